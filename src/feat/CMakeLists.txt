@@ -3,8 +3,14 @@ pkg_check_modules(soxr REQUIRED IMPORTED_TARGET GLOBAL soxr)
 pkg_check_modules(feat_highway REQUIRED IMPORTED_TARGET GLOBAL libhwy)
 
 ossicle_library(feat
-  SOURCES audio.cc augment.cc cmvn.cc deltas.cc encoded-audio.cc feature-computer.cc feature-options.cc
-          feature-stream.cc frame-kernel.cc frame-plan.cc frames.cc pipeline.cc resampler.cc
+  SOURCES
+    # Recordings
+    audio.cc encoded-audio.cc resampler.cc
+    # From samples to frames
+    feature-computer.cc feature-config.cc feature-options.cc feature-stream.cc frame-kernel.cc
+    frame-plan.cc
+    # From frames to a network's input
+    augment.cc cmvn.cc deltas.cc frames.cc pipeline.cc
   USES ossicle_io
   HIDES PkgConfig::sndfile PkgConfig::soxr PkgConfig::feat_highway)
 

@@ -142,3 +142,15 @@ one_line() { xargs; }
   limited 160 compute-fbank-feats scp:hour.scp ark:- | feat-to-len ark:- >frames
   expect_lines frames 359998
 }
+
+@test "feature configurations are compared by what they mean" {
+  write_lines a.conf "# fbank" --num-mel-bins=40 --high-freq=-400
+  printf '\xef\xbb\xbf# fbank\r\n--high_freq=7600.0\r\n--dither=0\r\n--use-power=T\r\n--num-mel-bins=40' >b.conf
+  compare-feature-configs a.conf b.conf
+  write_lines c.conf "# fbank" --num-mel-bins=40 --high-freq=-400 --frame-shift=20
+  run -1 compare-feature-configs a.conf c.conf
+  expect_output "a.conf has --frame-shift=10, but c.conf has --frame-shift=20."
+  write_lines d.conf "# mfcc" --num-mel-bins=40 --high-freq=-400
+  run -1 compare-feature-configs a.conf d.conf
+  expect_output "a.conf has fbank, but d.conf has mfcc."
+}

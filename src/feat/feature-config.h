@@ -1,0 +1,21 @@
+#pragma once
+
+// The text that says how features were computed: a data directory's feats.conf, which a model
+// keeps. It is "# fbank", "# mfcc" or "# spectrogram", and then that program's options.
+
+#include <string>
+
+#include "feat/feature-options.h"
+
+namespace ossicle {
+
+/// `name` is what messages call the text. Throws an Error if it lacks its first line, or has an
+/// option that its program lacks.
+FeatureOptions ParseFeatureConfig(const std::string& text, const std::string& name);
+
+/// Throws an Error that names each setting in which the two differ. Order, spelling and defaults
+/// that are written out do not count, nor do the dither and the choice of audio to take.
+void RequireSameFeatures(const std::string& config, const std::string& name,
+                         const std::string& other, const std::string& other_name);
+
+}  // namespace ossicle
