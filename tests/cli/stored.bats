@@ -2,7 +2,10 @@
 # tests/stored holds what the programs wrote at each format's version. It must open for ever.
 
 load common
+load audio
 load spelling
+load training
+load ranks
 
 setup() {
   cp -r "$OSSICLE_ROOT/tests/stored/1" "$BATS_TEST_TMPDIR/stored"
@@ -27,6 +30,26 @@ gives_the_stored_scores() {
     ark:feats.txt ark:labels.txt initial.nnet resumed.nnet
   expect_output "carrying on from"
   gives_the_stored_scores resumed.nnet
+}
+
+@test "a model that knows its features and its speakers' variances gives its scores and words" {
+  cd "$OSSICLE_ROOT/tests/stored/audio-model-1"
+  net-output-extract --apply-log --cmvn-stats=ark:cmvn.ark final.nnet ark:feats.ark \
+    "ark,t:$BATS_TEST_TMPDIR/scores.txt"
+  expect_close 1e-3 scores.txt "$BATS_TEST_TMPDIR/scores.txt"
+  transcribe final.nnet clip.wav | expect_lines - $'clip.wav\tb a c a b'
+  run -0 net-copy --binary=false final.nnet -
+  expect_output $'features lines 3\n# fbank\n--sample-frequency=8000\n' 'speaker-variances numbers 8'
+}
+
+@test "a checkpoint of two ranks with block momentum carries on to the model that it led to" {
+  require_mpi
+  cp -r "$OSSICLE_ROOT/tests/stored/two-ranks-1" .
+  cd two-ranks-1
+  run -0 "${mpirun[@]}" -n 2 train-ctc-parallel --config=train.conf --checkpoint-dir=checkpoints \
+    ark:feats.ark ark:labels.txt initial.nnet resumed.nnet </dev/null
+  expect_output "carrying on from checkpoints/epoch-00002-batch-00000002.ckpt"
+  weights_agree 1e-4 final.nnet resumed.nnet
 }
 
 @test "a graph directory of version 1 gives words and their times" {
