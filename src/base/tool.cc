@@ -7,6 +7,7 @@
 #include <cstring>
 #include <new>
 
+#include "base/file-guard.h"
 #include "base/log.h"
 #include "base/shell-word.h"
 #include "base/text.h"
@@ -16,7 +17,7 @@ namespace {
 
 constexpr std::string_view kCommonOptions =
     "Every program takes --config=FILE (one option a line), --print-args=false, --verbose=1,\n"
-    "--version and --help.\n";
+    "--max-skipped-share=0.5 (of the utterances; more is an error), --version and --help.\n";
 
 }  // namespace
 
@@ -32,6 +33,7 @@ int Tool::RunBody(int argc, char** argv, const std::function<void(const Argument
   std::signal(SIGXFSZ, SIG_IGN);
 
   try {
+    const FileGuard guard;
     if (mentions("--help") || mentions("--help=true") || mentions("-h")) {
       fmt::print("{}", Help(program));
       return 0;
@@ -47,10 +49,14 @@ int Tool::RunBody(int argc, char** argv, const std::function<void(const Argument
 
     bool print_arguments = true;
     int verbosity = 0;
+    double max_skipped_share = kDefaultMaxSkippedShare;
     options_.Add("print-args", &print_arguments, "");
     options_.Add("verbose", &verbosity, "");
+    options_.Add("max-skipped-share", &max_skipped_share, "");
     const Arguments arguments(options_.Parse(words));
     SetVerbosity(verbosity);
+    RequireInRange("--max-skipped-share", max_skipped_share, 0, 1);
+    SetMaxSkippedShare(max_skipped_share);
     if (!Accepts(arguments.size())) {
       throw Error("{} argument{} given. Usage: {}", arguments.size(),
                   arguments.size() == 1 ? " was" : "s were", Usage(program));
@@ -109,6 +115,9 @@ bool Tool::Accepts(size_t num_arguments) const {
 void Tool::Report(const Tally& tally) {
   tally.RequireAny("the input");
   Log("{}.", tally.Summary());
+  if (tally.failed() == 0) return;
+  throw Error("{} of {} inputs failed, and the rest are done. The warnings above name them.",
+              tally.failed(), tally.done() + tally.skipped());
 }
 
 }  // namespace ossicle

@@ -7,6 +7,7 @@
 #include <cstring>
 #include <filesystem>
 
+#include "base/file-guard.h"
 #include "base/text.h"
 #include "io/descriptor-buffer.h"
 #include "io/gzip-buffer.h"
@@ -64,7 +65,8 @@ int Output::OpenPath(const std::string& path) {
   const fs::file_status status = fs::status(path, ignored);
   const bool names_descriptor = path == "/dev/stderr" || path.starts_with("/dev/fd/");
   if (!names_descriptor && (!fs::exists(status) || fs::is_regular_file(status))) {
-    file_ = std::make_unique<TemporaryFile>(FollowLinks(path));
+    claim_ = std::make_unique<OutputClaim>(FollowLinks(path));
+    file_ = std::make_unique<TemporaryFile>(claim_->path());
     return file_->descriptor();
   }
   owned_descriptor_ = open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC);
@@ -74,13 +76,20 @@ int Output::OpenPath(const std::string& path) {
 
 int64_t Output::Tell() const { return writer_->Tell(); }
 
+void Output::CopyAccess(const std::string& source) {
+  if (file_) file_->CopyAccess(source);
+}
+
 void Output::Commit(Durability durability) {
   if (gzip_) gzip_->Finish();
   writer_->pubsync();
   if (command_) command_->Finish();
   if (file_) {
     if (durability == Durability::kSurvivesPowerCut) file_->Sync();
+    // A reader that passes over what it cannot open will have let the first refusal go by.
+    RequireNotInput(claim_->path());
     file_->Rename();
+    claim_.reset();
   }
 }
 

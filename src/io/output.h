@@ -10,12 +10,14 @@ namespace ossicle {
 
 class DescriptorWriter;
 class GzipWriter;
+class OutputClaim;
 class Subprocess;
 class TemporaryFile;
 
 /// Opens a Kaldi output name: a path, `-` for standard output, or `| command`. A path that ends in
 /// ".gz" is compressed. A file gets its name only at Commit, so a failure leaves neither a partial
-/// file nor a damaged older one. Writing throws an Error on any failure.
+/// file nor a damaged older one, whose permissions it keeps. Writing throws an Error on any
+/// failure, as it does for a file that the command also reads.
 class Output {
  public:
   enum class Durability { kOrdinary, kSurvivesPowerCut };
@@ -33,6 +35,9 @@ class Output {
   /// Whether another program may be reading as we write.
   bool IsLive() const { return file_ == nullptr; }
 
+  /// For a copy or a cache of `source`: lets just those read the file who can read that one.
+  void CopyAccess(const std::string& source);
+
   /// Flushes, then names the file or waits for the command.
   void Commit(Durability durability = Durability::kOrdinary);
 
@@ -41,6 +46,7 @@ class Output {
 
   int owned_descriptor_ = -1;
   std::unique_ptr<Subprocess> command_;
+  std::unique_ptr<OutputClaim> claim_;
   std::unique_ptr<TemporaryFile> file_;
   std::unique_ptr<DescriptorWriter> writer_;
   std::unique_ptr<GzipWriter> gzip_;

@@ -12,14 +12,23 @@ inline constexpr std::string_view kPartialMark = ".partial-";
 /// the process is ended by INT, TERM or HUP.
 class TemporaryFile {
  public:
+  enum class Access {
+    kAsReplaced,  ///< that of the file at the final path or, if there is none, of any new file
+    kPrivate,     ///< the owner's alone, for a scratch copy of the user's data
+  };
+
   /// Creates the file beside `final_path`, so that renaming it is atomic.
-  explicit TemporaryFile(std::string final_path);
+  explicit TemporaryFile(std::string final_path, Access access = Access::kAsReplaced);
   ~TemporaryFile();
   TemporaryFile(const TemporaryFile&) = delete;
   TemporaryFile& operator=(const TemporaryFile&) = delete;
 
   int descriptor() const { return descriptor_; }
   const std::string& path() const { return path_; }
+
+  /// Takes the owner, group, mode and access list of `other`. Where the system does not allow that,
+  /// fewer can read this file, and never more.
+  void CopyAccess(const std::string& other) const;
 
   /// Waits until the contents would survive a power cut.
   void Sync();

@@ -7,3 +7,4 @@ ossicle_library(train
           stop-signal.cc synchronizer.cc train-state.cc trainer.cc trainer-options.cc
   USES ossicle_net
   HIDES ossicle_score nlohmann_json::nlohmann_json)
+target_sources(ossicle_base PRIVATE ../base/file-guard.cc)

@@ -34,7 +34,8 @@ void Spool::Create() {
   std::error_code ignored;
   std::filesystem::create_directories(folder_, ignored);
   if (readers_ == Readers::kAllRanks) RemoveAbandoned(folder_);
-  file_ = std::make_unique<TemporaryFile>(std::filesystem::absolute(folder_) / kName);
+  file_ = std::make_unique<TemporaryFile>(std::filesystem::absolute(folder_) / kName,
+                                          TemporaryFile::Access::kPrivate);
   flock(file_->descriptor(), LOCK_EX | LOCK_NB);
   const std::string by_descriptor = fmt::format("/dev/fd/{}", file_->descriptor());
   output_ = std::make_unique<Output>(by_descriptor);

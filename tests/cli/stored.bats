@@ -46,6 +46,7 @@ gives_the_stored_scores() {
   require_mpi
   cp -r "$OSSICLE_ROOT/tests/stored/two-ranks-1" .
   cd two-ranks-1
+  # shellcheck disable=SC2154 # ranks.bash sets it.
   run -0 "${mpirun[@]}" -n 2 train-ctc-parallel --config=train.conf --checkpoint-dir=checkpoints \
     ark:feats.ark ark:labels.txt initial.nnet resumed.nnet </dev/null
   expect_output "carrying on from checkpoints/epoch-00002-batch-00000002.ckpt"

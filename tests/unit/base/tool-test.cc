@@ -74,7 +74,7 @@ TEST(ToolTest, AnErrorIsOneLineAndStatusOne) {
 }
 
 TEST(TallyTest, SkipsAreNamedAndCountedByReason) {
-  const Outcome outcome = RunTool({"a"}, [](const Arguments&) {
+  const Outcome outcome = RunTool({"--max-skipped-share=0.75", "a"}, [](const Arguments&) {
     Tally tally;
     tally.Attempt("u1", [] {});
     tally.Attempt("u2", [] { At("place", [] { throw Skip("too short", "it is brief."); }); });
@@ -87,6 +87,34 @@ TEST(TallyTest, SkipsAreNamedAndCountedByReason) {
   EXPECT_THAT(outcome.err,
               AllOf(HasSubstr("WARNING (count) skipping u2: it is brief."),
                     HasSubstr("1 utterance done, 3 skipped (2 too short, 1 unreadable)")));
+}
+
+template <typename Kind>
+Outcome RunAndSkip(int done, int skipped) {
+  return RunTool({"a"}, [&](const Arguments&) {
+    Tally tally;
+    for (int i = 0; i < done; ++i) tally.CountDone();
+    for (int i = 0; i < skipped; ++i) tally.Attempt("u", [] { throw Kind("bad", "it is bad."); });
+    tally.RequireAny("the table");
+    fmt::print("committed");
+    return tally;
+  });
+}
+
+TEST(TallyTest, SkippingMoreThanHalfFailsBeforeAnythingIsCommitted) {
+  EXPECT_EQ(RunAndSkip<Skip>(5, 5).status, 0);
+  const Outcome outcome = RunAndSkip<Skip>(5, 6);
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_EQ(outcome.out, "");
+  EXPECT_THAT(outcome.err, HasSubstr("6 of the 11 utterances of the table were skipped"));
+}
+
+TEST(TallyTest, AFailureSetsTheStatusOnceTheRestIsCommitted) {
+  for (const int failed : {1, 9}) {
+    const Outcome outcome = RunAndSkip<Failure>(5, failed);
+    EXPECT_EQ(outcome.status, 1);
+    EXPECT_EQ(outcome.out, "committed");
+  }
 }
 
 TEST(TallyTest, FinishingNothingFails) {
