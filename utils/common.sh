@@ -1,6 +1,10 @@
 # shellcheck shell=bash
 # Helpers for recipes, steps and utilities. Source this file.
 
+# Absolute, since a script may change its folder.
+_utils_lib=$(dirname "${BASH_SOURCE[0]}")/lib
+[[ $_utils_lib == /* ]] || _utils_lib=$PWD/$_utils_lib
+
 # die MESSAGE...: reports an error and ends the script.
 die() {
   printf 'ERROR (%s) %s\n' "${0##*/}" "$*" >&2
@@ -39,4 +43,20 @@ require_files() {
 # require_count WHAT VALUE: dies unless the value is a positive integer.
 require_count() {
   [[ $2 =~ ^[1-9][0-9]*$ ]] || die "$1 must be a positive integer, not \"$2\"."
+}
+
+# require_program NAME: dies unless that program of the toolkit is on the PATH, or can be put there.
+require_program() {
+  # shellcheck source=/dev/null
+  command -v "$1" >/dev/null || [[ ! -f path.sh ]] || . ./path.sh
+  # shellcheck source=utils/lib/find_programs.sh
+  command -v "$1" >/dev/null || . "$_utils_lib/find_programs.sh"
+  command -v "$1" >/dev/null ||
+    die "$1 is not on the PATH. Build the toolkit's programs with make, or mend path.sh."
+}
+
+# read_text [FILE...]: prints text files, or the standard input, as plain lines of UTF-8, however an
+# editor saved them. It fails, naming the line, on what is not text.
+read_text() {
+  "$_utils_lib/read_text.pl" "${0##*/}" "$@"
 }

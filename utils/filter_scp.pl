@@ -28,7 +28,7 @@ run_script $usage, sub {
         sub {
             my ($line, $place) = @_;
             my $id = (fields($line))[ $field - 1 ] // fail("$place: there is no field $field.");
-            print $line =~ s/[ \t]+/ /r, "\n" if $listed{$id} xor $exclude;
+            print join(' ', fields($line, 2)), "\n" if $listed{$id} xor $exclude;
         }
     );
 };

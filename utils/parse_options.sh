@@ -7,10 +7,16 @@
 #   --help                       prints $usage
 #   --                           ends the options
 #
-# A variable whose default is true or false takes no other value.
+# A variable whose default is true or false takes no other value, but takes those in any case.
 
 # shellcheck source=utils/common.sh
 . "$(dirname "${BASH_SOURCE[0]}")/common.sh"
+
+# _option_set_boolean NAME VALUE WHAT: WHAT names the setting in an error.
+_option_set_boolean() {
+  [[ ${2,,} =~ ^(true|false)$ ]] || die "$3 takes true or false, not \"$2\"."
+  printf -v "$1" %s "${2,,}"
+}
 
 _option_names=()
 _option_values=()
@@ -31,30 +37,24 @@ while (($#)); do
   esac
   _option_name=${1#--}
   _option_name=${_option_name//-/_}
+  _option_value=$2
   if [[ $_option_name == config ]]; then
     [[ -z $2 ]] || _option_configs+=("$2")
   elif ! [[ $_option_name =~ ^[a-zA-Z][a-zA-Z0-9_]*$ && -v $_option_name ]]; then
     die "there is no option $1. See --help."
-  elif [[ ${!_option_name} =~ ^(true|false)$ && ! $2 =~ ^(true|false)$ ]]; then
-    die "the option $1 takes true or false, not \"$2\"."
+  elif [[ ${!_option_name} =~ ^(true|false)$ ]]; then
+    _option_set_boolean _option_value "$2" "the option $1"
   fi
   _option_names+=("$_option_name")
-  _option_values+=("$2")
+  _option_values+=("$_option_value")
   shift 2
 done
 
-for _option_config in "${_option_configs[@]}"; do
-  [[ -r $_option_config && ! -d $_option_config ]] ||
-    die "cannot read the configuration file $_option_config."
-  # A Windows editor's byte-order mark and carriage returns would end up in names and values.
-  _option_text=$(LC_ALL=C sed -e $'1s/^\xef\xbb\xbf//' -e 's/\r$//; y/\r/\n/' "$_option_config")
-  if [[ $'\n'$_option_text == *$'\n'--[a-z]* ]]; then
-    die "$_option_config holds a program's options, but --config takes lines of name=value."
-  fi
-  eval "$_option_text"
-done
+# shellcheck source=utils/lib/source_configs.sh
+((${#_option_configs[@]} == 0)) || . "$_utils_lib/source_configs.sh"
 
 for _option_index in "${!_option_names[@]}"; do
   printf -v "${_option_names[_option_index]}" %s "${_option_values[_option_index]}"
 done
 unset "${!_option_@}"
+unset -f _option_set_boolean

@@ -4,9 +4,12 @@ use warnings;
 
 use FindBin qw($RealBin);
 use lib "$RealBin/lib";
+use File::Spec         ();
+use List::Util         qw(uniq);
+use Ossicle::Files     qw(refuse_to_replace write_derived_files);
 use Ossicle::Partition qw(partition);
 use Ossicle::Script    qw(run_script parse_options fail_with_usage fail);
-use Ossicle::Table     qw(each_record read_map write_files);
+use Ossicle::Table     qw(each_record read_map);
 
 my $usage = <<'END';
 Usage: utils/split_scp.pl [--utt2spk=FILE] TABLE OUT-1 OUT-2...
@@ -44,6 +47,8 @@ run_script $usage, sub {
     $base //= 0;
     fail("there is no job $job among $count jobs counted from $base.")
       if @job && ($job < $base || $job >= $count + $base);
+    fail('an output is named twice.') if @outputs > uniq map { File::Spec->rel2abs($_) } @outputs;
+    refuse_to_replace(\@outputs, [ $table, $utt2spk // () ]);
 
     my ($lines, @groups) = read_groups($table, $utt2spk);
     fail(
@@ -57,7 +62,8 @@ run_script $usage, sub {
     } partition($count, @groups);
     @parts = $parts[ $job - $base ] if @job;
     if (@outputs && $outputs[0] ne '-') {
-        write_files(map { $outputs[$_] => $parts[$_] } 0 .. $#outputs);
+        my %sources_of = map { $_ => [ grep { -f } $table ] } @outputs;
+        write_derived_files(\%sources_of, map { $outputs[$_] => $parts[$_] } 0 .. $#outputs);
     }
     else {
         print "$_\n" for @{ $parts[0] };

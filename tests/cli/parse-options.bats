@@ -51,6 +51,52 @@ END
   expect_output "fbank.conf holds a program's options"
 }
 
+@test "a configuration as people type and save it is honoured" {
+  printf '%s\r\n' 'num-jobs = 2' "label='é b' # why" 'add_deltas= False' | iconv -f UTF-8 -t UTF-16 >step.conf
+  run -0 bash step.sh --config step.conf
+  [ "$output" = "[2][é b][false]" ]
+  run -0 bash step.sh --config step.conf --add-deltas TRUE
+  [ "$output" = "[2][é b][true]" ]
+}
+
+@test "a configuration may have helpers, conditions and an environment" {
+  write_lines step.conf base=3 name=x 'num_jobs=$((2 * base))' 'label=${name}y' 'export OMP_X=1' \
+    '[ -f none ] && num_jobs=1'
+  run -0 bash step.sh --config step.conf
+  [ "$output" = "[6][xy][true]" ]
+}
+
+@test "a line of a configuration that would have no effect is refused, with or without set -e" {
+  sed 1d step.sh >lax.sh
+  refused() {
+    write_lines step.conf "${@:2}" num_jobs=3
+    for script in step.sh lax.sh; do
+      run -1 bash "$script" --config step.conf
+      expect_output step.conf "$1"
+    done
+  }
+  refused "no option --num-job." num_job=2 '# not $num_job' 'label=$num_jobs'
+  refused "no option --NUM-JOBS" NUM_JOBS=2
+  refused 'add_deltas takes true or false, not "yes"' add_deltas=yes
+  refused 'cannot run "label=two words"' 'label=two words'
+  refused 'cannot run "label: x"' 'label: x'
+  refused "is not a shell file: line" "label=it's"
+  refused "step.conf:2: this line is not UTF-8" '' $'label=caf\xe9'
+}
+
+@test "read_text gives plain lines of UTF-8, across its blocks" {
+  perl -CO -e 'print "$_ \x{e9}\x{4f60}\x{1f600}\n" . "\n" x ($_ % 2) for 1 .. 40000' >clean
+  sed 's/$/\r/' clean | iconv -f UTF-8 -t UTF-16 >little
+  { printf '\xfe\xff' && tr '\n' '\r' <clean | iconv -f UTF-8 -t UTF-16BE; } >big
+  { printf '\xef\xbb\xbf' && head -c -1 clean; } >marked
+  for file in clean little big marked; do
+    bash -c '. utils/common.sh; cd /; read_text' <"$file" | cmp - clean
+  done
+  printf 'caf\xe9' >>clean
+  run -1 bash -c '. utils/common.sh; read_text clean >/dev/null'
+  expect_output "clean:60001: this line is not UTF-8"
+}
+
 @test "unknown options, missing values and non-booleans are named" {
   run -1 bash step.sh --num-job 2
   expect_output "ERROR (step.sh) there is no option --num-job"

@@ -34,22 +34,41 @@ load common
     expect_lines - "voilà à1" "张全 全2"
 }
 
-@test "Latin-1 and UTF-16 are named, with the line" {
+@test "UTF-16 is read by its mark, and other encodings are named with the line" {
+  echo "a é" | iconv -f UTF-8 -t UTF-16 | utils/utt2spk_to_spk2utt.pl | expect_lines - "é a"
   printf 'a x\nb caf\xe9\n' >latin
   run -1 utils/utt2spk_to_spk2utt.pl latin
   expect_output "latin:2:" Latin-1
   local encoding
-  for encoding in UTF-16 UTF-16LE UTF-16BE; do
+  for encoding in UTF-16LE UTF-16BE; do
     echo "a x" | iconv -t "$encoding" >wide
     run -1 utils/utt2spk_to_spk2utt.pl wide
     expect_output "wide:1:" UTF-16
   done
 }
 
-@test "a space that only looks like one is named, not taken into the id" {
-  printf 'a x\nb\xc2\xa0y\n' >table
-  run -1 utils/filter_scp.pl table table
-  expect_output "table:2: the id runs into a no-break"
+@test "no-break and full-width spaces separate fields, and stay within a path" {
+  write_lines ids b
+  printf 'a x\n\xe3\x80\x80b\xc2\xa0y\xe3\x80\x80z.wav\xc2\xa0\n' | utils/filter_scp.pl ids |
+    expect_lines - $'b y\xe3\x80\x80z.wav'
+  write_lines words "voilà 1" "好 2"
+  printf 'voilà\xc2\xa0好\xe3\x80\x80好\xe2\x80\xaf voilà\n' | utils/sym2int.pl words | expect_lines - "1 2 2 1"
+}
+
+@test "no output replaces the table that it is made from, or is less private" {
+  umask 022
+  seq 4 >table
+  chmod 600 table
+  ln -s table link
+  run -1 utils/split_scp.pl link part table
+  expect_output "writing table would replace the input link"
+  run -1 utils/split_scp.pl table part ./part
+  expect_output "named twice"
+  run -1 bash -c 'utils/filter_scp.pl table table >>table'
+  expect_output "both an input and the output"
+  expect_lines table 1 2 3 4
+  utils/split_scp.pl table one two
+  stat -c %a one two | expect_lines - 600 600
 }
 
 @test "a full disk is an error" {

@@ -3,6 +3,8 @@
 # Prints each word of a language model, plain or gzipped, and of the transcripts, once.
 set -euo pipefail
 export LC_ALL=C
+# shellcheck source=utils/common.sh
+. "$(dirname "$0")/../common.sh"
 
 {
   # Prose before the model may quote its marks, so the words are those after the last mark.
@@ -11,5 +13,7 @@ export LC_ALL=C
     /^\\/ { listing = ($1 == "\\1-grams:"); if (listing) count = 0; next }
     listing && NF > 1 { words[++count] = $2 }
     END { for (i = 1; i <= count; i++) print words[i] }'
-  for data in "${@:2}"; do awk '{ for (i = 2; i <= NF; i++) print $i }' "$data/text"; done
+  for data in "${@:2}"; do
+    read_text "$data/text" | perl -CS -lane 'print for @F[ 1 .. $#F ]'
+  done
 } | sed '/^<\/\?s>$/d' | sort -u
