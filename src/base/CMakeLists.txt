@@ -1,9 +1,10 @@
 find_package(fmt REQUIRED)
 find_package(Boost CONFIG REQUIRED COMPONENTS program_options)
-pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET GLOBAL libutf8proc)
+pkg_check_modules(icu REQUIRED IMPORTED_TARGET GLOBAL icu-uc>=66)
 
 ossicle_library(base
-  SOURCES line-reader.cc log.cc options.cc progress.cc tally.cc text.cc thread-pool.cc tool.cc
+  SOURCES file-guard.cc line-reader.cc log.cc normalizer.cc options.cc progress.cc punctuation.cc tally.cc
+          text-decoder.cc text.cc thread-pool.cc tool.cc unicode.cc
   USES fmt::fmt Threads::Threads
-  HIDES Boost::program_options PkgConfig::utf8proc)
+  HIDES Boost::program_options PkgConfig::icu)
 target_compile_definitions(ossicle_base PRIVATE OSSICLE_VERSION="${PROJECT_VERSION}")

@@ -2,6 +2,8 @@
 
 #include <cstdint>
 #include <iosfwd>
+#include <memory>
+#include <streambuf>
 #include <string>
 #include <string_view>
 
@@ -16,12 +18,12 @@ inline constexpr size_t kLongestLine = size_t{64} << 20;
 /// Reads up to the next LF or CR, and leaves that in the stream.
 std::string ReadToEndOfLine(std::istream& stream);
 
-/// Reads text as people save it: any line ending, a byte-order mark, blank lines and outer white
-/// space all vanish. A line that is not UTF-8 is an Error that names the place.
+/// Reads text as people save it: UTF-8, or UTF-16 with its mark. Any line ending, blank lines and
+/// outer white space all vanish. A line in another encoding is an Error that names the place.
 class LineReader {
  public:
   /// `name` is what messages call the stream.
-  LineReader(std::istream& stream, std::string name) : stream_(stream), name_(std::move(name)) {}
+  LineReader(std::istream& stream, std::string name);
 
   /// Lets other encodings through, for formats that hold prose which is never used.
   void AllowAnyEncoding() { check_encoding_ = false; }
@@ -30,6 +32,10 @@ class LineReader {
   bool Next();
 
   std::string_view line() const { return line_; }
+
+  /// The line with its outer white space, for SplitSymbols.
+  std::string_view untrimmed_line() const { return buffer_; }
+
   int64_t line_number() const { return line_number_; }
 
   /// "file:line".
@@ -48,8 +54,9 @@ class LineReader {
   }
 
  private:
-  std::istream& stream_;
   std::string name_;
+  std::unique_ptr<std::streambuf> decoder_;
+  std::streambuf& source_;
   std::string buffer_;
   std::string_view line_;
   int64_t line_number_ = 0;

@@ -14,6 +14,7 @@
 #include <optional>
 #include <sstream>
 
+#include "base/file-guard.h"
 #include "base/line-reader.h"
 #include "base/text.h"
 
@@ -64,6 +65,19 @@ std::vector<po::option> TakeKaldiOption(std::vector<std::string>& arguments) {
   option.original_tokens = {argument};
   arguments.erase(arguments.begin());
   return {option};
+}
+
+/// What stands between quotes, if they enclose all of `value` but a comment.
+std::optional<std::string_view> Unquote(std::string_view value) {
+  using Quotes = std::pair<std::string_view, std::string_view>;
+  for (const auto& [open, close] : {Quotes{"\"", "\""}, {"'", "'"}, {"“", "”"}, {"‘", "’"}}) {
+    if (!value.starts_with(open)) continue;
+    const size_t end = value.find(close, open.size());
+    if (end == std::string_view::npos) break;
+    const std::string_view rest = Trim(value.substr(end + close.size()));
+    if (rest.empty() || rest.starts_with('#')) return value.substr(open.size(), end - open.size());
+  }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -196,6 +210,7 @@ void Options::ReadConfigFile(const std::string& path) {
   if (std::filesystem::is_directory(path)) throw Error("--config={} names a folder.", path);
   std::ifstream file(path, std::ios::binary);
   if (!file) throw Error("cannot read the configuration {}: {}.", path, std::strerror(errno));
+  ProtectInput(path);
   ++config_depth_;
   ReadConfig(file, path);
   --config_depth_;
@@ -203,12 +218,16 @@ void Options::ReadConfigFile(const std::string& path) {
 
 void Options::ReadConfig(std::istream& stream, const std::string& name) {
   LineReader(stream, name).ForEach([&](std::string_view line) {
-    line = Trim(line.substr(0, line.find('#')));
-    if (line.empty()) return;
-    if (!line.starts_with("--")) {
-      throw Error("expected --name=value, not \"{}\". Comments begin with #.", Excerpt(line));
+    const std::string_view bare = Trim(line.substr(0, line.find('#')));
+    if (bare.empty()) return;
+    if (!bare.starts_with("--")) {
+      throw Error("expected --name=value, not \"{}\". Comments begin with #.", Excerpt(bare));
     }
-    Apply(Recognise({std::string(line)}));
+    std::vector<Setting> settings = Recognise({std::string(bare)});
+    if (const size_t equals = bare.find('='); equals != std::string_view::npos) {
+      if (const auto quoted = Unquote(Trim(line.substr(equals + 1)))) settings[0].value = *quoted;
+    }
+    Apply(settings);
   });
 }
 

@@ -1,42 +1,61 @@
 #include "base/text.h"
 
-#include <utf8proc.h>
+#include <unicode/brkiter.h>
+#include <unicode/bytestream.h>
+#include <unicode/normalizer2.h>
+#include <unicode/uchar.h>
 
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
-#include <cstdlib>
 #include <memory>
+
+#include "base/icu.h"
 
 namespace ossicle {
 namespace {
 
-const utf8proc_uint8_t* Bytes(std::string_view text) {
-  return reinterpret_cast<const utf8proc_uint8_t*>(text.data());
+/// The length of the one white-space character that starts `text`, or 0.
+size_t SpaceLength(std::string_view text) {
+  if (text.empty()) return 0;
+  if (static_cast<unsigned char>(text[0]) < 0x80) return IsSpace(text[0]) ? 1 : 0;
+  const CodePoint first = FirstCodePoint(text);
+  return first.value >= 0 && u_isUWhiteSpace(first.value) ? first.length : 0;
 }
 
-bool IsAscii(std::string_view text) {
-  return std::all_of(text.begin(), text.end(), [](unsigned char c) { return c < 0x80; });
-}
-
-/// The length of the code point that starts `text`, or 0 if its bytes are not UTF-8.
-size_t NextCodePoint(std::string_view text, utf8proc_int32_t* code_point) {
-  return std::max<utf8proc_ssize_t>(0, utf8proc_iterate(Bytes(text), text.size(), code_point));
+/// Whether `letter` is a consonant that a virama ties to the one before. Versions of Unicode differ
+/// on whether such a conjunct is one character. A model's units must not, so here it never is.
+bool ContinuesConjunct(UChar32 before, UChar32 letter) {
+  const int kind = u_getIntPropertyValue(before, UCHAR_GRAPHEME_CLUSTER_BREAK);
+  return (kind == U_GCB_EXTEND || kind == U_GCB_ZWJ) && u_isalpha(letter) &&
+         u_getIntPropertyValue(letter, UCHAR_GRAPHEME_CLUSTER_BREAK) == U_GCB_OTHER;
 }
 
 }  // namespace
 
-std::string_view Trim(std::string_view text) {
-  while (!text.empty() && (IsSpace(text.front()) || text.starts_with(kByteOrderMark))) {
-    text.remove_prefix(IsSpace(text.front()) ? 1 : kByteOrderMark.size());
+size_t LeadingSpace(std::string_view text) {
+  std::string_view rest = text;
+  while (const size_t length =
+             rest.starts_with(kByteOrderMark) ? kByteOrderMark.size() : SpaceLength(rest)) {
+    rest.remove_prefix(length);
   }
-  while (!text.empty() && IsSpace(text.back())) text.remove_suffix(1);
+  return text.size() - rest.size();
+}
+
+std::string_view Trim(std::string_view text) {
+  text.remove_prefix(LeadingSpace(text));
+  while (!text.empty()) {
+    const size_t last = LastCodePoint(text).length;
+    if (SpaceLength(text.substr(text.size() - last)) == 0) break;
+    text.remove_suffix(last);
+  }
   return text;
 }
 
 std::pair<std::string_view, std::string_view> SplitFirstField(std::string_view text) {
-  text = Trim(text);
-  const size_t length = std::find_if(text.begin(), text.end(), IsSpace) - text.begin();
+  text.remove_prefix(LeadingSpace(text));
+  size_t length = 0;
+  while (length < text.size() && SpaceLength(text.substr(length)) == 0) ++length;
   return {text.substr(0, length), Trim(text.substr(length))};
 }
 
@@ -48,6 +67,18 @@ std::vector<std::string_view> SplitFields(std::string_view text) {
     text = rest;
   }
   return fields;
+}
+
+std::vector<std::string_view> SplitSymbols(std::string_view text) {
+  std::vector<std::string_view> symbols;
+  while (!text.empty()) {
+    const size_t length = std::ranges::find_if(text, IsSpace) - text.begin();
+    std::string_view symbol = text.substr(0, length);
+    while (symbol.starts_with(kByteOrderMark)) symbol.remove_prefix(kByteOrderMark.size());
+    if (!symbol.empty()) symbols.push_back(symbol);
+    text.remove_prefix(std::min(length + 1, text.size()));
+  }
+  return symbols;
 }
 
 std::vector<std::string_view> Split(std::string_view text, char separator) {
@@ -70,56 +101,45 @@ std::string Join(std::span<const std::string> pieces, std::string_view separator
 }
 
 bool IsUtf8(std::string_view text) {
-  if (IsAscii(text)) return true;
-  for (utf8proc_int32_t code_point; !text.empty();) {
-    const size_t length = NextCodePoint(text, &code_point);
-    if (length == 0) return false;
-    text.remove_prefix(length);
-  }
-  return true;
+  bool valid = true;
+  if (!IsAscii(text)) ForEachCodePoint(text, [&](UChar32 c, std::string_view) { valid &= c >= 0; });
+  return valid;
 }
 
 void RequireUtf8(std::string_view text) {
-  const bool has_zero = text.find('\0') != std::string_view::npos;
-  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF") || has_zero) {
-    throw Error(
-        "this is UTF-16 or binary data, not UTF-8 text. If it is text, convert it with "
-        "`iconv -f UTF-16 -t UTF-8`.");
-  }
-  if (!IsUtf8(text)) {
-    throw Error(
-        "\"{}\" is not UTF-8; it may be Latin-1 or another legacy encoding. Convert the file, for "
-        "example with `iconv -f LATIN1 -t UTF-8`.",
-        Excerpt(text));
-  }
+  if (IsUtf8(text) && text.find('\0') == std::string_view::npos) return;
+  throw Error(
+      "\"{}\" is not UTF-8 text, and no byte-order mark says that the file is UTF-16. Save it as "
+      "UTF-8; `iconv -f LATIN1 -t UTF-8` converts Latin-1, for example.",
+      Excerpt(text));
 }
 
 std::string Compose(std::string_view text) {
   if (IsAscii(text)) return std::string(text);
   RequireUtf8(text);
-  utf8proc_uint8_t* composed = nullptr;
-  const auto length =
-      utf8proc_map(Bytes(text), text.size(), &composed,
-                   static_cast<utf8proc_option_t>(UTF8PROC_STABLE | UTF8PROC_COMPOSE));
-  const std::unique_ptr<void, decltype(&std::free)> owner(composed, &std::free);
-  if (length < 0)
-    throw Error("cannot normalise \"{}\": {}", Excerpt(text), utf8proc_errmsg(length));
-  return {reinterpret_cast<const char*>(composed), static_cast<size_t>(length)};
+  std::string composed;
+  icu::StringByteSink sink(&composed);
+  const icu::Normalizer2* nfc = CallIcu(icu::Normalizer2::getNFCInstance);
+  CallIcu([&](UErrorCode& status) { nfc->normalizeUTF8(0, text, sink, nullptr, status); });
+  return composed;
 }
 
 std::vector<std::string> SplitCharacters(std::string_view text) {
   RequireUtf8(text);
+  thread_local const std::unique_ptr<icu::BreakIterator> breaks(CallIcu([](UErrorCode& status) {
+    return icu::BreakIterator::createCharacterInstance(icu::Locale::getRoot(), status);
+  }));
+  SetText(*breaks, text);
   std::vector<std::string> characters;
-  utf8proc_int32_t previous = 0;
-  utf8proc_int32_t state = 0;
-  for (utf8proc_int32_t code_point; !text.empty(); previous = code_point) {
-    const size_t length = NextCodePoint(text, &code_point);
-    if (characters.empty() || utf8proc_grapheme_break_stateful(previous, code_point, &state)) {
-      characters.emplace_back();
-    }
-    characters.back() += text.substr(0, length);
-    text.remove_prefix(length);
-  }
+  UChar32 previous = 0;
+  int32_t boundary = breaks->first();
+  ForEachCodePoint(text, [&](UChar32 c, std::string_view bytes) {
+    const bool at_boundary = bytes.data() == text.data() + boundary;
+    if (at_boundary) boundary = breaks->next();
+    if (at_boundary || ContinuesConjunct(previous, c)) characters.emplace_back();
+    characters.back() += bytes;
+    previous = c;
+  });
   return characters;
 }
 
@@ -127,9 +147,8 @@ std::string Excerpt(std::string_view text) {
   constexpr size_t kLongest = 60;
   std::string shown;
   while (!text.empty() && shown.size() < kLongest) {
-    utf8proc_int32_t code_point = 0;
-    const size_t length = NextCodePoint(text, &code_point);
-    const bool printable = length > 0 && code_point >= ' ' && code_point != 0x7F;
+    const auto [c, length] = FirstCodePoint(text);
+    const bool printable = c >= ' ' && c != 0x7F;
     shown += printable ? std::string(text.substr(0, length))
                        : fmt::format("\\x{:02X}", static_cast<unsigned char>(text[0]));
     text.remove_prefix(printable ? length : 1);

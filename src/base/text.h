@@ -16,11 +16,18 @@ inline constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 /// ASCII white space, whatever the locale.
 constexpr bool IsSpace(int c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
 
-/// Also takes byte-order marks from the front: `cat` and `paste` leave them before any field.
+/// The length of the white space that starts `text`, in any script: the no-break and full-width
+/// spaces count. So does a byte-order mark, which `cat` and `paste` leave before any field.
+size_t LeadingSpace(std::string_view text);
+
 std::string_view Trim(std::string_view text);
 
-/// The fields between runs of white space. They point into `text`.
+/// The fields between runs of Unicode's white space. They point into `text`.
 std::vector<std::string_view> SplitFields(std::string_view text);
+
+/// As SplitFields, but only ASCII white space separates. This is for what programs write, such as
+/// words.txt and ARPA files, where another space may be a symbol or a part of one.
+std::vector<std::string_view> SplitSymbols(std::string_view text);
 
 /// The first field, and the trimmed rest of the line.
 std::pair<std::string_view, std::string_view> SplitFirstField(std::string_view text);
@@ -32,7 +39,7 @@ std::string Join(std::span<const std::string> pieces, std::string_view separator
 
 bool IsUtf8(std::string_view text);
 
-/// Throws an Error that guesses the encoding and gives the cure, unless `text` is UTF-8.
+/// Throws an Error that gives the cure, unless `text` is UTF-8.
 void RequireUtf8(std::string_view text);
 
 /// Unicode's composed form (NFC), so that a word has one spelling. `text` must be UTF-8.

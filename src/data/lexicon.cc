@@ -42,7 +42,7 @@ std::pair<std::string_view, int> SplitVariant(std::string_view word) {
 
 Line SplitLine(std::string_view text, bool has_probability, const UnitSet& listed_units) {
   const std::string composed = Compose(text);
-  const std::vector<std::string_view> fields = SplitFields(composed);
+  const std::vector<std::string_view> fields = SplitSymbols(composed);
   Line line;
   std::tie(line.word, line.variant) = SplitVariant(fields[0]);
   auto field = fields.begin() + 1;

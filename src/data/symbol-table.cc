@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "base/text.h"
+#include "data/units.h"
 #include "io/input.h"
 #include "io/output.h"
 
@@ -12,8 +13,11 @@ namespace ossicle {
 SymbolTable SymbolTable::Read(const std::string& name) {
   SymbolTable table;
   table.name_ = name;
-  ForEachLine(name, [&](std::string_view line) {
-    const std::vector<std::string_view> fields = SplitFields(line);
+  Input input(name);
+  LineReader lines(input.stream(), input.name());
+  lines.ForEach([&](std::string_view line) {
+    std::vector<std::string_view> fields = SplitFields(line);
+    if (fields.size() != 2) fields = SplitSymbols(lines.untrimmed_line());
     if (fields.size() != 2) {
       throw Error("a line must hold a symbol and its id, not \"{}\".", Excerpt(line));
     }
@@ -71,6 +75,17 @@ std::vector<int> SymbolTable::Ids() const {
   for (const auto& entry : symbols_) ids.push_back(entry.first);
   std::sort(ids.begin(), ids.end());
   return ids;
+}
+
+SymbolTable ReadWords(const std::string& name) {
+  SymbolTable table = SymbolTable::Read(name);
+  if (table.Find(kBlank) == kBlankToken) {
+    throw Error("{} lists tokens, not words: it has {}. Give the graph's words.txt.", name, kBlank);
+  }
+  if (table.Ids().front() != 0) {
+    throw Error("{} has no id 0, so it lists units, not words. Give the graph's words.txt.", name);
+  }
+  return table;
 }
 
 }  // namespace ossicle

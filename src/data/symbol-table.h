@@ -56,4 +56,7 @@ class SymbolTable {
   int largest_id_ = -1;
 };
 
+/// Reads a words.txt. Throws an Error if the file is a tokens.txt or a units.txt instead.
+SymbolTable ReadWords(const std::string& name);
+
 }  // namespace ossicle

@@ -8,6 +8,12 @@ std::vector<std::string> ReadUnits(const std::string& name) {
   const SymbolTable table = SymbolTable::Read(name);
   std::vector<std::string> units;
   for (const int id : table.Ids()) {
+    if (id == 0 && table.Symbol(id) == kEpsilon) {
+      throw Error(
+          "{} gives {} the id 0, so it is a words.txt or a tokens.txt. Give units.txt, "
+          "which lists only the units, from 1.",
+          name, kEpsilon);
+    }
     if (id == 0) {
       throw Error("{}: \"{}\" has the id 0, which is the blank's. List only the units, from 1.",
                   name, table.Symbol(id));

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "base/error.h"
+#include "base/file-guard.h"
 #include "base/log.h"
 #include "io/binary.h"
 #include "io/input.h"
@@ -164,6 +165,7 @@ void WriteFlatCopy(const FlatGraph& graph, const std::string& fst_path) {
                    .largest_input = graph.largest_input()};
   header.checksum = ChecksumOfCopy(header, graph);
   Output output(FlatCopyName(fst_path));
+  output.CopyAccess(fst_path);
   WriteRaw(output.stream(), header);
   WriteArray(output.stream(), graph.states());
   WriteArray(output.stream(), graph.arcs());
@@ -173,6 +175,8 @@ void WriteFlatCopy(const FlatGraph& graph, const std::string& fst_path) {
 std::optional<FlatGraph> MapFlatCopy(const std::string& fst_name) {
   const std::optional<FileStamp> fst = StampOf(fst_name);
   if (!fst || !StampOf(FlatCopyName(fst_name))) return std::nullopt;
+  ProtectInput(fst_name);
+  ProtectInput(FlatCopyName(fst_name));
   try {
     FlatGraph graph = Map(fst_name, *fst);
     LogDetail("mapped {}.", FlatCopyName(fst_name));

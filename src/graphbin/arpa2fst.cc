@@ -49,7 +49,7 @@ SymbolTable NumberWords(const NgramModel& model, const std::string& model_name,
     for (int word = 0; word < model.num_words(); ++word) words.FindOrAdd(model.Spelling(word));
     return words;
   }
-  words = SymbolTable::Read(options.read_symbol_table);
+  words = ReadWords(options.read_symbol_table);
   if (!options.disambig_symbol.empty() && !words.Find(options.disambig_symbol)) {
     throw Error("{} lacks \"{}\", the --disambig-symbol. Add it there.", words.name(),
                 options.disambig_symbol);

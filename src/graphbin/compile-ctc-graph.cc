@@ -21,13 +21,14 @@ constexpr ToolDoc kDoc{
         "and the lang directory's text files, such as words.txt and the lexicon.",
 };
 
-void WriteGraphDirectory(const Lang& lang, const FlatGraph& graph, const std::string& directory) {
+void WriteGraphDirectory(const Lang& lang, const std::string& lang_directory,
+                         const FlatGraph& graph, const std::string& directory) {
   const std::string path = directory + "/TLG.fst";
   // If writing fails, an older graph must not be left beside the new symbols.
   std::error_code ignored;
   std::filesystem::remove(path, ignored);
   std::filesystem::remove(FlatCopyName(path), ignored);
-  lang.Write(directory);
+  if (!std::filesystem::equivalent(lang_directory, directory, ignored)) lang.Write(directory);
   WriteFst(graph, path, ArcOrder::kAny);
   WriteFlatCopy(graph, path);
   Log("{} has {} states and {} arcs.", path, graph.num_states(), graph.num_arcs());
@@ -39,7 +40,7 @@ int Main(int argc, char** argv) {
     const Lang lang = Lang::Read(args[0]);
     NgramModel model = ReadArpa(args[1], options);
     CompareVocabularies(model, args[1], lang.words(), "the lexicon of " + args[0]);
-    WriteGraphDirectory(lang, MakeDecodingGraph(lang, std::move(model)), args[2]);
+    WriteGraphDirectory(lang, args[0], MakeDecodingGraph(lang, std::move(model)), args[2]);
   });
 }
 

@@ -8,7 +8,9 @@
 #include <cstring>
 #include <limits>
 
+#include "base/file-guard.h"
 #include "base/line-reader.h"
+#include "base/text-decoder.h"
 #include "base/text.h"
 #include "io/descriptor-buffer.h"
 #include "io/gzip-buffer.h"
@@ -25,7 +27,7 @@ std::optional<FileOffset> FileOffset::Parse(std::string_view name) {
   return FileOffset{std::string(name.substr(0, colon)), *offset};
 }
 
-Input::Input(const std::string& name) : name_(Trim(name)) {
+Input::Input(const std::string& name, Content content) : name_(Trim(name)) {
   std::optional<FileOffset> place;
   int descriptor = STDIN_FILENO;
   if (name_.empty() || name_ == "-") {
@@ -40,6 +42,7 @@ Input::Input(const std::string& name) : name_(Trim(name)) {
   }
 
   try {
+    ProtectInput(descriptor, place ? place->path : name_);
     reader_ = std::make_unique<DescriptorReader>(descriptor, name_, [this] {
       if (command_) command_->Finish();
     });
@@ -48,11 +51,13 @@ Input::Input(const std::string& name) : name_(Trim(name)) {
     } else if (reader_->StartsWith(kGzipMagic)) {
       gzip_ = std::make_unique<GzipReader>(*reader_, name_);
     }
+    stream_.rdbuf(gzip_ ? gzip_.get() : reader_.get());
+    if (!place && content != Content::kMedia) decoder_ = DecodeText(*stream_.rdbuf(), name_);
+    if (decoder_) stream_.rdbuf(decoder_.get());
   } catch (...) {
     if (owned_descriptor_ >= 0) close(owned_descriptor_);
     throw;
   }
-  stream_.rdbuf(gzip_ ? gzip_.get() : reader_.get());
   stream_.exceptions(std::ios::badbit);  // Lets the buffers' errors through.
 }
 

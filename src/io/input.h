@@ -23,11 +23,17 @@ struct FileOffset {
 };
 
 /// Opens a Kaldi input name: a path, `path:offset`, `-` for standard input, or `command |`. Gzip
-/// data is recognised by its content and unpacked. Reading throws an Error on any failure; a failed
-/// command is reported when its output ends.
+/// data is recognised by its content and unpacked, and text that begins with a byte-order mark is
+/// read as UTF-8 without one. Reading throws an Error on any failure; a failed command is reported
+/// when its output ends.
 class Input {
  public:
-  explicit Input(const std::string& name);
+  enum class Content {
+    kTextOrTables,
+    kMedia,  ///< never text, though it may begin as UTF-16 does: MPEG audio can
+  };
+
+  explicit Input(const std::string& name, Content content = Content::kTextOrTables);
   ~Input();
   Input(const Input&) = delete;
   Input& operator=(const Input&) = delete;
@@ -37,8 +43,8 @@ class Input {
   /// What messages call this input.
   const std::string& name() const { return name_; }
 
-  /// Whether this is an uncompressed ordinary file, as Tell and Seek require.
-  bool Seekable() const { return size_.has_value() && !gzip_; }
+  /// Whether this is an ordinary file that is read as it stands, as Tell and Seek require.
+  bool Seekable() const { return size_.has_value() && !gzip_ && !decoder_; }
   int64_t Tell() const;
   void Seek(int64_t offset);
 
@@ -58,10 +64,11 @@ class Input {
   std::unique_ptr<Subprocess> command_;
   std::unique_ptr<DescriptorReader> reader_;
   std::unique_ptr<std::streambuf> gzip_;
+  std::unique_ptr<std::streambuf> decoder_;
   std::istream stream_{nullptr};
 };
 
-/// All the bytes of a file of settings. Throws an Error if it is far too long for one.
+/// All the text of a file of settings. Throws an Error if it is far too long for one.
 std::string ReadAll(const std::string& name);
 
 /// Calls `action(line)` for each line of an input, as LineReader gives them. Its errors are

@@ -1,11 +1,30 @@
 #include "io/table-cursor.h"
 
+#include "base/file-guard.h"
 #include "base/text.h"
 
 namespace ossicle {
 namespace {
 
 constexpr size_t kLongestKey = 4096;
+
+/// Reads up to ASCII white space, which stays in `source`, or through any other. Empty if there was
+/// only the latter.
+std::string ReadKey(std::streambuf& source) {
+  std::string key;
+  size_t character = 0;  // Where the last one begins.
+  while (source.sgetc() != EOF && !IsSpace(source.sgetc())) {
+    if (key.size() == kLongestKey) {
+      throw Error("\"{}\" cannot be an id: it has over {} bytes. Is this an archive?", Excerpt(key),
+                  kLongestKey);
+    }
+    const int byte = source.sbumpc();
+    if ((byte & 0xC0) != 0x80) character = key.size();
+    key.push_back(static_cast<char>(byte));
+    if (LeadingSpace(std::string_view(key).substr(character)) > 0) return key.erase(character);
+  }
+  return key;
+}
 
 }  // namespace
 
@@ -47,7 +66,11 @@ bool TableCursor::NextInScript() {
                 Excerpt(key));
   }
   key_ = key;
+  const std::optional<FileOffset> previous = FileOffset::Parse(location_.input);
   location_ = Location::Parse(rest);
+  // An archive must be kept though none of its entries may be read.
+  const std::optional<FileOffset> place = FileOffset::Parse(location_.input);
+  if (place && !(previous && previous->path == place->path)) ProtectInput(place->path);
   return true;
 }
 
@@ -60,15 +83,7 @@ bool TableCursor::NextInArchive() {
     }
     if (source.sgetc() == EOF) return false;
 
-    key_.clear();
-    for (int c = source.sgetc(); c != EOF && !IsSpace(c); c = source.snextc()) {
-      if (key_.size() == kLongestKey) {
-        throw Error("{}: \"{}\" cannot be an id: it has over {} bytes. Is this an archive?",
-                    input_.name(), Excerpt(key_), kLongestKey);
-      }
-      key_.push_back(static_cast<char>(c));
-    }
-    if (key_.starts_with(kByteOrderMark)) key_.erase(0, kByteOrderMark.size());
+    key_ = At(input_.name(), [&] { return ReadKey(source); });
   } while (key_.empty());
 
   try {

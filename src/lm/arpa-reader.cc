@@ -21,9 +21,6 @@ void RefuseOtherFormats(std::string_view first_line) {
   if (first_line == "iARPA" || first_line.starts_with("qARPA") || first_line.starts_with("blmt")) {
     throw Error("this is one of IRSTLM's own formats. Convert it with `compile-lm --text=yes`.");
   }
-  if (first_line.starts_with("\xFF\xFE") || first_line.starts_with("\xFE\xFF")) {
-    RequireUtf8(first_line);
-  }
 }
 
 /// The count in "ngram LENGTH=COUNT", however it is spaced.
@@ -55,7 +52,7 @@ class SectionReader {
     } else if (line.starts_with('\\') || length_ == 0) {
       BeginSection(line);
     } else {
-      ReadNgram(SplitFields(line));
+      ReadNgram(SplitSymbols(lines_.untrimmed_line()));
     }
   }
 

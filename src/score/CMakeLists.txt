@@ -1,4 +1,3 @@
 ossicle_library(score
   SOURCES edit-distance.cc error-report.cc tokens.cc word-error-rate.cc
-  USES ossicle_io
-  HIDES PkgConfig::utf8proc)
+  USES ossicle_io)

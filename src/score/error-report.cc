@@ -1,32 +1,18 @@
 #include "score/error-report.h"
 
-#include <utf8proc.h>
-
 #include <algorithm>
 #include <array>
 #include <map>
 #include <utility>
 
+#include "base/unicode.h"
 #include "io/table-reader.h"
 
 namespace ossicle {
 namespace {
 
-/// The columns that a terminal gives the text: two for a Chinese character, none for an accent.
-int Width(std::string_view text) {
-  int width = 0;
-  while (!text.empty()) {
-    utf8proc_int32_t code_point = 0;
-    const auto length = utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()),
-                                         std::ssize(text), &code_point);
-    width += length > 0 ? utf8proc_charwidth(code_point) : 1;
-    text.remove_prefix(length > 0 ? length : 1);
-  }
-  return width;
-}
-
 std::string Padding(std::string_view text, int width) {
-  std::string spaces(width - Width(text), ' ');
+  std::string spaces(width - DisplayWidth(text), ' ');
   return spaces;
 }
 
@@ -34,7 +20,7 @@ std::string Padding(std::string_view text, int width) {
 std::string Tabulate(const std::vector<Words>& rows, size_t num_names) {
   std::vector<int> widths(rows.front().size());
   for (const Words& row : rows) {
-    for (size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], Width(row[i]));
+    for (size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], DisplayWidth(row[i]));
   }
   std::string text;
   for (const Words& row : rows) {
@@ -66,7 +52,7 @@ std::string ShowAlignment(const std::vector<AlignedToken>& aligned) {
     }
   };
   for (const auto& [edit, said, heard] : aligned) {
-    const int width = std::max({1, Width(said), Width(heard)});
+    const int width = std::max({1, DisplayWidth(said), DisplayWidth(heard)});
     if (lines != margins && std::ssize(lines[2]) + 1 + width > kLineWidth) flush();
     const std::string gap(width, '*');
     const std::array<std::string_view, 3> cells = {
