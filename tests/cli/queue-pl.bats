@@ -83,10 +83,99 @@ has_queried() { [[ -e queries ]] && (($(wc -l <queries) >= $1)); }
   expect_submitted "-cwd -l m=1G -V"
 }
 
+@test "a configuration saved as UTF-16 reads as a clean one" {
+  local encoding
+  for encoding in UTF-16LE UTF-16BE; do
+    printf '\xef\xbb\xbfcommand qsub -cwd\r\noption mem=* -l m=$0 # für\r\n' |
+      iconv -f UTF-8 -t "$encoding" >site.conf
+    utils/queue.pl --config site.conf --mem "$encoding" a.log true
+    expect_submitted "-cwd -l m=$encoding"
+  done
+}
+
+@test "a configuration may be as loose as Kaldi's slurm.pl allows" {
+  write_lines conf/slurm.conf 'command sbatch --ntasks-per-node=1 -p cpu ' \
+    'option max_jobs_run=*     # Nothing' 'option mem=*' 'option big=* --constraint=big' \
+    'option gpu=* -N1 -n1 -p gpu --gres=gpu:$0 --cpus-per-task=$((6*$0)) --time=72:0:0 # $((' \
+    'option gpu=0' 'default big=yes'
+  utils/slurm.pl --mem 6G --max-jobs-run 2 JOB=1:3 JOB.log true
+  expect_submitted "-p cpu --constraint=big --array=1-3%2"
+  utils/slurm.pl --gpu 2 a.log true
+  expect_submitted "--gres=gpu:2 --cpus-per-task=12 --time=72:0:0"
+  utils/slurm.pl --gpu 1 --num-ranks 16 --num-threads 8 --time 5 a.log true
+  expect_submitted \
+    "-p gpu --gpus-per-task=1 --cpus-per-task=6 --time=5 --cpus-per-task 8 --ntasks=16"
+}
+
+@test "on Slurm, a rank with a GPU gets the most cores that it or the site asks for" {
+  write_lines conf/slurm.conf 'command sbatch' 'option gpu=* --gres=gpu:$0 --cpus-per-gpu 3' \
+    'option num_threads=* -c $0'
+  utils/slurm.pl --gpu 2 a.log true
+  expect_submitted "--cpus-per-task=6 -c 1 --cpus-per-task=6"
+  utils/slurm.pl --gpu 1 --num-threads 4 a.log true
+  expect_submitted "--cpus-per-task=3 -c 4"
+}
+
+@test "a refusal is tried again four times, unless the request itself is at fault" {
+  local name
+  for name in qsub sbatch; do mv "stand-ins/$name" "stand-ins/idle-$name"; done
+  stand_in qsub '! rm busy 2>/dev/null || { echo "failed receiving gdi request"; exit 1; }' \
+    'exec idle-qsub "$@"'
+  stand_in sbatch '! rm busy 2>/dev/null || { echo "Socket timed out"; exit 1; }' \
+    'exec idle-sbatch "$@"'
+  for name in queue slurm; do
+    touch busy
+    run -0 "utils/$name.pl" a.log echo "$name" '>>ran'
+    expect_output "trying again in 1 s"
+  done
+  expect_lines ran queue slurm
+  [ -z "$(ls q)" ]
+
+  stand_in sbatch 'echo >>tries; echo "Invalid partition name specified"; exit 1'
+  run -1 utils/slurm.pl a.log true
+  [ "$(wc -l <tries)" = 1 ]
+
+  # A clock that runs a hundred times too fast.
+  write_lines Hurry.pm 'use Time::HiRes (); my $time = \&Time::HiRes::time;' \
+    '*Time::HiRes::time = sub () { 100 * $time->() }; 1'
+  stand_in sbatch 'echo >>tries; echo "Unable to contact slurm controller"; exit 1'
+  run -1 perl -I. -MHurry utils/slurm.pl a.log true
+  expect_output "cannot submit the job: Unable to contact"
+  [ "$(wc -l <tries)" = 6 ]
+}
+
+@test "a job that was queued in spite of the refusal does not run twice" {
+  mv stand-ins/sbatch stand-ins/idle-sbatch
+  stand_in sbatch '[[ -e late.sh ]] || { cp "${*: -1}" late.sh; echo timed out; exit 1; }' \
+    'bash late.sh; exec idle-sbatch "$@"'
+  utils/slurm.pl a.log echo late '>>ran'
+  stand_in sbatch 'SLURM_JOB_ID=7 bash "${*: -1}"; echo timed out; exit 1'
+  run -0 utils/slurm.pl --follow true a.log echo early '>>ran'
+  expect_output "submitted job 7."
+  expect_lines ran late early
+}
+
+@test "TERM ends the wait for a busy scheduler" {
+  stand_in sbatch 'echo busy; exit 1'
+  start_launcher utils/slurm.pl a.log true
+  eventually grep -s "again in 4 s" messages
+  kill -TERM "$launcher"
+  expect_launcher_status 143
+  [[ $output != *"again in 15 s"* ]]
+}
+
+@test "the job script is private, and the job keeps the user's umask" {
+  run -1 utils/queue.pl a.log false
+  [ "$(stat -c %a q/*)" = 700 ]
+  stand_in qsub 'umask 022; bash "${*: -1}"; echo 42'
+  umask 077
+  utils/queue.pl b.log touch made
+  stat -c %a made b.log | expect_lines - 600 600
+}
+
 @test "a faulty configuration, or an option that it lacks, is refused with the line" {
   local fault
-  for fault in 'option mem -l x:cannot read' 'option mem=* -l x:a line for mem=* needs $0' \
-    'default gpu=1:move the default' "option a=1 'x:check the quotes"; do
+  for fault in 'option mem -l x:cannot read' "option a=1 'x:check the quotes"; do
     write_lines site.conf 'command qsub' 'option gpu=1' "${fault%:*}"
     run -1 utils/queue.pl --config site.conf --a 1 a.log true
     expect_output "site.conf:3: ${fault#*:}"
@@ -296,7 +385,7 @@ has_queried() { [[ -e queries ]] && (($(wc -l <queries) >= $1)); }
   local row
   touch hold
   echo 'AccountingStorageEnforce = none' >scontrol.answer
-  for row in 'PartitionTimeLimit|short,long' 'InvalidAccount|gpu'; do
+  for row in 'PartitionTimeLimit|short,long' 'InvalidAccount|gpu' 'PartitionNodeLimit|gpu'; do
     echo "N/A|PENDING|$row" >squeue.answer
     start_launcher utils/slurm.pl a.log true
     eventually grep -s "may be stuck.*${row%|*}" messages

@@ -49,6 +49,26 @@ most_at_once() {
   job_output log/one.log | expect_lines - 7
 }
 
+@test "a folder with the range's name in it stays as it is" {
+  local folder
+  for folder in JOBS JOB "$PWD/my JOB, again/a=JOB.d"; do
+    write_lines "$folder/split2/1/text" one
+    write_lines "$folder/split2/2/text" two
+    utils/run.pl JOB=1:2 "$folder/log/a.JOB.log" \
+      cat "$folder/split2/JOB/text" '>' "$folder/outJOB" '&&' \
+      echo JOB "--x=ark,scp:$folder/JOB.ark,$folder/JOB.scp" "gunzip -c $folder/lat.JOB.gz|"
+    expect_lines "$folder/out2" two
+    job_output "$folder/log/a.2.log" |
+      expect_lines - "2 --x=ark,scp:$folder/2.ark,$folder/2.scp gunzip -c $folder/lat.2.gz|"
+  done
+  run -1 utils/run.pl JOB=1:2 JOBS/same.log true
+  expect_output "would share the log"
+
+  write_lines JOBS/split2/JOB/text stray
+  utils/run.pl JOB=1:2 log/JOB/a.log cat JOBS/split2/JOB/text
+  job_output log/2/a.log | expect_lines - two
+}
+
 @test "bad ranges and options are refused before anything runs" {
   local range
   for range in JOB=0:2 JOB=3:2 JOB=1: JOB=a:b; do
@@ -56,7 +76,7 @@ most_at_once() {
     expect_output "$range is not a range"
   done
   run -1 utils/run.pl JOB=1:2 log/same.log true
-  expect_output "Put JOB in its name"
+  expect_output "Put JOB in the file's name"
   run -1 utils/run.pl --max-jobs-run 0 log/a.log true
   expect_output "--max-jobs-run takes a positive integer"
   [ ! -e log ]

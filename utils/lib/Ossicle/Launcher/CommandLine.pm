@@ -7,9 +7,10 @@ package Ossicle::Launcher::CommandLine;
 use strict;
 use warnings;
 
-use Exporter        qw(import);
-use FindBin         qw($RealBin);
-use Ossicle::Script qw(fail fail_with_usage);
+use Exporter                 qw(import);
+use FindBin                  qw($RealBin);
+use Ossicle::Launcher::Range qw(split_at_name);
+use Ossicle::Script          qw(fail fail_with_usage);
 
 our @EXPORT_OK = qw(parse_command_line quote_words mpirun_for in_ranks);
 
@@ -65,11 +66,14 @@ sub _jobs {
     $to //= $from;
     fail("$range is not a range of jobs. Write NAME=a:b, with 1 <= a <= b.")
       if !defined $from || $from < 1 || $from > $to;
-    fail("the jobs would share the log $words[0]. Put $name in its name.")
-      if $to > $from && index($words[0], $name) < 0;
+    my @numbers = int $from .. $to;
+    my @pieces  = map { [ split_at_name($_, $name, @numbers) ] } @words;
+    fail("the jobs would share the log $words[0]. Put $name in the file's name.")
+      if @numbers > 1 && @{ $pieces[0] } == 1;
     my @jobs;
-    for my $number (int $from .. $to) {
-        push @jobs, _job(map { s/$name/$number/gr } @words);
+
+    for my $number (@numbers) {
+        push @jobs, _job(map { join $number, @{$_} } @pieces);
     }
     return \@jobs;
 }

@@ -29,9 +29,11 @@ option gpu=* -l gpu=$0
 option gpu=0
 END
 
-sub programs      { return qw(qsub qstat qdel) }
-sub task_variable { return 'SGE_TASK_ID' }
-sub largest_array { return 75_000 }
+sub standard_options { return qw(max_jobs_run) }
+sub programs         { return qw(qsub qstat qdel) }
+sub task_variable    { return 'SGE_TASK_ID' }
+sub job_id           { return '$JOB_ID' }
+sub largest_array    { return 75_000 }
 
 # The resources that the words ask for, as name => value.
 sub _resources {
@@ -107,7 +109,7 @@ sub plan {
     # A job has one parallel environment, so that of the ranks holds their threads too.
     $options{ $ranks > 1 ? 'num_ranks' : 'num_threads' } = $ranks * $slots;
     $self->_ask_for_environment if $ranks > 1 && !$config->rule(num_ranks => $ranks * $slots);
-    $config->require_rules($self->{built_in}, %options);
+    $self->require_rules(%options);
     my (undef, @words) = ($config->command, $config->words(%options), @{ $self->{passed_on} });
     if ($ranks > 1) {
         fail(   '--num-ranks needs exactly one -pe, from the num_ranks line of '
@@ -162,12 +164,11 @@ sub submit {
     my %usual = (-N => $name, -S => '/bin/bash', -j => 'y', -o => '/dev/null', -C => '');
     delete @usual{@words};
     my ($program) = $self->{config}->command;
-    my ($id)      = $self->run_submit_command(
+    return $self->run_submit_command(
         qr/^(?|Your job(?:-array)? (\d+)|(\d+)(?:\.\S+)?$)/m,
         $program, (map { $_ => $usual{$_} } sort keys %usual),
         @words, $script
     );
-    return $id;
 }
 
 sub _qstat {

@@ -3,22 +3,19 @@ package Ossicle::Launcher::Queue;
 # Runs jobs as one submission to a scheduler, and waits for them.
 #
 # A scheduler's word is no proof that a job ran, so each job leaves a marker with its exit status.
-# The markers of a submission are in a new folder, where no earlier run can have left any.
 
 use strict;
 use warnings;
 
-use Cwd                            qw(getcwd);
-use File::Basename                 qw(basename dirname);
-use File::Path                     qw(remove_tree);
-use FindBin                        qw($RealBin);
-use List::Util                     qw(all max min);
-use Ossicle::Launcher::CommandLine qw(quote_words);
-use Ossicle::Launcher::Log         qw(begin_log end_log echo_log read_log_from);
-use Ossicle::Launcher::Process     qw(cancelling_signals start_guard);
-use Ossicle::Script                qw(inform warning);
-use Ossicle::Table                 qw(make_folder write_files);
-use Time::HiRes                    qw(sleep time);
+use List::Util                   qw(all max min);
+use Ossicle::Launcher::JobScript ();
+use Ossicle::Launcher::Log       qw(begin_log end_log echo_log read_log_from);
+use Ossicle::Launcher::Process   qw(cancelling_signals start_guard);
+use Ossicle::Script              qw(fail inform warning);
+use Time::HiRes                  qw(sleep time);
+
+# The pauses before each further try, when the scheduler refuses a job.
+my @RETRY_SECONDS = (1, 4, 15, 40);
 
 # A wait shorter than this needs no explanation.
 my $QUIET_SECONDS = 10;
@@ -39,7 +36,7 @@ sub run {
     local @SIG{@fatal} = (sub { $signal //= shift }) x @fatal;
 
     $self->{open} = { map { $_ + 1 => $jobs[$_] } keys @jobs };
-    $self->_submit(@jobs);
+    $self->_submit(sub { $signal }, @jobs) or return $signal;
     my $tell_guard = start_guard(sub { $scheduler->cancel(@_) });
     $tell_guard->($self->{id});
     while (!$signal && !$self->_is_over) {
@@ -51,63 +48,48 @@ sub run {
     }
     $tell_guard->($self->{id});
     $tell_guard->();
-    if (!$signal && all { !$_->{code} && !$_->{fate} } @jobs) {
-        remove_tree($self->{folder}, { error => \my $ignored });
-    }
+    $self->{script}->remove if !$signal && all { !$_->{code} && !$_->{fate} } @jobs;
     return $signal;
 }
 
 sub _within { my ($least, $most, $value) = @_; return max($least, min($most, $value)) }
 
+# Returns whether the jobs were submitted, which they are not if $is_cancelled turns true first.
 sub _submit {
-    my ($self, @jobs) = @_;
+    my ($self, $is_cancelled, @jobs) = @_;
     $_->{shown} = begin_log($_->{log}, $_->{command}) for @jobs;
-
-    # Grid Engine takes neither a digit first nor most punctuation in a name.
-    my $name = basename($jobs[0]{log}) =~ s/(?:\.\d+)?\.log\z//r =~ tr/A-Za-z0-9_./_/cr;
-    $name = "job$name" if $name !~ /^[A-Za-z]/;
-    $self->{folder} = sprintf '%s/q/%s.%d.%08x', dirname($jobs[0]{log}), $name, $$, rand 2**32;
-    make_folder($self->{folder});
-    my $script = "$self->{folder}/job.sh";
-    write_files($script => [ $self->_script(@jobs) ]);
-
-    $self->{id}      = $self->{scheduler}->submit($script, $name, scalar @jobs);
+    my @pauses = @RETRY_SECONDS;
+    while (my $refusal = $self->_try_to_submit(@jobs)) {
+        my $pause = $refusal->{is_final} ? undef : shift @pauses;
+        fail(   "cannot submit the job: $refusal->{error}\nThe command, $refusal->{command}\n"
+              . 'docs/jobs.md says how to fit it to this site.')
+          if !$pause;
+        $self->{script}->remove;
+        warning("the job was refused; trying again in $pause s. $refusal->{error}");
+        my $until = time + $pause;
+        sleep 0.05 while time < $until && !$is_cancelled->();
+        return 0 if $is_cancelled->();
+    }
     $self->{changed} = $self->{surveyed} = $self->{answered} = time;
     inform("submitted job $self->{id}.") if $self->{follow};
-    return;
+    return 1;
 }
 
-sub _script {
+# Sets {id}, or returns the scheduler's refusal.
+sub _try_to_submit {
     my ($self, @jobs) = @_;
-    my $task = @jobs > 1 ? '$' . $self->{scheduler}->task_variable : 1;
-    my @cases =
-      map {
-        "  $_) set -- "
-          . quote_words($self->_marker_path($_), @{ $jobs[ $_ - 1 ] }{qw(log command)}) . ' ;;'
-      } 1 .. @jobs;
-
-    # The job must find the same programs, though sites pass on little of the environment, and
-    # Grid Engine's login shell resets even the PATH.
-    my @settings = map { "$_=$ENV{$_}" } grep { /^OSSICLE_/ } sort keys %ENV;
-    return (
-        '#!/usr/bin/env bash',
-        'export ' . quote_words(@settings, "PATH=$ENV{PATH}") . ':"$PATH"',
-        'cd ' . quote_words(getcwd()) . ' || exit 1',
-        "case $task in",
-        @cases,
-        'esac',
-        'exec bash ' . quote_words("$RealBin/lib/run_queued_job.sh") . ' "$1" "$3" >>"$2" 2>&1',
-    );
+    my $script = $self->{script} = Ossicle::Launcher::JobScript->new($self->{scheduler}, @jobs);
+    my $answer = $self->{scheduler}->submit($script->path, $script->name, scalar @jobs);
+    $self->{id} = $answer->{id} // $script->withdraw;
+    return $self->{id} ? () : $answer;
 }
-
-sub _marker_path { my ($self, $task) = @_; return "$self->{folder}/$task.done" }
 
 # A marker counts only once its line is whole: on NFS, a file can appear before its contents do.
 sub _read_marker {
     my ($self, $task) = @_;
     my %marker;
     @marker{qw(code seconds signal)} =
-      read_log_from($self->_marker_path($task), 0) =~ /^(\d+) (\d+) (\w+)\n\z/
+      read_log_from($self->{script}->marker($task), 0) =~ /^(\d+) (\d+) (\w+)\n\z/
       or return;
     return \%marker;
 }
@@ -136,7 +118,8 @@ sub _close {
     @{$job}{qw(fate interrupted)} = @{$ending}{qw(fate interrupted)};
     $job->{fate} //=
         'left no marker of its end: it was cancelled or killed, or its node cannot '
-      . "write to $self->{folder}"
+      . 'write to '
+      . $self->{script}->folder
       if !$marker;
 
     # As under run.pl, a job that did not end by itself gets no closing lines.
@@ -212,7 +195,7 @@ sub _settle {
     $self->{changed} = $self->{left} = time if !$self->{left};
 
     # A change to the folder makes NFS drop what it has cached of it.
-    utime undef, undef, $self->{folder};
+    utime undef, undef, $self->{script}->folder;
     $self->_read_markers;
     my $open        = $self->{open};
     my $is_too_late = time - $self->{left} >= $self->{marker_wait};

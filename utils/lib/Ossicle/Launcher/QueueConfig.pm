@@ -3,14 +3,14 @@ package Ossicle::Launcher::QueueConfig;
 # Kaldi's queue.conf, which turns a launcher's options into those of the submit command:
 #
 #   command TEXT              the submit command
-#   option KEY=* TEXT         for any value of --KEY, which replaces $0 in the text
+#   option KEY=* TEXT         for any value of --KEY, which replaces any $0 in the text
 #   option KEY=VALUE [TEXT]   for that value
 #   default KEY=VALUE         for when --KEY is not given
 
 use strict;
 use warnings;
 
-use List::Util                 qw(any first);
+use List::Util                 qw(first);
 use Ossicle::Launcher::Process qw(output_of);
 use Ossicle::Script            qw(fail);
 use Ossicle::Table             qw(each_line);
@@ -42,26 +42,27 @@ sub _add_line {
         $self->{command} = [ _words($1, $place) ];
         return;
     }
-    my ($form, $key, $value, $text) = $line =~ /^(option|default)\s+(\w[\w-]*)=(\S+)\s*(.*)/;
+    my ($form, $key, $value, $text) = $line =~ /^(option|default)\s+([^\s=]+)=(\S+)\s*(.*)/;
     fail(   "$place: cannot read \"$line\". A line is \"command TEXT\", \"option KEY=VALUE TEXT\" "
           . 'or "default KEY=VALUE".')
-      if !$form || ($form eq 'default' && $text ne '');
+      if !$form;
     $key =~ tr/-/_/;
     if ($form eq 'default') {
-        fail("$place: move the default of $key above its option lines.") if $self->_lists($key);
         $self->{defaults}{$key} = $value;
         return;
     }
-    fail("$place: a line for $key=* needs \$0, where the value goes.")
-      if $value eq '*' && $text !~ /\$0/;
     my %rule = (key => $key, value => $value, text => $text, place => $place, line => $line);
     push @{ $self->{rules} }, \%rule;
     return;
 }
 
-sub _lists {
-    my ($self, $key) = @_;
-    return any { $_->{key} eq $key } @{ $self->{rules} };
+# Takes $other's rules for those of the keys that this configuration does not mention.
+sub inherit {
+    my ($self, $other, @keys) = @_;
+    my %is_wanted = map { $_ => 1 } @keys;
+    delete $is_wanted{ $_->{key} } for @{ $self->{rules} };
+    push @{ $self->{rules} }, grep { $is_wanted{ $_->{key} } } @{ $other->{rules} };
+    return;
 }
 
 # Sites quote their texts, and use variables in them, as for a shell.
@@ -93,8 +94,11 @@ sub words {
     for my $rule (grep { defined $options{ $_->{key} } } @{ $self->{rules} }) {
         my $value = $options{ $rule->{key} };
         next if $rule != ($self->rule($rule->{key}, $value) // 0);
-        push @words,
-          map { s/\Q$VALUE\E/$value/gr } _words($rule->{text} =~ s/\$0/$VALUE/gr, $rule->{place});
+
+        # The shell must see a number, for a text such as $((6*$0)).
+        my $stand_in = $value        =~ /^[0-9]+\z/ ? $value : $VALUE;
+        my $text     = $rule->{text} =~ s/\$0/$stand_in/gr;
+        push @words, map { s/\Q$VALUE\E/$value/gr } _words($text, $rule->{place});
     }
     return @words;
 }
@@ -105,7 +109,7 @@ sub require_rules {
     my ($self, $example, %options) = @_;
     for my $key (sort keys %options) {
         my $value = $options{$key};
-        next if $self->rule($key, $value) || "$key=$value" =~ /^(?:gpu=0|num_threads=1)\z/;
+        next if $self->rule($key, $value);
         my $known = $example->rule($key, $value);
         my $line  = $known            ? $known->{line} : "option $key=* WHAT-TO-PASS-FOR-\$0";
         my $cure  = $self == $example ? 'Write a configuration, as in docs/jobs.md, with' : 'Add';

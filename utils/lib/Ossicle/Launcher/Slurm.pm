@@ -7,7 +7,7 @@ use warnings;
 
 use parent 'Ossicle::Launcher::Scheduler';
 
-use List::Util                     qw(all any first none);
+use List::Util                     qw(all any first max none);
 use Ossicle::Launcher::CommandLine qw(mpirun_for quote_words);
 use Ossicle::Launcher::Process     qw(output_of);
 
@@ -44,8 +44,10 @@ option gpu=* --gres=gpu:$0
 option gpu=0
 END
 
-sub programs      { return qw(sbatch squeue scancel) }
-sub task_variable { return 'SLURM_ARRAY_TASK_ID' }
+sub standard_options { return qw(num_threads time) }
+sub programs         { return qw(sbatch squeue scancel) }
+sub task_variable    { return 'SLURM_ARRAY_TASK_ID' }
+sub job_id           { return '${SLURM_ARRAY_JOB_ID:-$SLURM_JOB_ID}' }
 
 sub largest_array {
     my ($size) = _setting('MaxArraySize') =~ /^(\d+)/;
@@ -61,7 +63,10 @@ sub _setting {
 # Joins the options that matter here to their values, which sbatch takes either way.
 sub _joined {
     my (@words) = @_;
-    my %long_of = ('-t' => '--time', map { $_ => $_ } qw(--time --gres --ntasks-per-node --signal));
+    my %long_of = (
+        '-t' => '--time',
+        map { $_ => $_ } qw(--time --gres --ntasks-per-node --signal --cpus-per-gpu)
+    );
     my @joined;
     while (defined(my $word = shift @words)) {
         push @joined, $long_of{$word} && @words ? "$long_of{$word}=" . shift @words : $word;
@@ -74,9 +79,15 @@ sub plan {
     my $config = $self->{config};
     my $ranks  = delete $options{num_ranks} // 1;
     $self->{most_at_once} = delete $options{max_jobs_run};
-    $config->require_rules($self->{built_in}, %options);
+    $self->require_rules(%options);
 
     my (undef, @words) = _joined($config->command, $config->words(%options));
+    @words = _with_most_cores($options{gpu}, @words);
+
+    # The limit that was asked for beats one in the site's line for GPUs.
+    if (my ($limit) = grep { /^--time=/ } _joined($config->words(time => $options{time}))) {
+        @words = grep { !/^--time=/ || $_ eq $limit } @words;
+    }
     if ($ranks > 1) {
         @words = _for_ranks($ranks, [ _joined($config->words(num_ranks => $ranks)) ], @words);
         $self->{starter} = $self->_starter($ranks, @words);
@@ -90,10 +101,24 @@ sub plan {
     return;
 }
 
-# Kaldi's lines are written for one task: they allow one on a node, and --gres counts the GPUs of a
-# node. The site's own words for ranks, if it has any, stand as they are.
+# sbatch obeys the last request for cores, but a site's line for GPUs and --num-threads each state a
+# need. A rank with too few starves its loader.
+sub _with_most_cores {
+    my ($gpus, @words) = @_;
+
+    # That option excludes --cpus-per-task, by which srun gives each rank its share.
+    s/^--cpus-per-gpu=([0-9]+)\z/'--cpus-per-task=' . $1 * $gpus/e for $gpus ? @words : ();
+    my @counts = "@words" =~ /(?:^|[ ]) (?:--cpus-per-task[= ] | -c[ ]?) ([0-9]+)/gx;
+    return @words if all { $_ <= $counts[-1] } @counts;
+    return (@words, '--cpus-per-task=' . max(@counts));
+}
+
+# Kaldi's lines are written for one task: they allow one on a node, may ask for just that node, and
+# --gres counts the GPUs of a node. The site's own words for ranks, if it has any, stand as they are.
 sub _for_ranks {
     my ($ranks, $own_words, @words) = @_;
+    @words = grep { !/^(?:-[nN]|--ntasks=|--nodes=)1\z/ } @words
+      if any { /^(?:-n|--ntasks=)1\z/ } @words;
     my $has_own_gpus = any { /^--gres=gpu|^--gpus/ } @{$own_words};
     my @result;
     for my $word (grep { $_ ne '--ntasks-per-node=1' } @words) {
@@ -168,12 +193,12 @@ sub submit {
 
     # The script writes the log itself. The site's words come later, and so prevail.
     my ($program) = $self->{config}->command;
-    my ($id, $cluster) =
+    my $answer =
       $self->run_submit_command($RECEIPT,
         $program, "--job-name=$name", '--output=/dev/null', @{ $self->{words} },
         @array,   $script);
-    $self->{cluster} = [ $cluster ? "--clusters=$cluster" : () ];
-    return $id;
+    $self->{cluster} = [ $answer->{cluster} ? "--clusters=$answer->{cluster}" : () ];
+    return $answer;
 }
 
 # squeue remembers a job for some minutes after its end. sacct would need an accounting database.
@@ -210,11 +235,12 @@ sub _row {
     return \%row;
 }
 
-# The reason speaks of only one of several partitions. And where no account is needed, some
-# releases of Slurm say InvalidAccount of jobs that then run.
+# The reason speaks of only one of several partitions. PartitionNodeLimit is also said while nodes
+# are down or drained. And where no account is needed, some releases of Slurm say InvalidAccount of
+# jobs that then run.
 sub _may_yet_start {
     my ($row) = @_;
-    return 1 if $row->{partitions} =~ /,/;
+    return 1 if $row->{partitions} =~ /,/ || $row->{reason} eq 'PartitionNodeLimit';
     return $row->{reason} eq 'InvalidAccount' && _setting('AccountingStorageEnforce') eq 'none';
 }
 
