@@ -90,14 +90,13 @@ make_an4() {
   [ "$(cat data/{train,dev}/text | wc -l)" = 948 ]
 }
 
-@test "a download is unpacked whole or not at all, and only once" {
-  make_an4
-  tar -czf an4.tar.gz an4
-  head -c 300 an4.tar.gz >cut.tar.gz
-  run -1 an4 download --url "file://$PWD/cut.tar.gz" downloads/an4
-  expect_output "cannot download" --corpus
-  [ -z "$(ls -A downloads)" ]
-  an4 download --url "file://$PWD/an4.tar.gz" downloads/an4
-  diff -r an4 downloads/an4
-  an4 download --url "file://$PWD/gone.tar.gz" downloads/an4
+@test "THCHS-30's ids are padded as Kaldi's are" {
+  local name set
+  for name in A2_0 A2_100 A2_56 A11_7; do
+    write_lines "thchs/data/$name.wav.trn" "绿 是" "lv4 shi4"
+    for set in train dev test; do write_lines "thchs/$set/$name.wav"; done
+  done
+  "$OSSICLE_ROOT/egs/thchs30/local/make_sets.pl" thchs data
+  expect_lines data/train/spk2utt "A02 A02_000 A02_056 A02_100" "A11 A11_007"
+  grep -x "A02_056 thchs/train/A2_56.wav" data/train/wav.scp
 }

@@ -44,7 +44,6 @@ on_disc() {
 }
 
 make_discs() {
-  command -v ffmpeg >/dev/null || skip "ffmpeg is not installed"
   start wsj
   each_miniature_utterance add_to_discs
   echo 11_2_1:wsj0/si_tr_s/401/401c0201.wv1 >>wsj0/11-13.1/wsj0/doc/indices/train/tr_s_wv1.ndx
@@ -69,25 +68,54 @@ make_discs() {
   [ -s exp/letters_seed1/decode_test_eval92_tgpr/errors.txt ]
 }
 
-@test "WSJ's marks are cleaned, sph2pipe comes first, and a bad copy is found at once" {
+@test "WSJ is read the same from any layout of its folders" {
+  make_discs
+  local disc
+  tables() { cat "$1"/t*/{text,utt2spk} && sed 's|/.*/WSJ\([01]\)/|\1|I' "$1"/t*/wav.scp; }
+  write_lines wsj1/13-35.1/wsj1/doc/indices/h1_p0.ndx "another disc's index"
+  local/prepare_data.sh wsj0 wsj1 data
+  grep -x "ma0c0201 $(pwd -P)/wsj1/13-1.1/WSJ1/SI_TR_S/MA0/MA0C0201.WV1" data/train_si284/wav.scp
+
+  for disc in wsj?/*; do mv "$disc" "${disc/-/_}"; done
+  local/prepare_data.sh wsj0 wsj1 underscores
+  diff <(tables data) <(tables underscores)
+
+  rm -r wsj1/13_35.1
+  mkdir flat
+  for disc in wsj?/*; do cp -r "$disc"/* flat; done
+  local/prepare_data.sh flat flat one-folder
+  diff <(tables data) <(tables one-folder)
+  local/prepare_data.sh flat/wsj0 flat/WSJ1 two-folders
+  diff <(tables data) <(tables two-folders)
+}
+
+@test "WSJ's noises and unknown words are not scored" {
+  copy_recipe wsj "$BATS_TEST_TMPDIR/recipe"
+  write_lines test/text "a GO <NOISE> ON"
+  write_lines graph/words.txt "<eps> 0" "GO 1" "ON 2" "<UNK> 3" "<NOISE> 4"
+  write_lines decode/hyp_1.txt "a <UNK> <UNK> GO ON <NOISE>"
+  run -0 steps/score.sh test graph decode
+  expect_output "%WER 0.00 [ 0 / 2,"
+}
+
+@test "WSJ's marks are cleaned, and a bad copy is found at once" {
   make_discs
   marked='[lip_smack] <Go> \%PERCENT [x/] \.POINT [/x] \-\-DASH [y>] No\,COMMA'
+  # shellcheck disable=SC2016 # The backtick is the transcriber's.
+  marked+=' *on* go:ng !no ~~ no`s <*go*> g(ong)- \:COLON \!EXCLAMATION\-POINT \(PAREN'
+  words="GO PERCENT POINT -DASH NO,COMMA ON GONG NO NO'S GO G- :COLON !EXCLAMATION-POINT (PAREN"
   sed -i "1s|.*(|${marked//\\/\\\\} (|" wsj0/11-1.1/wsj0/si_tr_s/fa0/*.dot wsj0/11-14.1/*/*/*/*.dot
-  # shellcheck disable=SC2016
-  write_lines bin/sph2pipe '#!/bin/sh' 'exec ffmpeg -nostdin -v error -i "$3" "$1" "$2" -'
-  chmod +x bin/sph2pipe
-  PATH=$PWD/bin:$PATH run -0 local/prepare_data.sh wsj0 wsj1 data
+  run -0 local/prepare_data.sh wsj0 wsj1 data
   expect_output "train_si284 should have 37416 utterances"
-  grep -x 'fa0c0201 <NOISE> GO PERCENT POINT -DASH NO,COMMA' data/train_si284/text
-  grep -x 'fz0c0201 GO PERCENT POINT -DASH NO,COMMA' data/test_eval92/text
-  grep "^ma0c0201 .*sph2pipe' -f wav .*/MA0C0201.WV1' |" data/train_si284/wav.scp
+  grep -Fx "fa0c0201 <NOISE> $words" data/train_si284/text
+  grep -Fx "fz0c0201 $words" data/test_eval92/text
 
   echo damaged >wsj0/11-1.1/wsj0/si_tr_s/fa0/fa0c0201.wv1
   run -1 local/prepare_data.sh wsj0 wsj1 data
   expect_output "cannot read the first file"
   rm -r wsj1/13-16.1
   run -1 local/prepare_data.sh wsj0 wsj1 data
-  expect_output "H1_P0.NDX:2: the discs have no 13-16.1/wsj1/si_dt_20/mg0/mg0c0201.wv1"
+  expect_output "H1_P0.NDX:2: the discs have no wsj1/si_dt_20/mg0/mg0c0201.wv1" "on 13-16.1"
   run -1 ./run_ctc.sh --wsj0 wsj0 --lexicon cmudict
   expect_output --wsj1
 }
@@ -108,11 +136,13 @@ add_to_librispeech() {
   for set in train-clean-5 dev-clean-2; do tar -czf "slr/31/$set.tar.gz" "LibriSpeech/$set"; done
   cp cmudict slr/11/librispeech-lexicon.txt
   url=file://${PWD// /%20}/slr
-  run -1 local/prepare_data.sh --url "$url" data
+  gzip <lm.arpa >3-gram.pruned.3e-7.arpa.gz
+  sha256sum slr/*/* ./*.arpa.gz >sums
+  run -1 local/prepare_data.sh --url "$url" --checksums sums data
   expect_output "cannot download" --lm
   [ -z "$(find downloads -name '*.partial*')" ]
-  gzip <lm.arpa >slr/11/3-gram.pruned.3e-7.arpa.gz
-  local/prepare_data.sh --url "$url" data
+  mv ./*.arpa.gz slr/11
+  local/prepare_data.sh --url "$url" --checksums sums data
   cut -d ' ' -f 1 data/{dev,test}/spk2utt | expect_lines - fz-7 mg-7
 
   ./run_ctc.sh --corpus downloads --lexicon cmudict --lm lm.arpa --num-threads 1 >stdout

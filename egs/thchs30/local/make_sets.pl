@@ -20,7 +20,11 @@ sub read_set {
       or fail("cannot read $corpus/$name: $!. THCHS-30 has the folders data, train, dev and test.");
     my @utterances;
     for my $file (sort readdir $folder) {
-        my ($id, $speaker) = $file =~ /^(([^._]+)_\w+)[.]wav\z/ or next;
+        my ($speaker, $number) = $file =~ /^([^._]+)_(\w+)[.]wav\z/ or next;
+
+        # A4_56 becomes A04_056, as in Kaldi's recipe, whose files people compare with.
+        $speaker =~ s/^([A-Z])([0-9])\z/${1}0$2/;
+        my $id = sprintf '%s_%03s', $speaker, $number;
         fail("$corpus/$name/$file is a broken link. Unpack the corpus again.")
           if !-f "$corpus/$name/$file";
         my ($words) = read_lines("$corpus/data/$file.trn");
