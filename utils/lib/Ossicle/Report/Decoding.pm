@@ -6,7 +6,7 @@ use strict;
 use warnings;
 
 use Exporter              qw(import);
-use List::Util            qw(max reduce);
+use List::Util            qw(first max min);
 use Ossicle::Report::Html qw(escaped section figure table bar);
 use Ossicle::Script       qw(fail);
 use Ossicle::Table        qw(each_line read_lines fields);
@@ -30,7 +30,7 @@ sub _section {
     my @results = sort { $a->{scale} <=> $b->{scale} or $a->{setting} cmp $b->{setting} }
       map { _read_result($dir, $_) } _names_in($dir)
       or return;
-    my $best = reduce { $b->{rate} < $a->{rate} ? $b : $a } @results;
+    my $best = _chosen($dir, @results);
     my @rows = map { [ $_->{setting}, @{ $_->{counts} }, $_->{rate} ] } @results;
     my $kind = $best->{kind};
     my ($speakers, $worst) = _read_errors("$dir/errors.txt");
@@ -44,6 +44,15 @@ sub _section {
         : (),
         $worst ? figure('Most errors: what was said, over what was recognised', $worst, 'wide') : ()
     );
+}
+
+# The result that the recipe went on with. As in steps/score.sh, a tie goes to the middle setting.
+sub _chosen {
+    my ($dir, @results) = @_;
+    my ($setting) = -f "$dir/chosen_scale" ? read_lines("$dir/chosen_scale") : ();
+    my $lowest    = min map { $_->{rate} } @results;
+    my @tied      = grep    { $_->{rate} == $lowest } @results;
+    return (first { $_->{setting} eq ($setting // '') } @results) // $tied[ @tied / 2 ];
 }
 
 sub _read_result {

@@ -16,6 +16,19 @@ our @EXPORT_OK = qw(training_sections);
 
 my @USES = qw(computing waiting syncing);
 
+# The metrics of the first release hold only these words, and no verdict.
+my %VERDICT_OF = (
+    normal   => 'normal.',
+    network  => 'normal for so small a network.',
+    data     => 'slow: training waited for data.',
+    rank     => 'slow: the other ranks waited for one.',
+    sync     => 'slow: the ranks spent much of the time synchronising.',
+    overhead => 'slow: validation and checkpoints took much of the time.',
+    threads  => 'slow: there were more threads than cores.',
+    batch    => 'slow: the batches were small, or other processes held the cores.',
+    device   => 'slow, for no cause that the trainer could find.',
+);
+
 sub training_sections {
     my ($metrics) = @_;
     my @epochs = -f $metrics ? _read_epochs($metrics) : () or return;
@@ -38,14 +51,21 @@ sub training_sections {
         'Speed',
         sprintf(
             'The last epoch took in %.0f hours of audio an hour, at %.0f%% of the rate of a large '
-              . 'matrix product. The trainer judged it: %s.',
+              . 'matrix product. %s',
             $latest->{audio_hours_per_hour},
             100 * $latest->{share_of_peak},
-            $latest->{diagnosis}
+            _verdict($latest)
         ),
         figure('Frames a second', line_chart($curve->(all => 'frames_per_second'))),
         figure("Where each rank's time went, %", _time_table(@epochs))
       );
+}
+
+sub _verdict {
+    my ($epoch) = @_;
+    my $verdict = $epoch->{verdict} // $VERDICT_OF{ $epoch->{diagnosis} } // return '';
+    utf8::encode($verdict);
+    return "The speed is $verdict";
 }
 
 sub _read_epochs {
