@@ -7,6 +7,7 @@ set(OSSICLE_SANITIZE OFF CACHE STRING
 option(OSSICLE_TESTS "Build the unit tests and benchmarks" OFF)
 
 include(cmake/settings.cmake)
+include(cmake/versions.cmake)
 include(cmake/targets.cmake)
 include(cmake/install.cmake)
 

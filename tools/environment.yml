@@ -4,20 +4,23 @@ channels: [conda-forge, nodefaults]
 dependencies:
   - cxx-compiler
   - c-compiler
-  - cmake
+  - cmake >=3.22
   - make
   - ninja
   - pkg-config
   - perl
+  - perl-text-csv
   - libboost-devel
   - fmt
-  - libutf8proc
+  - icu
   - zlib
   - nlohmann_json
-  - libsndfile
+  - libsndfile >=1.1
+  - mpg123 >=1.26
+  - ffmpeg
   - soxr
   - openblas
-  - libhwy
+  - libhwy >=1.0
   - openfst
   - openmpi
   - gtest

@@ -11,18 +11,21 @@ lists them. With OSSICLE_INSTALL_DEPS=no it does nothing, for those who supply t
 
 declare -A packages_of=(
   [build]="g++ make cmake ninja-build pkg-config perl libboost-program-options-dev libfmt-dev
-    libutf8proc-dev zlib1g-dev nlohmann-json3-dev libsndfile1-dev libsoxr-dev libopenblas-dev
-    libhwy-dev libfst-dev libopenmpi-dev openmpi-bin"
+    libicu-dev zlib1g-dev nlohmann-json3-dev libsndfile1-dev libmpg123-dev libsoxr-dev libopenblas-dev
+    libhwy-dev libfst-dev libopenmpi-dev openmpi-bin ffmpeg libtext-csv-perl libtext-csv-xs-perl"
   [demo]="asterisk-core-sounds-en asterisk-core-sounds-en-wav pocketsphinx-en-us"
   [package]="dpkg-dev"
   [test]="libgtest-dev libgmock-dev libboost-context-dev bats curl ca-certificates procps time
-    iproute2 ffmpeg"
+    iproute2"
   [interop]="sctk"
   # tests/cluster/install.sh asks for these, and keeps their daemons from starting.
   [cluster]="munge slurmctld slurmd slurm-client gridengine-master gridengine-exec gridengine-client"
   [fuzz]="clang libclang-rt-dev libperl-dev"
   [lint]="git clang-format clang-tidy shellcheck libperl-critic-perl libperl-dev python3-venv"
 )
+
+# Not every release has these. The tests that need them are skipped without them.
+optional=" sctk "
 
 wanted=()
 for group; do
@@ -58,10 +61,17 @@ if (($(id -u) != 0)); then
   apt=(sudo "${apt[@]}")
 fi
 
-install_missing() { "${apt[@]}" install --yes --no-install-recommends "${missing[@]}" >/dev/null; }
+install() { "${apt[@]}" install --yes --no-install-recommends "$@" >/dev/null; }
 
 # Package lists that are absent or old are the usual reason for a first attempt to fail.
-if ! install_missing 2>/dev/null; then
-  "${apt[@]}" update || warn "apt could not update all its package lists."
-  install_missing || die "apt could not install the packages. $cure"
-fi
+! install "${missing[@]}" 2>/dev/null || exit 0
+"${apt[@]}" update || warn "apt could not update all its package lists."
+available=()
+for package in "${missing[@]}"; do
+  if [[ $optional == *" $package "* && -z $(apt-cache show "$package" 2>/dev/null) ]]; then
+    warn "this release has no package $package, so the tests that need it are SKIPPED."
+  else
+    available+=("$package")
+  fi
+done
+((${#available[@]} == 0)) || install "${available[@]}" || die "apt could not install the packages. $cure"

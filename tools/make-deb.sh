@@ -38,9 +38,8 @@ Version: $version
 Architecture: $architecture
 Maintainer: ${DEBFULLNAME:-The Ossicle project}${DEBEMAIL:+ <$DEBEMAIL>}
 Installed-Size: $(du -sk "$root" | cut -f 1)
-Depends: perl, $depends
-Recommends: asterisk-core-sounds-en, asterisk-core-sounds-en-wav, pocketsphinx-en-us, curl
-Suggests: ffmpeg
+Depends: perl, libtext-csv-perl, ffmpeg, $depends
+Recommends: libtext-csv-xs-perl, asterisk-core-sounds-en, asterisk-core-sounds-en-wav, pocketsphinx-en-us, curl
 Section: science
 Priority: optional
 Description: toolkit for end-to-end (CTC) speech recognition

@@ -56,6 +56,23 @@ pretend_debian() {
   [ -e through-sudo ]
 }
 
+@test "a release without sctk still gets the other packages" {
+  pretend_debian 0
+  stand_in apt-cache 'exit 100'
+  stand_in apt-get '[[ $* != *sctk* ]] || exit 100; echo "${*: -1}" >>calls'
+  run -0 tool install-deps demo interop
+  expect_output "no package sctk"
+  expect_lines calls update pocketsphinx-en-us
+  stand_in apt-cache 'echo "Package: sctk"'
+  run -1 tool install-deps demo interop
+}
+
+@test "CMake refuses a library that is too old, by name" {
+  write_lines pc/libhwy.pc 'Name: hwy' 'Description: none' 'Version: 0.16.0'
+  PKG_CONFIG_PATH=$PWD/pc run -1 cmake -S "$OSSICLE_ROOT/src" -B build -G Ninja
+  expect_output "Highway 0.16.0 is too old" conda-forge
+}
+
 @test "a system without apt gets a list" {
   run -0 tool install-deps build test
   expect_output "no apt" libfst-dev bats
