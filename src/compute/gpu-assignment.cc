@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "base/text.h"
+#include "compute/nvml.h"
 
 namespace ossicle {
 namespace {
@@ -25,6 +26,17 @@ std::string_view VisibleName(const GpuInfo& gpu) {
   return gpu.index < std::ssize(names) ? Trim(names[gpu.index]) : "";
 }
 
+bool IsMigId(std::string_view name) { return name.starts_with("MIG-"); }
+
+/// The id that selects it in CUDA_VISIBLE_DEVICES. CUDA gives only a UUID's bytes, which do not
+/// tell a slice of a partitioned card from a whole one.
+std::string DriverId(const GpuInfo& gpu) {
+  // Under older drivers, all the slices report the card's UUID.
+  if (IsMigId(VisibleName(gpu))) return std::string(VisibleName(gpu));
+  const std::string as_slice = "MIG" + gpu.uuid.substr(std::string_view("GPU").size());
+  return !IsKnownToNvml(gpu.uuid) && IsKnownToNvml(as_slice) ? as_slice : gpu.uuid;
+}
+
 /// Its number among all the GPUs of the host, if that can be told from those in sight.
 std::optional<int> HostNumber(const GpuInfo& gpu, const std::vector<GpuInfo>& visible) {
   if (!VisibleName(gpu).empty()) return TryParse<int>(VisibleName(gpu));
@@ -34,7 +46,8 @@ std::optional<int> HostNumber(const GpuInfo& gpu, const std::vector<GpuInfo>& vi
 
 /// Each site names its GPUs as it likes: "2", "gpu2", or a UUID, which may be cut short.
 bool IsNamed(std::string_view name, const GpuInfo& gpu, std::optional<int> number) {
-  if (name.starts_with("GPU-") && name.size() >= std::string_view("GPU-01234567").size()) {
+  if (IsMigId(name) ||
+      (name.starts_with("GPU-") && name.size() >= std::string_view("GPU-01234567").size())) {
     return gpu.uuid.starts_with(name);
   }
   return number && number == TryParse<int>(name.substr(name.find_last_not_of("0123456789") + 1));
@@ -45,8 +58,9 @@ GpuAssignment GridEngineAssignment(const std::vector<GpuInfo>& visible) {
   std::ranges::replace(text, ',', ' ');
   const std::vector<std::string_view> fields = SplitFields(text);
   const std::set<std::string_view> names(fields.begin(), fields.end());
-  // A site that hides the other GPUs has renumbered these.
-  const bool narrowed = visible.size() <= names.size();
+  // A site that hides the other GPUs has renumbered these. Few slices in sight prove no such thing,
+  // as CUDA shows only the first of a card.
+  const bool narrowed = visible.size() <= names.size() && std::ranges::none_of(names, IsMigId);
 
   GpuAssignment assignment{{}, {}, "Grid Engine"};
   for (const GpuInfo& gpu : visible) {
@@ -83,10 +97,7 @@ std::string HidingScheduler() {
 
 GpuAssignment ReadGpuAssignment(std::vector<GpuInfo> visible) {
   if (visible.empty()) ExplainNoGpu();
-  for (GpuInfo& gpu : visible) {
-    // The slices of a partitioned card are GPUs of their own, but may all report its UUID.
-    if (VisibleName(gpu).starts_with("MIG-")) gpu.uuid = VisibleName(gpu);
-  }
+  for (GpuInfo& gpu : visible) gpu.uuid = DriverId(gpu);
   if (!Variable(kGranted).empty()) return GridEngineAssignment(visible);
   return {std::move(visible), {}, HidingScheduler()};
 }

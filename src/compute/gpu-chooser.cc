@@ -72,6 +72,7 @@ ChosenGpu GpuChooser::Choose(const Attempt& attempt) const {
 }
 
 std::string GpuChooser::Obstacle(const GpuInfo& gpu, int seat) const {
+  if (gpu.prohibited) return "in prohibited compute mode, which only an administrator can change";
   const int computing = CountComputingProcesses(gpu.uuid);
   // Sole use means that every seat is empty: those who shared may outlast the first.
   for (int other = seat; other < (seat == 0 ? kMostSeats : seat + 1); ++other) {

@@ -16,19 +16,20 @@ namespace ossicle {
 
 struct GpuInfo {
   int index = 0;     ///< among those that this process sees, so it means nothing to another
-  std::string uuid;  ///< "GPU-...", as nvidia-smi -L gives it
+  std::string uuid;  ///< "GPU-..." or "MIG-...", as nvidia-smi -L gives it
   std::string name;
   int major = 0;  ///< of the compute capability
   int minor = 0;
   size_t memory = 0;        ///< in bytes
   int64_t pci_address = 0;  ///< nvidia-smi numbers the cards in this order
   bool exclusive = false;   ///< whether its compute mode admits only one process
+  bool prohibited = false;  ///< whether it admits none
 };
 
 class GpuPlugin {
  public:
   /// Raise this with any change to what crosses the border, Device included.
-  static constexpr int kVersion = 5;
+  static constexpr int kVersion = 6;
 
   /// Such as "CUDA 13.0, on a driver for CUDA 13.1".
   virtual std::string Description() const = 0;

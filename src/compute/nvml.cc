@@ -30,15 +30,28 @@ struct Nvml {
   bool works;
 };
 
+const Nvml& LoadNvml() {
+  static const Nvml nvml;
+  return nvml;
+}
+
+/// Null if there is none.
+void* FindGpu(const std::string& uuid) {
+  const Nvml& nvml = LoadNvml();
+  void* gpu = nullptr;
+  return nvml.works && nvml.find_gpu(uuid.c_str(), &gpu) == Nvml::kSuccess ? gpu : nullptr;
+}
+
 }  // namespace
 
+bool IsKnownToNvml(const std::string& uuid) { return FindGpu(uuid) != nullptr; }
+
 int CountComputingProcesses(const std::string& uuid) {
-  static const Nvml nvml;
-  void* gpu = nullptr;
-  if (!nvml.works || nvml.find_gpu(uuid.c_str(), &gpu) != Nvml::kSuccess) return 0;
+  void* gpu = FindGpu(uuid);
+  if (gpu == nullptr) return 0;
   // Asking with room for none spares us the entries, whose layout depends on the driver.
   unsigned count = 0;
-  if (nvml.list_processes(gpu, &count, nullptr) != Nvml::kInsufficientSize) return 0;
+  if (LoadNvml().list_processes(gpu, &count, nullptr) != Nvml::kInsufficientSize) return 0;
   return std::max(static_cast<int>(count), 1);
 }
 

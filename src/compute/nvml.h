@@ -8,4 +8,7 @@ namespace ossicle {
 /// that is missing or will not say. Opens no context.
 int CountComputingProcesses(const std::string& uuid);
 
+/// Whether NVML has a GPU or a MIG slice of that id. False where NVML is missing.
+bool IsKnownToNvml(const std::string& uuid);
+
 }  // namespace ossicle

@@ -84,6 +84,29 @@ takes() {
   expect_output "(MIG-aaaa) is held"
 }
 
+@test "a slice is known by its MIG id, to launchers and to Grid Engine" {
+  simulate_gpus 3
+  export CUDASIM_MIG=1,2 OSSICLE_GPU_HOLDER=test$$
+  local ids=("$(gpu_uuid 0)" MIG-0000000{1,2}-0000-0000-0000-000000000000)
+  device-info --list-free | expect_lines - "${ids[@]}"
+  CUDASIM_OCCUPIED=0,1 utils/run.pl --gpu 1 a.log net-output-extract --use-gpu=yes model ark:feats ark:out
+  grep -F "(${ids[2]}), since" a.log
+
+  # This id ends in 0, which is not a card's number.
+  SGE_HGR_gpu=${ids[2]} device-info --list-free | expect_lines - "${ids[2]}"
+  SGE_HGR_gpu=${ids[2]} CUDASIM_GPUS=1 CUDASIM_MIG=0 run -1 score
+  expect_output "names none of the 1 GPUs"
+}
+
+@test "a card in prohibited mode is never free" {
+  simulate_gpus 2
+  export CUDASIM_PROHIBITED=0
+  device-info --list-free --share-gpu | expect_lines - "$(gpu_uuid 1)"
+  takes 1
+  SLURM_JOB_ID=7 CUDA_VISIBLE_DEVICES=0 run -1 device-info
+  expect_output "$(gpu_uuid 0): in prohibited compute mode"
+}
+
 @test "Grid Engine's SGE_HGR_gpu is honoured, however the site spells it" {
   simulate_gpus 4
   for name in 2 gpu2 GPU2 " gpu2 gpu3" 2,3 "$(gpu_uuid 2)" GPU-00000002; do

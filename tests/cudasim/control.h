@@ -16,6 +16,7 @@ struct Counters {
   int64_t allocations = 0;       ///< of device or pinned memory
   int64_t synchronizations = 0;  ///< calls that found work to wait for
   int64_t peak_bytes = 0;        ///< the most that was in use on one GPU
+  int64_t peak_pinned_bytes = 0;
 };
 
 Counters ReadCounters();

@@ -43,7 +43,7 @@ std::array<unsigned char, 16> Uuid(int card) {
 
 std::string Card::UuidText() const {
   constexpr std::string_view kDigits = "0123456789abcdef";
-  std::string text = "GPU";
+  std::string text = is_slice ? "MIG" : "GPU";
   for (int i = 0; i < 16; ++i) {
     if (i == 0 || i == 4 || i == 6 || i == 8 || i == 10) text += '-';
     text += {kDigits[uuid[i] / 16], kDigits[uuid[i] % 16]};
@@ -61,6 +61,8 @@ std::vector<Card> InstalledCards() {
             .minor = capability.back() - '0',
             .memory = std::stoul(Setting("CUDASIM_MEMORY_MB", "4096", number)) << 20,
             .exclusive = Names("CUDASIM_EXCLUSIVE", number),
+            .prohibited = Names("CUDASIM_PROHIBITED", number),
+            .is_slice = Names("CUDASIM_MIG", number),
             .occupied = Names("CUDASIM_OCCUPIED", number),
             .broken = Names("CUDASIM_BROKEN", number),
             .under_mps = Names("CUDASIM_MPS", number)};
@@ -75,10 +77,10 @@ std::vector<Card> VisibleCards() {
   std::vector<Card> visible;
   for (const std::string& name : List("CUDA_VISIBLE_DEVICES", "")) {
     const auto is_named = [&](const Card& card) {
-      // A slice of a partitioned card stands for the first card.
+      // Without CUDASIM_MIG, any slice stands for the first card, as under older drivers.
       return name == std::to_string(card.number) ||
-             (name.starts_with("MIG-") && card.number == 0) ||
-             (name.starts_with("GPU-") && card.UuidText().starts_with(name));
+             (name.starts_with("MIG-") && card.number == 0 && List("CUDASIM_MIG", "").empty()) ||
+             (name.find('-') != std::string::npos && card.UuidText().starts_with(name));
     };
     // The driver stops at the first name that it cannot resolve.
     if (std::ranges::count_if(installed, is_named) != 1) break;

@@ -17,6 +17,8 @@ struct Card {
   int minor;
   size_t memory;
   bool exclusive;
+  bool prohibited;
+  bool is_slice;  ///< of a card that MIG has partitioned
   bool occupied;  ///< by a process that is none of ours
   bool broken;
   bool under_mps;  ///< whose server admits us even in exclusive mode

@@ -68,6 +68,7 @@ int Attribute(const Card& card, cudaDeviceAttr name) {
     case cudaDevAttrComputeCapabilityMinor:
       return card.minor;
     case cudaDevAttrComputeMode:
+      if (card.prohibited) return cudaComputeModeProhibited;
       return card.exclusive ? cudaComputeModeExclusiveProcess : cudaComputeModeDefault;
     case cudaDevAttrMultiProcessorCount:
       return kMultiprocessors;

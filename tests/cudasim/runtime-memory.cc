@@ -125,6 +125,8 @@ cudaError_t Allocate(void** pointer, size_t size, bool pinned) {
     *pointer = simulator.memory.Allocate(pinned ? kHost : gpu.index, size);
     int64_t& peak = simulator.counters.peak_bytes;
     peak = std::max<int64_t>(peak, simulator.memory.BytesInUse(gpu.index));
+    int64_t& pinned_peak = simulator.counters.peak_pinned_bytes;
+    pinned_peak = std::max<int64_t>(pinned_peak, simulator.memory.BytesInUse(kHost));
   });
 }
 

@@ -75,6 +75,7 @@ Gpu& Simulator::Open(int index) {
   if (gpu.default_stream) return gpu;
   Expect(!gpu.card.exclusive || !gpu.card.occupied || gpu.card.under_mps,
          cudaErrorDevicesUnavailable);
+  Expect(!gpu.card.prohibited, cudaErrorDevicesUnavailable);
   Expect(!gpu.card.broken, cudaErrorUnknown);
   gpu.default_stream = std::make_shared<Stream>(index, Stream::Kind::kDefault);
   opened_contexts.push_back(gpu.card.number);

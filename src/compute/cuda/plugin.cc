@@ -56,7 +56,8 @@ GpuInfo Inspect(int index) {
           .minor = card.minor,
           .memory = card.totalGlobalMem,
           .pci_address = int64_t{card.pciDomainID} << 16 | card.pciBusID << 8 | card.pciDeviceID,
-          .exclusive = mode != cudaComputeModeDefault};
+          .exclusive = mode != cudaComputeModeDefault && mode != cudaComputeModeProhibited,
+          .prohibited = mode == cudaComputeModeProhibited};
 }
 
 class CudaPlugin final : public GpuPlugin {

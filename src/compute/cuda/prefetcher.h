@@ -14,12 +14,14 @@ class Prefetcher {
   void Fetch(std::span<const float> source) {
     fetched_ = {};
     landing_.Reserve(source.size(), /*spare=*/source.size() / 8);
-    const std::byte* pinned = queue_.Pin(std::as_bytes(source));
-    delivered_.HoldBack(stream_);
-    stream_.Copy(pinned, landing_.data(), source.size_bytes(), cudaMemcpyHostToDevice);
-    arrived_.Record(stream_);
-    // Waiting here, and not in Deliver, lets the queue's one synchronisation cover both streams.
-    arrived_.HoldBack(queue_.stream());
+    Queue::ForEachPiece(source.size_bytes(), [&](size_t offset, size_t size) {
+      const std::byte* pinned = queue_.Pin(std::as_bytes(source).subspan(offset, size));
+      delivered_.HoldBack(stream_);
+      stream_.Copy(pinned, landing_.data() + offset / sizeof(float), size, cudaMemcpyHostToDevice);
+      arrived_.Record(stream_);
+      // Waiting here, and not in Deliver, lets the queue's one synchronisation cover both streams.
+      arrived_.HoldBack(queue_.stream());
+    });
     fetched_ = source;
   }
 

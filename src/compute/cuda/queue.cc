@@ -3,8 +3,6 @@
 namespace ossicle::cuda {
 namespace {
 
-// Pinned pages cannot be swapped or shared, so past this much it is better to wait.
-constexpr size_t kMostPinned = size_t{256} << 20;
 constexpr size_t kLeastSpare = size_t{256} << 10;
 
 }  // namespace
@@ -15,7 +13,8 @@ std::byte* Queue::Take(size_t bytes) {
     stream_.Synchronize();
     // What was taken still counts, so that the same requests will fit next time.
     if (taken_ + bytes > kMostPinned) taken_ = 0;
-    pinned_.Reserve(taken_ + bytes, kLeastSpare + std::min(taken_ + bytes, kMostPinned) / 2);
+    const size_t needed = taken_ + bytes;
+    pinned_.Reserve(needed, std::min(kLeastSpare + needed / 2, kMostPinned - needed));
   }
   return pinned_.data() + std::exchange(taken_, taken_ + bytes);
 }
@@ -27,15 +26,21 @@ const std::byte* Queue::Pin(std::span<const std::byte> source) {
 }
 
 void Queue::Upload(std::span<const std::byte> source, void* destination) {
-  stream_.Copy(Pin(source), destination, source.size(), cudaMemcpyHostToDevice);
+  ForEachPiece(source.size(), [&](size_t offset, size_t size) {
+    stream_.Copy(Pin(source.subspan(offset, size)), static_cast<std::byte*>(destination) + offset,
+                 size, cudaMemcpyHostToDevice);
+  });
 }
 
 void Queue::Download(const void* source, std::span<std::byte> destination) {
-  std::byte* pinned = Take(destination.size());
-  stream_.Copy(source, pinned, destination.size(), cudaMemcpyDeviceToHost);
-  stream_.Synchronize();
-  std::copy_n(pinned, destination.size(), destination.data());
-  taken_ = 0;
+  ForEachPiece(destination.size(), [&](size_t offset, size_t size) {
+    std::byte* pinned = Take(size);
+    stream_.Copy(static_cast<const std::byte*>(source) + offset, pinned, size,
+                 cudaMemcpyDeviceToHost);
+    stream_.Synchronize();
+    std::copy_n(pinned, size, destination.data() + offset);
+    taken_ = 0;
+  });
 }
 
 }  // namespace ossicle::cuda

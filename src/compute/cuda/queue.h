@@ -15,6 +15,19 @@ namespace ossicle::cuda {
 /// Once it has grown to hold what passes between two downloads, nothing else waits.
 class Queue {
  public:
+  /// Pinned pages cannot be swapped or shared, so past this much it is better to wait.
+  static constexpr size_t kMostPinned = size_t{256} << 20;
+
+  /// Calls `visit(offset, size)` for pieces of so many bytes, each of which can be pinned.
+  template <typename Visit>
+  static void ForEachPiece(size_t bytes, Visit visit) {
+    size_t offset = 0;
+    do {
+      visit(offset, std::min(bytes - offset, kMostPinned));
+      offset += kMostPinned;
+    } while (offset < bytes);
+  }
+
   const Stream& stream() const { return stream_; }
 
   /// `source` may change as soon as this returns.
@@ -23,8 +36,8 @@ class Queue {
   /// Waits for all work so far.
   void Download(const void* source, std::span<std::byte> destination);
 
-  /// A pinned copy of `source`, for work that stream() is given, or is made to wait for, before the
-  /// next call.
+  /// A pinned copy of one piece, for work that stream() is given, or is made to wait for, before
+  /// the next call.
   const std::byte* Pin(std::span<const std::byte> source);
 
  private:

@@ -4,6 +4,7 @@
 
 #include <cmath>
 #include <cstdlib>
+#include <cstring>
 #include <new>
 #include <thread>
 
@@ -59,6 +60,24 @@ TEST_F(PluginTest, CublasWithNoRoomForItsKernelsIsOutOfMemory) {
   float result = 0;
   device->Download(output, {&result, 1});
   EXPECT_EQ(result, 12);
+}
+
+TEST_F(PluginTest, OneLargeCopyStaysWithinThePinnedLimit) {
+  constexpr int kMostPinned = 256 << 20, kCount = kMostPinned / sizeof(float) + 1000;
+  setenv("CUDASIM_MEMORY_MB", "1024", 1);
+  cudasim::Reset();
+  const auto device = SimulatedPlugin(Order::kShuffled).NewDevice(0, Precision::kFp32);
+  Buffer buffer(*device);
+  const Tensor tensor = buffer.Resize(1, kCount);
+  std::vector<float> sent(kCount), received(kCount);
+  for (const bool prefetched : {false, true}) {
+    for (const int i : {0, kCount - 1001, kCount - 1000, kCount - 1}) sent[i] += 1 + i % 7;
+    if (prefetched) device->Prefetch(sent);
+    device->Upload(sent, tensor);
+    device->Download(tensor, received);
+    EXPECT_EQ(std::memcmp(sent.data(), received.data(), kCount * sizeof(float)), 0);
+  }
+  EXPECT_EQ(cudasim::ReadCounters().peak_pinned_bytes, kMostPinned);
 }
 
 TEST_F(PluginTest, AnyThreadSearchesOnTheSearchersOwnGpu) {
