@@ -2,94 +2,68 @@
 
 #include <cstdint>
 #include <functional>
-#include <iosfwd>
 #include <memory>
 #include <span>
-#include <string>
-#include <string_view>
-
-#include "io/codec.h"
 
 namespace ossicle {
 
-/// Receives consecutive pieces of one channel, on the scale of 16-bit integers.
+inline constexpr float kFullScale = 32768;
+
+/// Receives consecutive pieces of a signal, on the scale of 16-bit integers.
 using SampleSink = std::function<void(std::span<const float>)>;
 
-class EncodedAudio;
+/// Turns stored audio into samples.
+class AudioDecoder {
+ public:
+  struct Format {
+    int sample_rate = 0;
+    int num_channels = 0;
+    int64_t num_samples = 0;     ///< in each channel
+    bool fits_16_bits = false;   ///< whether the encoding has nothing finer
+    bool stores_floats = false;  ///< and so may hold NaN
+  };
 
-/// Thrown for bytes that libsndfile cannot open.
-class UnknownAudioFormat : public Error {
-  using Error::Error;
+  virtual ~AudioDecoder() = default;
+  virtual const Format& format() const = 0;
+
+  /// Decodes up to `count` samples from `first` on, with the channels interleaved and full scale at
+  /// 1. Returns how many it did, which is 0 where the audio is damaged.
+  virtual int64_t Read(int64_t first, int64_t count, float* samples) = 0;
 };
 
-/// A recording in any format that libsndfile reads. It is kept as it was stored, and decoded piece
-/// by piece, so it takes no more memory than its file. One thread at a time may use it.
+/// A recording, or a part of one. It is decoded piece by piece, so its length costs no memory. Its
+/// copies and parts share a decoder, so one thread at a time may use them. See audio-file.h.
 class Audio {
  public:
   /// Has no samples, like a file of no bytes.
-  Audio();
-  explicit Audio(std::istream& stream);
-  /// Leaves the samples in the file, which must be an ordinary one, and so takes next to no memory.
-  static Audio FromFile(const std::string& path);
-  ~Audio();
-  Audio(Audio&&) noexcept;
-  Audio& operator=(Audio&&) noexcept;
+  Audio() = default;
+  /// Throws a Failure if the rate or the number of channels is one that no recording has.
+  explicit Audio(std::shared_ptr<AudioDecoder> decoder);
 
-  int sample_rate() const { return sample_rate_; }
-  int num_channels() const { return num_channels_; }
-  int64_t num_samples() const { return num_samples_; }  ///< in each channel
+  int sample_rate() const { return format_.sample_rate; }
+  int num_channels() const { return format_.num_channels; }
+  int64_t num_samples() const { return format_.num_samples; }  ///< in each channel
+  bool fits_16_bits() const { return format_.fits_16_bits; }
   double Seconds() const;
 
-  /// Whether a WAV header promised more samples than there are.
-  bool cut_short() const;
+  /// One channel, from 0, or all of them for -1. Throws a Skip if there is no such channel.
+  Audio Channel(int channel) const;
 
-  /// Passes samples [first, first + count) of a channel to `sink`. Throws a Skip if they cannot be
-  /// decoded, or are not finite.
-  void Decode(int channel, int64_t first, int64_t count, const SampleSink& sink) const;
+  /// The samples from `first` on, and at most `count` of them.
+  Audio Cut(int64_t first, int64_t count) const;
 
- private:
-  explicit Audio(EncodedAudio bytes);
+  /// Passes every sample to `sink`, with the channels interleaved. Throws a Failure if they cannot
+  /// be decoded, or are not finite.
+  void Decode(const SampleSink& sink) const;
 
-  class Decoder;
-  std::unique_ptr<Decoder> decoder_;
-  int sample_rate_ = 0;
-  int num_channels_ = 0;
-  int64_t num_samples_ = 0;
-};
-
-/// Reads the entries of wav.scp, and archives of WAV files.
-template <>
-struct Codec<Audio> {
-  static Audio Read(std::istream& stream) { return Audio(stream); }
-};
-
-/// A stretch of one channel.
-struct AudioClip {
-  const Audio& audio;
-  int channel;
-  int64_t first;
-  int64_t count;
-};
-
-/// Writes a 16-bit WAV file, the one form that Kaldi reads.
-template <>
-struct Codec<AudioClip> {
-  static void Write(std::ostream& stream, const AudioClip& clip, bool binary);
-};
-
-/// Throws a Skip if the audio is empty. Audio that was cut short is an Error in an archive, which
-/// has lost its other entries too. In a script it is a warning, since converters that write to a
-/// pipe often guess the length.
-void CheckRecording(const Audio& audio, std::string_view key, std::string_view rspecifier);
-
-/// Takes channel 0 where none is named, and warns the first time that others are dropped.
-class ChannelChooser {
- public:
-  /// `wanted` is negative if no channel is named. Throws a Skip if the audio lacks it.
-  int Choose(const Audio& audio, int wanted, std::string_view key);
+  /// For those who will not decode it all: throws a Failure if the last sample is not there.
+  void RequireEnd() const;
 
  private:
-  bool warned_ = false;
+  std::shared_ptr<AudioDecoder> decoder_;
+  AudioDecoder::Format format_;
+  int64_t first_sample_ = 0;
+  int first_channel_ = 0;
 };
 
 }  // namespace ossicle

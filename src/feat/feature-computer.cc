@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "feat/downmix.h"
 #include "feat/resampler.h"
 
 namespace ossicle {
@@ -29,33 +30,28 @@ void FeatureComputer::RequireUsable(const Audio& audio) const {
   }
 }
 
-bool FeatureComputer::Feed(const Audio& audio, int channel,
-                           const std::function<void()>& after_piece) {
+bool FeatureComputer::Feed(const Audio& audio, const std::function<void()>& after_piece) {
   const FeatureOptions& options = stream_.options();
-  std::optional<Resampler> resampler;
-  if (audio.sample_rate() != options.sample_frequency) {
-    resampler.emplace(audio.sample_rate(), options.sample_frequency,
+  Resampler resampler(audio.sample_rate(), options.sample_frequency, /*num_channels=*/1,
                       [&](std::span<const float> piece) { stream_.Accept(piece); });
-  }
   // Silence need not be zero: A-law has no code for that.
   std::optional<float> level;
   bool silent = true;
-  audio.Decode(channel, 0, audio.num_samples(), [&](std::span<const float> piece) {
+  DecodeMono(audio.Channel(options.channel), [&](std::span<const float> piece) {
     if (!level) level = piece.front();
     silent = silent && std::ranges::count(piece, level) == std::ssize(piece);
-    resampler ? resampler->Accept(piece) : stream_.Accept(piece);
+    resampler.Accept(piece);
     after_piece();
   });
-  if (resampler) resampler->Finish();
+  resampler.Finish();
   return !silent;
 }
 
-bool FeatureComputer::Stream(const Audio& audio, std::string_view name,
+bool FeatureComputer::Stream(const Audio& audio, std::string_view /*name*/,
                              const std::function<void(const Matrix&)>& sink) {
   RequireUsable(audio);
-  const int channel = channels_.Choose(audio, stream_.options().channel, name);
   stream_.Begin("");
-  const bool has_sound = Feed(audio, channel, [&] { sink(stream_.TakeFrames()); });
+  const bool has_sound = Feed(audio, [&] { sink(stream_.TakeFrames()); });
   sink(stream_.Finish());
   return has_sound;
 }
@@ -63,15 +59,14 @@ bool FeatureComputer::Stream(const Audio& audio, std::string_view name,
 Matrix FeatureComputer::Compute(const Audio& audio, std::string_view utterance) {
   RequireUsable(audio);
   const FeatureOptions& options = stream_.options();
-  const int channel = channels_.Choose(audio, options.channel, utterance);
   stream_.Begin(utterance, static_cast<int64_t>(audio.Seconds() * options.sample_frequency));
-  const bool has_sound = Feed(audio, channel, [] {});
+  const bool has_sound = Feed(audio, [] {});
   Matrix feats = stream_.Finish();
   if (feats.empty()) {
     throw Skip("too short", "its {:g} ms of audio are less than one frame of {} ms.",
                1000 * audio.Seconds(), options.frame_length_ms);
   }
-  if (!has_sound) throw Skip("silent", "channel {} of its audio is digital silence.", channel);
+  if (!has_sound) throw Skip("silent", "its audio is digital silence.");
   return feats;
 }
 

@@ -17,8 +17,8 @@ class FeatureComputer {
   /// Replaces the options' vtln_warp.
   void SetWarp(float factor);
 
-  /// Chooses the channel, resamples if that is allowed, and returns [frames, options.Dim()]. Throws
-  /// a Skip for audio that is too short, silent, damaged, or at a rate that is not allowed.
+  /// Mixes or picks channels, resamples if that is allowed, and returns [frames, options.Dim()].
+  /// Throws a Skip for audio that is too short, silent, damaged, or at a rate that is not allowed.
   Matrix Compute(const Audio& audio, std::string_view utterance);
 
   /// Passes the same frames to `sink`, a few at a time, but that they are dithered alike whatever
@@ -29,11 +29,10 @@ class FeatureComputer {
  private:
   void RequireUsable(const Audio& audio) const;
 
-  /// Gives a channel to the stream, and calls `after_piece` as it goes. False for digital silence.
-  bool Feed(const Audio& audio, int channel, const std::function<void()>& after_piece);
+  /// Gives the audio to the stream, and calls `after_piece` as it goes. False for digital silence.
+  bool Feed(const Audio& audio, const std::function<void()>& after_piece);
 
   FeatureStream stream_;
-  ChannelChooser channels_;
 };
 
 }  // namespace ossicle

@@ -14,8 +14,7 @@ void FeatureOptions::Register(Options& options) {
               "Sample rate that features are made at, in Hz.");
   options.Add("allow-downsample", &allow_downsample, "Resample audio whose rate is higher.");
   options.Add("allow-upsample", &allow_upsample, "Resample audio whose rate is lower.");
-  options.Add("channel", &channel,
-              "Channel to use, from 0. With -1, 0 is used, with a warning if there are more.");
+  options.Add("channel", &channel, "Channel to use, from 0. With -1, all are mixed.");
   options.Add("min-duration", &min_duration, "Skip recordings of fewer seconds than this.");
   options.Add("dither", &dither,
               "Standard deviation of the noise added to each sample, on the 16-bit scale.");

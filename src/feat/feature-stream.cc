@@ -14,6 +14,7 @@ void FeatureStream::Begin(std::string_view utterance, int64_t expected_samples) 
   constexpr int64_t kMostReserved = int64_t{1} << 28;
   dither_key_ = Random(options().seed).For(utterance).Bits();
   held_.clear();
+  undithered_.clear();
   first_held_ = next_frame_ = 0;
   rows_.clear();
   rows_.reserve(std::min((NumFrames(expected_samples) + 1) * options().Dim(), kMostReserved));
@@ -23,6 +24,7 @@ void FeatureStream::Accept(std::span<const float> samples) {
   const int64_t first_new = NumSamples();
   held_.insert(held_.end(), samples.begin(), samples.end());
   if (options().dither != 0) {
+    undithered_.insert(undithered_.end(), samples.begin(), samples.end());
     AddDither(dither_key_, first_new, options().dither, std::span(held_).last(samples.size()));
   }
   while (FrameEnd(next_frame_ + kFramesPerBlock - 1) <= NumSamples()) ComputeNext(kFramesPerBlock);
@@ -32,6 +34,8 @@ void FeatureStream::Accept(std::span<const float> samples) {
       std::min(FrameStart(next_frame_), NumSamples() - options().FrameLength());
   if (keep_from > first_held_) {
     held_.erase(held_.begin(), held_.begin() + (keep_from - first_held_));
+    if (!undithered_.empty())
+      undithered_.erase(undithered_.begin(), undithered_.end() - std::ssize(held_));
     first_held_ = keep_from;
   }
 }
@@ -67,10 +71,17 @@ int64_t FeatureStream::FrameStart(int64_t frame) const {
 }
 
 void FeatureStream::ComputeNext(int count) {
-  const int64_t start = FrameStart(next_frame_);
-  const int64_t end = FrameEnd(next_frame_ + count - 1);
+  Analyse(FrameStart(next_frame_), FrameEnd(next_frame_ + count - 1), count);
+  const int dim = options().Dim();
+  for (int left = count; left > 0; --left, ++next_frame_) {
+    if (options().dither != 0 && IsDigitalSilence(next_frame_)) {
+      std::ranges::copy(SilentRow(), rows_.end() - left * dim);
+    }
+  }
+}
+
+void FeatureStream::Analyse(int64_t start, int64_t end, int count) {
   const int64_t size = NumSamples();
-  next_frame_ += count;
   if (start >= 0 && end <= size) {
     return ComputeFrames(plan_, &held_[start - first_held_], count, scratch_, rows_);
   }
@@ -81,6 +92,41 @@ void FeatureStream::ComputeNext(int count) {
     mirrored_.push_back(held_[source - first_held_]);
   }
   ComputeFrames(plan_, mirrored_.data(), count, scratch_, rows_);
+}
+
+bool FeatureStream::IsDigitalSilence(int64_t frame) const {
+  constexpr float kRipple = 0.01F;  // That of a resampler.
+  // A whole number of shifts, so that a gap gives as many silent frames wherever it begins.
+  const int length = options().FrameLength();
+  const int span =
+      length < options().FrameShift() ? length : length - length % options().FrameShift();
+  const int64_t start = FrameStart(frame) + (length - span) / 2;
+  const int64_t first = std::clamp(start, first_held_, NumSamples() - 1);
+  float low = undithered_[first - first_held_];
+  float high = low;
+  for (int64_t i = first; i < std::min(start + span, NumSamples()); ++i) {
+    low = std::min(low, undithered_[i - first_held_]);
+    high = std::max(high, undithered_[i - first_held_]);
+    if (high - low >= kRipple) return false;
+  }
+  return true;
+}
+
+const std::vector<float>& FeatureStream::SilentRow() {
+  constexpr int kBlocks = 32;
+  if (!silent_row_.empty()) return silent_row_;
+  std::vector<float> rows;
+  for (int block = 0; block < kBlocks; ++block) {
+    std::vector<float> noise((kFramesPerBlock - 1) * options().FrameShift() +
+                             options().FrameLength());
+    AddDither(/*key=*/0, block * std::ssize(noise), options().dither, noise);
+    ComputeFrames(plan_, noise.data(), kFramesPerBlock, scratch_, rows);
+  }
+  silent_row_.resize(options().Dim());
+  for (size_t i = 0; i < rows.size(); ++i) {
+    silent_row_[i % silent_row_.size()] += rows[i] / (kBlocks * kFramesPerBlock);
+  }
+  return silent_row_;
 }
 
 }  // namespace ossicle

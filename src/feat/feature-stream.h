@@ -12,6 +12,9 @@ namespace ossicle {
 
 /// Turns a signal into features as its pieces arrive, and keeps only the samples that frames still
 /// need. How the signal is divided into pieces has no effect. One object serves many utterances.
+///
+/// Under dither, every frame of digital silence gets the same row, the mean of those of dither
+/// alone, so that its edges can be found in the features.
 class FeatureStream {
  public:
   explicit FeatureStream(const FeatureOptions& options) : plan_(options) {}
@@ -37,15 +40,20 @@ class FeatureStream {
   int64_t FrameEnd(int64_t frame) const { return FrameStart(frame) + options().FrameLength(); }
   int64_t NumSamples() const { return first_held_ + std::ssize(held_); }
   void ComputeNext(int count);
+  void Analyse(int64_t start, int64_t end, int count);
+  bool IsDigitalSilence(int64_t frame) const;
+  const std::vector<float>& SilentRow();
 
   FramePlan plan_;
   uint64_t dither_key_ = 0;
   std::vector<float> held_;
+  std::vector<float> undithered_;  // The same samples, if there is dither.
   int64_t first_held_ = 0;
   int64_t next_frame_ = 0;
   std::vector<float> mirrored_;
   std::vector<float> scratch_;
   std::vector<float> rows_;
+  std::vector<float> silent_row_;
 };
 
 }  // namespace ossicle

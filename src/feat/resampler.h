@@ -10,10 +10,11 @@ struct soxr;
 
 namespace ossicle {
 
-/// Changes the sample rate of one signal as its pieces arrive, with no shift in time.
+/// Changes the sample rate of one signal as its pieces arrive, with no shift in time. Channels are
+/// interleaved. Between equal rates, the samples pass untouched.
 class Resampler {
  public:
-  Resampler(double from_rate, double to_rate, SampleSink sink);
+  Resampler(double from_rate, double to_rate, int num_channels, SampleSink sink);
 
   void Accept(std::span<const float> samples);
 
@@ -25,6 +26,7 @@ class Resampler {
   size_t Step(std::span<const float>& samples);
 
   std::unique_ptr<soxr, void (*)(soxr*)> state_;
+  int num_channels_;
   SampleSink sink_;
   std::vector<float> output_;
 };

@@ -37,6 +37,7 @@ int Main(int argc, char** argv) {
 
   return tool.Run(argc, argv, [&](const Arguments& args) {
     RequireInRange("--compression-method", method, 1, 7);
+    if (!compress) AllowCopyInPlace(args[0]);
     std::optional<TableWriter> lengths;
     if (!num_frames.empty()) {
       if (!IsTableSpecifier(args[0])) throw Error("--write-num-frames needs a table to copy.");

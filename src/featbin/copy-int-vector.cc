@@ -50,6 +50,7 @@ void WriteLoneVector(std::ostream& stream, const IntVector& vector, bool binary)
 }
 
 void Copy(const std::string& from, const std::string& to, bool binary) {
+  AllowCopyInPlace(from);
   if (AreTables(from, to)) {
     const auto same = [](IntVector& vector) { return std::move(vector); };
     return Log("{}.", MapTable<IntVector>(from, to, same).Summary());

@@ -28,6 +28,8 @@ struct Function {
   bool softmax = false;
   float power = 1;
 
+  bool operator==(const Function&) const = default;
+
   void Register(Options& options) {
     options.Add("scale", &scale, "Multiply each element by this.");
     options.Add("apply-log", &log, "Take logarithms, after raising elements to at least 1e-20.");
@@ -62,6 +64,7 @@ int Main(int argc, char** argv) {
     if (function.log + function.exp + function.softmax > 1) {
       throw Error("give only one of --apply-log, --apply-exp and --apply-softmax-per-row.");
     }
+    if (function == Function()) AllowCopyInPlace(args[0]);
     const auto apply = [&](const std::string&, Matrix& matrix) {
       for (int row = 0; row < matrix.rows(); ++row) function.Apply(matrix.Row(row));
       return std::move(matrix);

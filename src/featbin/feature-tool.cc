@@ -2,9 +2,10 @@
 
 #include <optional>
 
+#include "feat/audio-table.h"
 #include "feat/feature-computer.h"
 #include "feat/speaker-table.h"
-#include "io/table-loop.h"
+#include "io/table-writer.h"
 
 namespace ossicle {
 namespace {
@@ -35,13 +36,13 @@ Tally ComputeTable(const FeatureOptions& options, const SideTables& tables, cons
   std::optional<TableWriter> durations;
   if (!tables.utt2dur.empty()) durations.emplace(tables.utt2dur);
 
-  Tally tally = MapTable<Audio>(args[0], args[1], [&](const std::string& key, const Audio& audio) {
-    CheckRecording(audio, key, args[0]);
+  TableWriter writer(args[1]);
+  Tally tally = ForEachRecording(args[0], [&](const std::string& key, const Audio& audio) {
     if (warps) computer.SetWarp(warps->For(key, "without a warp factor"));
-    Matrix feats = computer.Compute(audio, key);
+    writer.Write(key, computer.Compute(audio, key));
     if (durations) durations->Write(key, static_cast<float>(audio.Seconds()));
-    return feats;
   });
+  writer.Commit();
   if (durations) durations->Commit();
   return tally;
 }

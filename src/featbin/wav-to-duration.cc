@@ -1,6 +1,6 @@
 #include "base/tool.h"
-#include "feat/audio.h"
-#include "io/table-loop.h"
+#include "feat/audio-table.h"
+#include "io/table-writer.h"
 
 namespace ossicle {
 namespace {
@@ -13,12 +13,16 @@ constexpr ToolDoc kDoc{
 
 int Main(int argc, char** argv) {
   Tool tool(kDoc);
-  tool.options().AddIgnored("read-entire-file", "the whole file is always read.");
+  tool.options().AddIgnored("read-entire-file",
+                            "a header's length is always checked against the file.");
   return tool.Run(argc, argv, [](const Arguments& args) {
-    return MapTable<Audio>(args[0], args[1], [&](const std::string& key, const Audio& audio) {
-      CheckRecording(audio, key, args[0]);
-      return static_cast<float>(audio.Seconds());
+    TableWriter writer(args[1]);
+    Tally tally = ForEachRecording(args[0], [&](const std::string& key, const Audio& audio) {
+      audio.RequireEnd();
+      writer.Write(key, static_cast<float>(audio.Seconds()));
     });
+    writer.Commit();
+    return tally;
   });
 }
 

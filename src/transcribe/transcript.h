@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <vector>
 
@@ -16,11 +17,14 @@ struct Transcript {
   std::string audio;  ///< the file's name
   double seconds = 0;
   std::vector<SpokenWord> words;
+  int channel = -1;  ///< from 0, if each channel has a transcript of its own
 };
 
 enum class TranscriptFormat { kText, kCtm, kSrt, kJson };
 
-/// Whole lines. Text and JSON are one line, so that many transcripts can follow one another.
-std::string Format(const Transcript& transcript, TranscriptFormat format);
+/// A recording's transcript, or one for each of its channels, as whole lines. In text and JSON each
+/// is one line, so that many can follow one another. `id` is what CTM calls the recording.
+std::string Format(std::span<const Transcript> transcripts, const std::string& id,
+                   TranscriptFormat format);
 
 }  // namespace ossicle

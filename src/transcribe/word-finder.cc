@@ -50,8 +50,7 @@ class SpellingFinder final : public WordFinder {
 /// What both searches need of a graph directory.
 struct GraphDirectory {
   explicit GraphDirectory(const std::string& directory)
-      : graph(FlatGraph::Read(directory + "/TLG.fst")),
-        words(SymbolTable::Read(directory + "/words.txt")) {
+      : graph(FlatGraph::Read(directory + "/TLG.fst")), words(ReadWords(directory + "/words.txt")) {
     check.RequireGraph(graph.largest_input(), directory + "/TLG.fst", "");
   }
 

@@ -1,15 +1,18 @@
 #include <filesystem>
-#include <map>
 #include <optional>
 
+#include "base/file-guard.h"
 #include "base/log.h"
+#include "base/text.h"
 #include "base/tool.h"
 #include "compute/select-device.h"
 #include "data/units.h"
+#include "feat/audio-file.h"
+#include "feat/feature-config.h"
 #include "io/input.h"
 #include "io/output.h"
 #include "net/priors.h"
-#include "transcribe/audio-file.h"
+#include "transcribe/output-folder.h"
 #include "transcribe/transcriber.h"
 
 namespace ossicle {
@@ -24,8 +27,9 @@ constexpr ToolDoc kDoc{
     .details =
         "As text, each file gives a line: its path, a tab, and the words. Without a graph, the\n"
         "best unit of each frame is spelled out, which suits letters and not phones. A recipe\n"
-        "leaves its best search options in transcribe.conf beside the model, where they are\n"
-        "found; the command line overrides them.",
+        "leaves its best search options for each graph in transcribe*.conf beside the model,\n"
+        "where they are found; the command line overrides them. If a file cannot be read, the\n"
+        "rest are done and the exit status is 1.",
 };
 
 struct ProgramOptions {
@@ -35,6 +39,7 @@ struct ProgramOptions {
   TranscriptFormat format = TranscriptFormat::kText;
   std::string output_dir;
   int channel = -1;
+  bool each_channel = false;
   double window_seconds = 30;
   PriorOptions priors{.counts_name = "", .scale = 0.5F};
   LatticeSearchOptions lattice{
@@ -55,7 +60,9 @@ struct ProgramOptions {
                        {"json", TranscriptFormat::kJson}},
                       "What to write. CTM and JSON have each word's time and confidence.");
     options.Add("output-dir", &output_dir, "Write a file here for each recording, not to stdout.");
-    options.Add("channel", &channel, "The channel to take, from 0. By default it is the first.");
+    options.Add("channel", &channel, "The channel to take, from 0. With -1, all are mixed.");
+    options.Add("each-channel", &each_channel,
+                "Transcribe each channel apart, as for the two sides of a call.");
     options.Add("window-seconds", &window_seconds,
                 "A longer recording is cut at pauses into pieces of at most this length.");
     options.Add("prior-scale", &priors.scale,
@@ -64,14 +71,48 @@ struct ProgramOptions {
     lattice.Register(options);
     device.Register(options);
   }
+
+  void Check(size_t num_recordings) const {
+    lattice.Check();
+    RequireInRange("--window-seconds", window_seconds, 2, 3600);
+    if (each_channel && channel >= 0) throw Error("give --channel or --each-channel, not both.");
+    if (output_dir.empty() && format == TranscriptFormat::kSrt && num_recordings > 1) {
+      throw Error("subtitles of several recordings cannot share a file. Give --output-dir.");
+    }
+  }
 };
 
-/// The transcribe.conf beside a model, which may be named through a link.
-std::optional<std::string> FindRecipeOptions(const std::string& model_name) {
+/// What steps/evaluate_ctc.sh calls the options that it chose for a graph.
+std::string OptionsNameFor(const fs::path& graph) {
+  std::error_code ignored;
+  const std::string sum =
+      fs::exists(graph / "lm_checksum", ignored) ? ReadAll(graph / "lm_checksum") : "0";
+  return fmt::format("transcribe.{}-{}.conf", fs::file_size(graph / "TLG.fst", ignored),
+                     SplitFirstField(sum).first);
+}
+
+/// Applies the options in the file `name` beside the model, which may be named through a link.
+bool TakeRecipeOptions(const std::string& model_name, const std::string& name, Options& options) {
   std::error_code failure;
-  fs::path path = fs::canonical(model_name, failure).replace_filename("transcribe.conf");
-  if (failure || !fs::is_regular_file(path, failure)) return std::nullopt;
-  return path;
+  const fs::path path = fs::canonical(model_name, failure).replace_filename(name);
+  if (failure || !fs::is_regular_file(path, failure)) return false;
+  Log("taking options from {}.", path.string());
+  options.Parse({"--config=" + path.string()});
+  return true;
+}
+
+FeatureOptions ChooseFeatures(const ProgramOptions& options, const Model& model,
+                              const std::string& model_name) {
+  const bool given = !options.feature_config.empty();
+  const std::string config = given ? ReadAll(options.feature_config) : model.feature_config;
+  FeatureOptions features = ParseFeatureConfig(config, given ? options.feature_config : model_name);
+  if (given && !model.feature_config.empty()) {
+    RequireSameFeatures(config, options.feature_config, model.feature_config, model_name);
+  }
+  features.allow_downsample = features.allow_upsample = true;
+  features.min_duration = 0;
+  features.channel = options.channel;
+  return features;
 }
 
 std::unique_ptr<WordFinder> NewFinder(const ProgramOptions& options, Model& model,
@@ -98,39 +139,42 @@ std::unique_ptr<WordFinder> NewFinder(const ProgramOptions& options, Model& mode
                               options.lattice);
 }
 
-/// The name to write each recording's transcript to, by the recording's name.
-std::map<std::string, std::string> PlanOutputs(const ProgramOptions& options,
-                                               const Arguments& args) {
-  if (options.output_dir.empty() && options.format == TranscriptFormat::kSrt && args.size() > 2) {
-    throw Error("subtitles of several recordings cannot share a file. Give --output-dir.");
+/// One transcript, or one for each channel. A failed command is a Failure like any bad file.
+std::vector<Transcript> TranscribeFile(Transcriber& transcriber, const std::string& name,
+                                       bool each_channel) {
+  Audio audio;
+  try {
+    audio = OpenAudio(name);
+  } catch (const Skip&) {
+    throw;
+  } catch (const Error& error) {
+    throw Failure("unreadable", "{}", error.what());
   }
-  constexpr const char* kExtensions[] = {".txt", ".ctm", ".srt", ".json"};
-  std::map<std::string, std::string> output_of;
-  std::map<std::string, std::string> source_of;
-  for (size_t i = 1; i < args.size(); ++i) {
-    const std::string output =
-        (fs::path(options.output_dir) / fs::path(args[i]).filename())
-            .replace_extension(kExtensions[static_cast<int>(options.format)]);
-    output_of[args[i]] = options.output_dir.empty() ? "-" : output;
-    const std::string& source = source_of.emplace(output, args[i]).first->second;
-    if (!options.output_dir.empty() && source != args[i]) {
-      throw Error("{} and {} would both be written to {}. Give them an --output-dir each.", source,
-                  args[i], output);
-    }
+  if (!each_channel) return {transcriber.Transcribe(audio, name)};
+  std::vector<Transcript> transcripts;
+  for (int channel = 0; channel < std::max(1, audio.num_channels()); ++channel) {
+    transcripts.push_back(transcriber.Transcribe(audio.Channel(channel), name));
+    transcripts.back().channel = channel;
   }
-  return output_of;
+  return transcripts;
 }
 
 Tally TranscribeAll(ProgramOptions& options, const Arguments& args) {
-  options.lattice.Check();
-  RequireInRange("--window-seconds", options.window_seconds, 2, 3600);
-  const std::map<std::string, std::string> output_of = PlanOutputs(options, args);
+  options.Check(args.size() - 1);
+  std::vector<std::string> recordings;
+  for (size_t i = 1; i < args.size(); ++i) ProtectInput(recordings.emplace_back(args[i]));
+  const std::vector<std::string> ids = DistinctNames(recordings);
+  constexpr const char* kExtensions[] = {".txt", ".ctm", ".srt", ".json"};
+  const char* extension = kExtensions[static_cast<int>(options.format)];
+  std::optional<OutputFolder> folder;
+  if (!options.output_dir.empty()) {
+    folder.emplace(options.output_dir);
+    for (size_t i = 0; i < ids.size(); ++i)
+      folder->RequireReplaceable(ids[i] + extension, recordings[i]);
+  }
 
   Model model = Model::Read(args[0]);
-  if (!options.feature_config.empty()) model.feature_config = ReadAll(options.feature_config);
-  FeatureOptions features = At(options.feature_config.empty() ? args[0] : options.feature_config,
-                               [&] { return FeaturesOf(model); });
-  features.channel = options.channel;
+  const FeatureOptions features = ChooseFeatures(options, model, args[0]);
   const std::unique_ptr<WordFinder> finder = NewFinder(options, model, args[0]);
   options.priors.use_model_counts = !options.graph.empty() && !model.label_counts.empty();
   std::vector<float> offsets = PriorOffsets(options.priors, model);
@@ -138,14 +182,16 @@ Tally TranscribeAll(ProgramOptions& options, const Arguments& args) {
   Transcriber transcriber(*device, std::move(model), features, std::move(offsets), *finder,
                           options.window_seconds);
 
-  std::error_code ignored;  // Writing will say what is wrong.
-  fs::create_directories(options.output_dir, ignored);
   Tally tally;
-  for (size_t i = 1; i < args.size(); ++i) {
-    tally.Attempt(args[i], [&] {
-      const Transcript transcript = transcriber.Transcribe(OpenAudioFile(args[i]), args[i]);
-      WriteAll(output_of.at(args[i]), Format(transcript, options.format));
-    });
+  for (size_t i = 0; i < recordings.size(); ++i) {
+    try {
+      const std::string text = Format(
+          TranscribeFile(transcriber, recordings[i], options.each_channel), ids[i], options.format);
+      folder ? folder->Write(ids[i] + extension, recordings[i], text) : WriteAll("-", text);
+      tally.CountDone();
+    } catch (const Skip& skip) {  // Each file was asked for by name, so none may be missed.
+      tally.CountSkipped(recordings[i], Failure(skip.reason(), "{}", skip.what()));
+    }
   }
   tally.RequireAny("the list of files");
   return tally;
@@ -155,9 +201,8 @@ int Main(int argc, char** argv) {
   ProgramOptions options;
   Tool tool(kDoc);
   return tool.With(options).Run(argc, argv, [&](const Arguments& args) {
-    if (const std::optional<std::string> config = FindRecipeOptions(args[0])) {
-      Log("taking options from {}.", *config);
-      tool.options().Parse({"--config=" + *config});
+    if (TakeRecipeOptions(args[0], OptionsNameFor(options.graph), tool.options()) ||
+        TakeRecipeOptions(args[0], "transcribe.conf", tool.options())) {
       tool.options().Parse({argv + 1, argv + argc});  // The last mention wins.
     }
     return TranscribeAll(options, args);

@@ -35,3 +35,16 @@ for my $line (1 .. @$first) {
 }
 END
 }
+
+# convert ARGUMENT...: ffmpeg, quietly. Skips the test if there is none.
+convert() {
+  command -v ffmpeg >/dev/null || skip "ffmpeg is not installed"
+  ffmpeg -nostdin -v error -y "$@"
+}
+
+# without_ffmpeg PROGRAM ARGUMENT...: runs it with nothing on the PATH but bash.
+without_ffmpeg() {
+  mkdir -p "$BATS_TEST_TMPDIR/bare"
+  ln -sf "$BASH" "$BATS_TEST_TMPDIR/bare/bash"
+  PATH=$BATS_TEST_TMPDIR/bare "$OSSICLE_BIN/$1" "${@:2}"
+}

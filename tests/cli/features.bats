@@ -42,7 +42,7 @@ one_line() { xargs; }
   make_wav slow.wav 1 8000
   : >empty.wav
   printf '%s\n' "c short.wav" "d silent.wav" "e empty.wav" "f slow.wav" "g none.wav" >>wav.scp
-  run -0 compute-fbank-feats scp,p:wav.scp ark:f.ark
+  run -0 compute-fbank-feats --max-skipped-share=1 scp,p:wav.scp ark:f.ark
   expect_output "skipping c:" "skipping d:" "skipping e:" "wav.scp:7: g:" \
     "skipping f: its sample rate is 8000 Hz, but --sample-frequency is 16000" \
     "2 utterances done, 5 skipped (1 at another sample rate, 1 empty, 1 silent, 1 too short, 1 unreadable)"
@@ -64,7 +64,7 @@ one_line() { xargs; }
 @test "segments are cut at their times, and -1 is the end" {
   write_lines segments "s1 a 0.25 0.5" "s2 a 0.5 -1" "s3 b 0.1 0.9" "s4 b 0.1 2" "s5 b 0.2 0.21" \
     "s6 b 0.4 0.2" "s7 none 0 1" "s8 a 0 1 1"
-  run -0 extract-segments scp:wav.scp segments ark,scp:s.ark,s.scp
+  run -0 extract-segments --max-skipped-share=1 scp:wav.scp segments ark,scp:s.ark,s.scp
   expect_output "3 utterances done, 5 skipped" "skipping s"{4,5,6,7,8}:
   [[ $(wav-to-duration ark:s.ark ark,t:- | one_line) == "s1 0.25 s2 0.5 s3 0.4" ]]
   compute-fbank-feats --dither=0 scp:wav.scp ark,scp:f.ark,f.scp
@@ -126,7 +126,14 @@ one_line() { xargs; }
   expect_output "--htk-in=true is not supported"
 }
 
-@test "memory does not grow with the corpus, nor beyond a long recording and its features" {
+@test "a copy that changes no value may take the place of its source" {
+  copy-feats ark:feats.txt ark:feats.txt
+  run -1 copy-feats --compress ark:feats.txt ark:feats.txt
+  run -1 copy-matrix --scale=0 ark:feats.txt ark:feats.txt
+  [[ $(copy-matrix ark:feats.txt ark,t:- | one_line) == "u1 [ 1 10 3 30 ] u2 [ 5 50 ]" ]]
+}
+
+@test "memory does not grow with the corpus, nor beyond the features of a long recording" {
   # shellcheck disable=SC2016 # The inner shell expands its arguments.
   limited() { bash -c 'ulimit -d "$0" && exec "$@"' $(($1 * 1024)) "${@:2}"; }
   limited 50 compute-fbank-feats --help >/dev/null || skip "this build cannot start in 50 MB"
@@ -139,7 +146,7 @@ one_line() { xargs; }
   { head -c 40 ten.wav && printf '\xff\xff\xff\xff'; } >header
   tail -c +45 ten.wav >samples
   write_lines hour.scp "hour cat header \$(yes samples | head -n 360) |" # 110 MB.
-  limited 160 compute-fbank-feats scp:hour.scp ark:- | feat-to-len ark:- >frames
+  limited 80 compute-fbank-feats scp:hour.scp ark:- | feat-to-len ark:- >frames
   expect_lines frames 359998
 }
 

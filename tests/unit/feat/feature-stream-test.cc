@@ -175,6 +175,28 @@ TEST(FeatureStreamTest, SilenceGivesTheFloor) {
   });
 }
 
+TEST(FeatureStreamTest, DigitalSilenceGetsOneRowAtTheDithersLevel) {
+  FeatureStream stream(Configured(FeatureKind::kFbank, ""));
+  std::vector<float> faint(160000);
+  for (size_t i = 0; i < faint.size(); i += 2) faint[i] = 0.02F;
+  const Matrix dither = Compute(stream, faint);
+  const Matrix silence = Compute(stream, std::vector<float>(400, 8), "other");
+  for (int col = 0; col < dither.cols(); ++col) {
+    double mean = 0;
+    for (int row = 0; row < dither.rows(); ++row) mean += dither(row, col) / dither.rows();
+    EXPECT_NEAR(silence(0, col), mean, 0.2);
+  }
+  for (const int start : {3001, 3100, 3159}) {
+    std::vector<float> signal = TestSignal(16000);
+    std::fill_n(signal.begin() + start, 40 * 160, 0);
+    const Matrix feats = Compute(stream, signal, "u", /*piece=*/777);
+    int silent = 0;
+    for (int row = 0; row < feats.rows(); ++row)
+      silent += std::ranges::equal(feats.Row(row), silence.Row(0));
+    EXPECT_EQ(silent, 38);
+  }
+}
+
 TEST(FeatureStreamTest, WarpingMovesAToneAsIfItsFrequencyWereScaled) {
   const auto loudest_filter = [](double hertz, std::string_view warp) {
     std::vector<float> tone(400);

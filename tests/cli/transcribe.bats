@@ -1,0 +1,138 @@
+#!/usr/bin/env bats
+# transcribe's inputs and outputs, with a model that hears a low note as "do" and a high one as "ti".
+
+load common
+load audio
+load clips
+
+setup() {
+  enter_recipe_folder
+  write_lines model 'ossicle-model 1' \
+    'topology lines 2' '<AffineTransform> <InputDim> 3 <OutputDim> 3' '<Softmax> <InputDim> 3 <OutputDim> 3' \
+    'features lines 3' '# fbank' --sample-frequency=8000 --num-mel-bins=3 'units lines 2' 'do' ti \
+    'weights numbers 12' '0 0 0  3 0 -1  -1 0 3  40 0 0' 'checksum none'
+  notes low.wav 350
+  notes high.wav 2500
+  notes both.wav 350 2500
+}
+
+# notes FILE HERTZ...: a second for each, which has the note from 0.4 s to 0.6 s. 0 is a rest.
+notes() {
+  perl -e 'for my $pitch (@ARGV) {
+    print pack "s<*", (0) x 3200,
+      map({ 9000 * sin(3.14159 * $_ / 1600) * sin(6.283185 * $pitch * $_ / 8000) } 1 .. 1600), (0) x 3200;
+  }' "${@:2}" | wrap_samples "$1"
+}
+
+words() { transcribe "$@" | cut -f 2-; }
+
+@test "speech is heard on any channel and in any phase" {
+  convert -i both.wav -af 'pan=stereo|c1=c0' right.wav -af 'pan=stereo|c0=c0|c1=-1*c0' inverse.wav \
+    -af 'pan=5.1|FC=c0' surround.flac
+  words model right.wav inverse.wav surround.flac | expect_lines - "do ti" "do ti" "do ti"
+}
+
+@test "the two sides of a call are mixed, or taken apart when asked" {
+  notes left.wav 0 350
+  notes right.wav 2500 0
+  convert -i left.wav -i right.wav -filter_complex amerge call.wav
+  words model call.wav | expect_lines - "ti do"
+  words --channel=1 model call.wav | expect_lines - ti
+  words --each-channel model call.wav | expect_lines - $'0\tdo' $'1\tti'
+  transcribe --each-channel --format=ctm model call.wav | cut -d ' ' -f 1,2,5 |
+    expect_lines - "call 1 do" "call 2 ti"
+  transcribe --each-channel --format=srt model call.wav | grep -F '[' | expect_lines - "[1] ti" "[0] do"
+  run -1 transcribe --channel=1 model call.wav low.wav
+}
+
+@test "a quiet recording gives the same words" {
+  convert -i both.wav -af volume=-50dB -c:a pcm_f32le float.wav -af volume=-50dB -c:a pcm_s24le 24.wav
+  words model float.wav 24.wav | expect_lines - "do ti" "do ti"
+}
+
+@test "times are the video's, when its audio starts late or has a gap" {
+  local video picture=(-f lavfi -i color=size=16x16:rate=25:duration=16)
+  for video in mkv mp4 ts; do
+    convert "${picture[@]}" -itsoffset 3 -i both.wav -c:v mpeg2video -c:a aac "late.$video"
+  done
+  for video in mkv ts; do
+    convert "${picture[@]}" -i both.wav -af "asetpts='PTS+12*gt(T,0.9)/TB'" -c:v mpeg2video -c:a aac "gap.$video"
+  done
+  transcribe --format=ctm model late.* gap.* | cut -d ' ' -f 1,3,5 >found
+  printf '%s\n' late.{mkv,mp4,ts}' '{'3.4 do','4.4 ti'} gap.{mkv,ts}' '{'0.4 do','13.4 ti'} >expected
+  expect_close 0.2 found expected
+}
+
+@test "a file that fails is named, the rest are done, and the status is 1" {
+  local bad
+  head -c 20000 both.wav >cut.wav
+  : >empty.wav
+  for bad in cut.wav empty.wav absent.wav "false |"; do
+    run -1 transcribe model "$bad" low.wav
+    expect_output "skipping $bad: " $'low.wav\tdo'
+  done
+}
+
+@test "any format comes through standard input, and memory does not grow with it" {
+  convert -i both.wav both.m4a
+  words model - < <(cat both.m4a) | expect_lines - "do ti"
+  local copies
+  tail -c +45 both.wav >samples
+  for copies in 100 1000; do
+    # shellcheck disable=SC2046 # The name is repeated.
+    { head -c 40 both.wav && printf '\xff\xff\xff\xff' && cat $(yes samples | head -n "$copies"); } |
+      /usr/bin/time -f %M -o "$copies.kb" transcribe model - >"$copies.txt"
+  done
+  [[ $(wc -w <1000.txt) == 2001 ]]
+  (($(<1000.kb) < $(<100.kb) + 5000)) # The audio grows by 29 MB.
+}
+
+@test "--output-dir replaces its own transcripts, and no other file" {
+  echo "typed by hand" >low.txt
+  run -1 transcribe --output-dir=. model high.wav low.wav
+  expect_output "low.txt is in the way"
+  expect_lines low.txt "typed by hand"
+  [[ ! -e high.txt ]]
+
+  transcribe --output-dir=out model high.wav
+  cp both.wav high.wav
+  transcribe --output-dir=out model high.wav
+  expect_lines out/high.txt $'high.wav\tdo ti'
+  notes other/high.wav 350
+  run -1 transcribe --output-dir=out model other/high.wav
+  sed -i s/ti/re/ out/high.txt
+  run -1 transcribe --output-dir=out model high.wav
+  expect_lines out/high.txt $'high.wav\tdo re'
+}
+
+@test "recordings with one name get ids and files of their own" {
+  notes monday/1.wav 350
+  notes friday/1.wav 2500
+  transcribe --format=ctm model {monday,friday}/1.wav low.wav | cut -d ' ' -f 1,5 |
+    expect_lines - "monday_1 do" "friday_1 ti" "low do"
+  transcribe --output-dir=out model {monday,friday}/1.wav
+  cut -f 2 out/{monday,friday}_1.txt | expect_lines - 'do' ti
+}
+
+@test "a graph gets the options that were chosen for it, and its words must be words" {
+  write_lines dict/lexicon.txt "DO do" "TI ti"
+  prepare-lang dict lang
+  printf '%s\n' "DO TI" TI | train-ngram-lm - lm.arpa
+  compile-ctc-graph lang lm.arpa graph
+  write_lines graph/lm_checksum "77 1234"
+  write_lines transcribe.conf --format=json
+  write_lines "transcribe.$(wc -c <graph/TLG.fst)-77.conf" --beam=16
+  transcribe --graph=graph model both.wav | expect_lines - $'both.wav\tDO TI'
+  write_lines graph/lm_checksum "78 1234"
+  transcribe --graph=graph model both.wav | grep -F '"text":"DO TI"'
+
+  cp graph/tokens.txt graph/words.txt
+  run -1 transcribe --graph=graph model both.wav
+  expect_output graph/words.txt tokens
+}
+
+@test "--feature-config cannot contradict the model" {
+  write_lines feats.conf '# fbank' --sample-frequency=8000 --num-mel-bins=3 --high-freq=2000
+  run -1 transcribe --feature-config=feats.conf model both.wav
+  expect_output --high-freq=2000
+}
