@@ -100,3 +100,26 @@ make_an4() {
   expect_lines data/train/spk2utt "A02 A02_000 A02_056 A02_100" "A11 A11_007"
   grep -x "A02_056 thchs/train/A2_56.wav" data/train/wav.scp
 }
+
+@test "LibriSpeech's held-out utterances leave the training set" {
+  local file
+  for file in big/{1,2,3} dev/{2,3} test/3; do
+    write_lines "libri/$file-7.trans.txt" "${file#*/}-7-0 WORD"
+    touch "libri/$file-7-0.flac"
+  done
+  "$OSSICLE_ROOT/egs/mini_librispeech/local/make_sets.pl" libri data dev test big
+  cat data/{train,dev,test}/text | expect_lines - {1,2,3}"-7-0 WORD"
+}
+
+@test "no corpus or lexicon of the user's is written over" {
+  local egs=$OSSICLE_ROOT/egs lexicon=data/local/dict/lexicon.txt
+  make_prompts
+  install -D dictionary "$lexicon"
+  run -1 prompts --corpus "my prompts" --dictionary "$lexicon" data
+  expect_output "would replace $lexicon"
+  run -1 "$egs/mini_librispeech/local/prepare_data.sh" --corpus . --lm dictionary --lexicon "$lexicon" data
+  expect_output "would replace $lexicon"
+  run -1 "$egs/thchs30/local/make_sets.pl" "$PWD/data" data
+  expect_output "into the corpus"
+  cmp dictionary "$lexicon"
+}

@@ -105,7 +105,9 @@ make_discs() {
   marked+=' *on* go:ng !no ~~ no`s <*go*> g(ong)- \:COLON \!EXCLAMATION\-POINT \(PAREN'
   words="GO PERCENT POINT -DASH NO,COMMA ON GONG NO NO'S GO G- :COLON !EXCLAMATION-POINT (PAREN"
   sed -i "1s|.*(|${marked//\\/\\\\} (|" wsj0/11-1.1/wsj0/si_tr_s/fa0/*.dot wsj0/11-14.1/*/*/*/*.dot
+  chmod 700 wsj1
   run -0 local/prepare_data.sh wsj0 wsj1 data
+  stat -c %a data/{local,train_si284} | expect_lines - 700 700
   expect_output "train_si284 should have 37416 utterances"
   grep -Fx "fa0c0201 <NOISE> $words" data/train_si284/text
   grep -Fx "fz0c0201 $words" data/test_eval92/text

@@ -32,3 +32,13 @@ report() { utils/lib/report.pl exp page.html && cat page.html; }
   run -0 report
   expect_output "1 sub ], at 10."
 }
+
+@test "the page is as private as the transcripts that it quotes, and replaces none" {
+  write_lines exp/decode/wer_1 "%WER 10.00 [ 1 / 10, 0 ins, 0 del, 1 sub ]"
+  write_lines exp/decode/errors.txt "# Most errors"
+  chmod 600 exp/decode/errors.txt
+  report
+  [ "$(stat -c %a page.html)" = 600 ]
+  run -1 utils/lib/report.pl exp exp/decode/errors.txt
+  expect_lines exp/decode/errors.txt "# Most errors"
+}

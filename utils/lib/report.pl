@@ -4,11 +4,11 @@ use warnings;
 
 use FindBin qw($RealBin);
 use lib $RealBin;
-use Ossicle::Report::Decoding qw(decoding_sections);
+use Ossicle::Files            qw(write_derived_files refuse_to_replace);
+use Ossicle::Report::Decoding qw(decoding_sections decoding_sources);
 use Ossicle::Report::Html     qw(page);
 use Ossicle::Report::Training qw(training_sections);
 use Ossicle::Script           qw(run_script set_program_name fail_with_usage fail);
-use Ossicle::Table            qw(write_files);
 
 my $usage = <<'END';
 Usage: report.pl EXP-DIR PAGE
@@ -22,5 +22,9 @@ run_script $usage, sub {
     my @sections = (training_sections("$dir/metrics.jsonl"), decoding_sections($dir));
     fail("$dir has no finished epoch in a metrics.jsonl, and no scored decode directory.")
       if !@sections;
-    write_files($path => [ page($dir, @sections) ]);
+
+    # The page quotes transcripts.
+    my @sources = ($dir, "$dir/metrics.jsonl", decoding_sources($dir));
+    refuse_to_replace([$path], \@sources);
+    write_derived_files({ $path => \@sources }, $path => [ page($dir, @sections) ]);
 };

@@ -13,4 +13,4 @@ Example: local/prepare_data.sh downloads/an4 data"
   die "$1 is not AN4, which has the folders etc and wav. local/download.sh fetches it."
 
 "$(dirname "$0")/make_sets.pl" "$(realpath "$1")" "$2"
-[[ ! -f $1/etc/an4.lm ]] || install --mode=644 "$1/etc/an4.lm" "$2/local/flat.arpa"
+[[ ! -f $1/etc/an4.lm ]] || cp --remove-destination "$1/etc/an4.lm" "$2/local/flat.arpa"

@@ -7,7 +7,7 @@ use File::Basename  qw(dirname);
 use File::Find      qw(find);
 use List::Util      qw(first uniq);
 use Ossicle::Corpus qw(write_set);
-use Ossicle::Script qw(run_script fail_with_usage fail);
+use Ossicle::Script qw(run_script fail_with_usage fail inform);
 use Ossicle::Table  qw(each_record);
 
 my $usage = <<'END';
@@ -46,6 +46,16 @@ sub read_set {
     return map { read_chapter($_) } sort @lists;
 }
 
+# The small sets are parts of the large ones, so sets of different names can overlap.
+sub without {
+    my ($name, $utterances, @held_out) = @_;
+    my %is_held_out = map  { $_->{id} => 1 } @held_out;
+    my @kept        = grep { !$is_held_out{ $_->{id} } } @{$utterances};
+    inform(@{$utterances} - @kept . " utterances are left out of $name, as they are held out.")
+      if @kept < @{$utterances};
+    return @kept;
+}
+
 run_script $usage, sub {
     fail_with_usage() if @ARGV < 5;
     my ($corpus, $root, $dev_name, $test_name, @train_names) = @ARGV;
@@ -58,7 +68,7 @@ run_script $usage, sub {
         @dev  = grep { $is_dev{ $_->{reader} } } @dev;
         @test = grep { !$is_dev{ $_->{reader} } } @test;
     }
-    write_set("$root/train", @train);
-    write_set("$root/dev",   @dev);
+    write_set("$root/train", without(train => \@train, @dev, @test));
+    write_set("$root/dev",   without(dev   => \@dev,   @test));
     write_set("$root/test",  @test);
 };

@@ -21,6 +21,8 @@ checksums=
 . utils/lib/openslr.sh
 (($# == 1)) || die_with_usage
 root=$1
+[[ ! $lexicon -ef $root/local/dict/lexicon.txt ]] ||
+  die "this would replace $lexicon. Keep the lexicon outside $root."
 
 [[ -z $corpus || ! -d $corpus/LibriSpeech ]] || corpus+=/LibriSpeech
 if [[ -n $corpus && -d $corpus/dev-tune && -d $corpus/dev-eval ]]; then
@@ -44,7 +46,7 @@ fi
 
 "$(dirname "$0")/make_sets.pl" "$(realpath "$corpus")" "$root" "${sets[@]}"
 mkdir -p "$root/local"
-ln -sf "$(realpath "$lm")" "$root/local/lm.arpa"
+[[ $lm -ef $root/local/lm.arpa ]] || ln -sf "$(realpath "$lm")" "$root/local/lm.arpa"
 # The development set's words are there for its labels. The graph takes only the LM's.
 utils/lib/list_words.sh "$lm" "$root"/{train,dev} >"$root/local/words"
 gzip -dcf "$lexicon" | utils/prepare_cmu_dict.pl - "$root/local/words" "$root/local/dict"

@@ -20,6 +20,8 @@ packaged_text=/usr/share/doc/$package/core-sounds-en.txt.gz
 [[ -d $corpus ]] || die "there is no folder $corpus. Install $package-wav, or give --corpus."
 [[ -f $dictionary ]] ||
   die "there is no $dictionary. Install pocketsphinx-en-us, or give --dictionary."
+[[ ! $dictionary -ef $root/local/dict/lexicon.txt ]] ||
+  die "this would replace $dictionary. Keep the dictionary outside $root."
 
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT

@@ -4,6 +4,7 @@ use warnings;
 
 use lib 'utils/lib';
 use Ossicle::Corpus qw(write_set);
+use Ossicle::Files  qw(is_same_file);
 use Ossicle::Script qw(run_script fail_with_usage fail);
 use Ossicle::Table  qw(read_lines);
 
@@ -38,6 +39,8 @@ run_script $usage, sub {
     fail_with_usage() if @ARGV != 2;
     my ($corpus, $root) = @ARGV;
     $corpus .= '/data_thchs30' if -d "$corpus/data_thchs30";
+    fail("the data directories would be written into the corpus. Keep it outside $root.")
+      if is_same_file($corpus, $root);
     my %utterances_of = map { $_ => read_set($corpus, $_) } qw(train dev test);
     write_set("$root/$_", @{ $utterances_of{$_} }) for qw(train dev test);
 };

@@ -7,6 +7,7 @@ use File::Basename  qw(basename);
 use File::Find      qw(find);
 use List::Util      qw(first);
 use Ossicle::Corpus qw(write_set);
+use Ossicle::Files  qw(make_folder);
 use Ossicle::Script qw(run_script fail_with_usage fail warning);
 use Ossicle::Table  qw(each_line fields);
 
@@ -147,6 +148,9 @@ run_script $usage, sub {
         test_eval92 => $eval92,
         test_dev93  => $dev93
     );
+
+    # The corpus is licensed, so a site may keep it from some of its users.
+    make_folder("$root/$_", $wsj0, $wsj1) for 'local', keys %sets;
     for my $name (sort keys %sets) {
         write_set("$root/$name", @{ $sets{$name} });
         warning("$name should have $FULL_SIZE_OF{$name} utterances, so results will not compare.")

@@ -14,7 +14,6 @@ Example: local/prepare_data.sh /corpora/LDC93S6B /corpora/LDC94S13B data"
 require_files "$1" "$2"
 root=$3
 
-mkdir -p "$root/local"
 "$(dirname "$0")/make_sets.pl" "$(realpath "$1")" "$(realpath "$2")" "$root"
 
 head -n 1 "$root/train_si284/wav.scp" | wav-to-duration --print-args=false scp:- ark,t:/dev/null ||

@@ -10,6 +10,7 @@ Makes a lang directory for the words of the trigram and of the training set."
 root=$3 dict=$3/local/dict_$1
 require_files "$root/local/tg.arpa.gz" "$root/train_si284/text"
 
+[[ ! $2 -ef $dict/lexicon.txt ]] || die "this would replace $2. Keep the lexicon outside $root."
 mkdir -p "$dict"
 utils/lib/list_words.sh "$root/local/tg.arpa.gz" "$root/train_si284" >"$dict/words"
 if [[ $1 == phones ]]; then

@@ -11,11 +11,17 @@ use Ossicle::Report::Html qw(escaped section figure table bar);
 use Ossicle::Script       qw(fail);
 use Ossicle::Table        qw(each_line read_lines fields);
 
-our @EXPORT_OK = qw(decoding_sections);
+our @EXPORT_OK = qw(decoding_sections decoding_sources);
 
 sub decoding_sections {
     my ($dir) = @_;
     return map { _section("$dir/$_", $_) } grep { !/^[.]/ && -d "$dir/$_" } _names_in($dir);
+}
+
+# The files that hold transcripts, and their folders.
+sub decoding_sources {
+    my ($dir) = @_;
+    return map { ("$dir/$_", "$dir/$_/errors.txt") } grep { -f "$dir/$_/errors.txt" } _names_in($dir);
 }
 
 sub _names_in {
