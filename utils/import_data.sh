@@ -3,20 +3,26 @@ set -euo pipefail
 utils=$(dirname "$0")
 
 usage="Usage: utils/import_data.sh [OPTIONS] SOURCE DATA-DIR
-Makes a data directory. SOURCE is a DeepSpeech CSV, a Common Voice TSV, a NeMo manifest in JSON
-Lines, or a folder of audio files with a .txt beside each.
+Makes a data directory. SOURCE is a manifest in CSV, TSV or JSON, as DeepSpeech, Common Voice and NeMo
+have; a list with lines \"recording words...\"; a folder of recordings with such lists, or with a .txt
+beside each; or another data directory.
   --fold-case no|lower|upper   of the transcripts (default: no)
-  --strip-punctuation BOOL     in any script; an apostrophe within a word stays (default: false)
+  --strip-punctuation BOOL     in any script; marks that are spoken or part of a word stay (default: false)
+  --language auto|TAG          whose rules of case apply, such as tr; auto goes by a column such as
+                               locale (default: auto)
+  --default-language auto|TAG  where neither of those names one; auto goes by the letters (default: auto)
   --speakers RULE              listed: by a column such as client_id or speaker, if there is one;
                                folder: by each file's folder; none: each utterance is its own
                                (default: listed)
   --audio-dir DIR              where relative paths start (default: beside SOURCE, or in clips there)
-  --encoding NAME              of text that is neither UTF-8 nor UTF-16, such as cp1252 or gbk
-  --skip-missing BOOL          leave out, and name, what lacks its audio or its .txt (default: false)
+  --encoding NAME              of text with no byte-order mark, such as cp1252 or gbk (default: UTF-8)
+  --skip-missing BOOL          leave out, and name, what lacks its audio or its text (default: false)
 Example: utils/import_data.sh --fold-case lower --strip-punctuation true cv/train.tsv data/train"
 
 fold_case=no
 strip_punctuation=false
+language=auto
+default_language=auto
 speakers=listed
 audio_dir=
 encoding=
@@ -27,8 +33,9 @@ skip_missing=false
 [[ $fold_case =~ ^(no|lower|upper)$ ]] || die "--fold-case takes no, lower or upper, not \"$fold_case\"."
 [[ $speakers =~ ^(listed|folder|none)$ ]] ||
   die "--speakers takes listed, folder or none, not \"$speakers\"."
+require_program normalize-text
 
-settings=(fold_case "$fold_case" speakers "$speakers" audio_dir "$audio_dir" encoding "$encoding")
-! $strip_punctuation || settings+=(strip_punctuation 1)
-! $skip_missing || settings+=(skip_missing 1)
-exec "$utils/lib/data_dir.pl" import_data.sh "$1" "$2" "${settings[@]}"
+exec "$utils/lib/data_dir.pl" import_data.sh "$1" "$2" \
+  fold_case "$fold_case" strip_punctuation "$strip_punctuation" language "${language:-auto}" \
+  default_language "${default_language:-auto}" speakers "$speakers" audio_dir "$audio_dir" \
+  encoding "$encoding" skip_missing "$skip_missing"

@@ -61,8 +61,11 @@ run_script $usage, sub {
         [ @{$lines}[ sort { $a <=> $b } @{$_} ] ]
     } partition($count, @groups);
     @parts = $parts[ $job - $base ] if @job;
+
     if (@outputs && $outputs[0] ne '-') {
-        my %sources_of = map { $_ => [ grep { -f } $table ] } @outputs;
+        my %sources_of = map {
+            $_ => [ grep { -f } $table ]
+        } @outputs;
         write_derived_files(\%sources_of, map { $outputs[$_] => $parts[$_] } 0 .. $#outputs);
     }
     else {

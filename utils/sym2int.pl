@@ -11,10 +11,13 @@ use Unicode::Normalize qw(NFC);
 my $usage = <<'END';
 Usage: utils/sym2int.pl [--map-oov SYMBOL] [-f FIELDS] SYMBOL-TABLE [INPUT...]
 Replaces symbols with their numbers.
-  --map-oov SYMBOL   the symbol, or number, that stands for those the table lacks
+  --map-oov SYMBOL   the symbol, or number, that stands for those the table lacks; it is an error
+                     if those are over half of the input, and over 10
   -f FIELDS          the fields to replace, counted from 1: N, N-M, N- or -M (default: all)
 Example: utils/sym2int.pl --map-oov '<UNK>' -f 2- data/lang/words.txt data/train/text
 END
+
+my $FEW_UNKNOWN = 10;
 
 # One spelling for a word whose accents may be composed or decomposed.
 sub composed {
@@ -32,9 +35,10 @@ run_script $usage, sub {
         $oov = $number_of->{$oov} // fail("$oov, given to --map-oov, is not in $table.");
     }
 
-    my ($replaced, %unknown) = (0);
+    my ($total, $replaced, %unknown) = (0, 0);
     my $convert = sub {
         my ($symbol, $place) = @_;
+        $total++;
         my $number = $number_of->{$symbol} // $number_of_composed{ composed($symbol) };
         return $number if defined $number;
         fail("$place: \"$symbol\" is not in $table. Add it, or name a stand-in with --map-oov.")
@@ -44,6 +48,8 @@ run_script $usage, sub {
         return $oov;
     };
     map_fields($range, $convert, @ARGV);
-    warning("wrote $oov for $replaced symbols that $table lacks: " . examples(sort keys %unknown))
-      if $replaced;
+    my $examples = examples(sort keys %unknown);
+    fail("$table lacks $replaced of the $total symbols: $examples. Is it the right table and case?")
+      if $replaced > $FEW_UNKNOWN && $replaced > $total / 2;
+    warning("wrote $oov for $replaced symbols that $table lacks: $examples") if $replaced;
 };

@@ -3,11 +3,12 @@ set -euo pipefail
 utils=$(dirname "$0")
 
 usage="Usage: utils/validate_data_dir.sh [OPTIONS] DATA-DIR
-Checks that the tables of a data directory are well formed, sorted and about the same utterances.
-  --no-feats      feats.scp may be missing
+Checks that the tables of a data directory are well formed, sorted and about the same utterances,
+and that each line of feats.scp still leads to its utterance's features.
+  --no-feats      feats.scp may be missing, and its archives are not opened
   --no-text       text may be missing
   --no-wav        wav.scp may be missing
-  --non-print     transcripts may hold control characters and unusual spaces
+  --non-print     transcripts may hold control characters
   --no-spk-sort   no effect: speakers never have to sort in the order of their utterances
 Example: utils/validate_data_dir.sh --no-feats data/train"
 

@@ -33,7 +33,7 @@ load data-dir
 }
 
 @test "disorder, duplicates and missing ids are all named, then mended with a backup" {
-  write_lines data/text "2_2 d" "13_1 a" "1_2 first" "1_2 second" "2_1 c" "9_9 stray"
+  write_lines data/text "2_2 d" "13_1 a" "1_2 first" "1_2  first" "2_1 c" "9_9 stray"
   cp -r data before
   run -1 validate data
   expect_output "data/text:2: not sorted" "data/text:4: 1_2 is a duplicate" \
@@ -46,14 +46,14 @@ load data-dir
   diff -r before data/.backup
 }
 
-@test "a missing recording or speaker takes its utterances along" {
+@test "a missing recording takes its utterances along" {
   sed -i /^r3/d data/wav.scp
-  sed -i /^13/d data/spk2gender
   run -1 validate data
-  expect_output "wav.scp lacks recordings of segments: r3" "spk2gender lacks speakers of utt2spk: 13"
-  utils/fix_data_dir.sh data
-  expect_lines data/spk2utt "1 1_2 1_4"
-  expect_ids data/segments 1_2 1_4
+  expect_output "wav.scp lacks recordings of segments: r3"
+  run -0 utils/fix_data_dir.sh data
+  expect_output "dropping the utterances that data/wav.scp lacks: 2_1, 2_2"
+  expect_lines data/spk2utt "1 1_2 1_4" "13 13_1"
+  expect_ids data/segments 13_1 1_2 1_4
 }
 
 @test "a second fix keeps the first backup" {
@@ -102,18 +102,112 @@ load data-dir
 
 @test "reserved words, unprintable characters and a tilde are refused" {
   make_plain_data
-  write_lines plain/text "p1 <s> x" $'p2 y\xc2\xa0z'
+  write_lines plain/text "p1 <s> x" $'p2 y\x07z'
   write_lines plain/wav.scp "p1 ~/p1.wav" "p2 p2.wav"
   run -1 validate plain
-  expect_output "p1 holds <s>" "p2 holds the unprintable U+00A0" "not with ~, for p1"
+  expect_output "p1 holds <s>" "p2 holds the unprintable U+0007" "not with ~, for p1"
   run -1 validate --non-print plain
-  [[ $output != *U+00A0* ]]
+  [[ $output != *U+0007* ]]
 }
 
-@test "extra tables take part in a fix when named" {
-  write_lines data/utt2mood "2_1 sad" "1_2 glad"
-  write_lines data/spk2age "1 30" "13 40" "2 50"
+@test "extra tables are sorted and filtered when named" {
+  write_lines data/utt2mood "2_1 sad" "1_2 glad" "9_9 stray"
+  write_lines data/spk2age "1 30" "7 40" "2 50"
   utils/fix_data_dir.sh --utt-extra-files utt2mood --spk-extra-files spk2age data
-  expect_ids data/text 1_2 2_1
+  expect_ids data/text 13_1 1_2 1_4 2_1 2_2
+  expect_lines data/utt2mood "1_2 glad" "2_1 sad"
   expect_lines data/spk2age "1 30" "2 50"
+}
+
+@test "an utterance that only an optional or derived table lacks is kept" {
+  cp data/text original
+  write_lines data/spk2gender "1 f"
+  write_lines data/utt2lang "1_2 en"
+  write_lines data/spk2warp "13 0.9"
+  write_lines data/utt2dur "1_2 1.5"
+  write_lines data/reco2dur "r1 N/A" "r2 1" "r3 1"
+  write_lines data/feats.scp "1_2 a.ark:4"
+  write_lines data/cmvn.scp "1 b.ark:2"
+  utils/fix_data_dir.sh data
+  validate data
+  diff original data/text
+  expect_lines data/spk2gender "1 f"
+  expect_lines data/utt2lang "1_2 en"
+  expect_lines data/spk2warp "1 1" "13 0.9" "2 1"
+  for name in utt2dur reco2dur feats.scp cmvn.scp; do
+    [ ! -e "data/$name" ]
+    [ -s "data/.backup/$name" ]
+  done
+}
+
+@test "an utterance without features goes if they cannot be made, or if that is asked" {
+  printf '%s a.ark:4\n' 13_1 1_2 1_4 2_1 >data/feats.scp
+  for name in skipped asked no_audio; do cp -r data "$name"; done
+  echo 2_2 >skipped/feats.skipped
+  rm no_audio/wav.scp
+  utils/fix_data_dir.sh skipped
+  utils/fix_data_dir.sh --drop-featureless true asked
+  utils/fix_data_dir.sh no_audio
+  for name in skipped asked no_audio; do
+    expect_ids "$name/text" 13_1 1_2 1_4 2_1
+    diff data/feats.scp "$name/feats.scp"
+  done
+  [ ! -e skipped/feats.skipped ]
+}
+
+@test "a value whose meaning is plain is mended" {
+  write_lines typed/utt2spk "a Ann Lee" $'b\xc2\xa0bob'
+  write_lines typed/spk2gender "Ann_Lee F" "bob Male"
+  write_lines typed/segments "a r,1 0,5 1" "b r,1 1 2,25"
+  write_lines typed/wav.scp "r,1 ~/r.wav"
+  printf 'a x\xe3\x80\x80y\r\nb z\r\n' | iconv -f UTF-8 -t UTF-16 >typed/text
+  HOME=/home/ann utils/fix_data_dir.sh typed
+  validate typed
+  cat typed/{utt2spk,spk2gender,segments,wav.scp,text} | expect_lines - "a Ann_Lee" "b bob" \
+    "Ann_Lee f" "bob m" "a r,1 0.5 1" "b r,1 1 2.25" "r,1 /home/ann/r.wav" "a x y" "b z"
+}
+
+@test "a line that only its author can correct stops the fix" {
+  echo "1_2 another transcript" >>data/text
+  sed -i 's/^2_1 .*/2_1 r3 2 1/' data/segments
+  cp -r data before
+  run -1 utils/fix_data_dir.sh data
+  expect_output "data/text:6: 1_2 is a duplicate, with another value" data/segments:4:
+  diff -r before data
+}
+
+@test "a fix keeps each file, and its backup, as private as it was" {
+  umask 022
+  tac data/text >original
+  ln -sf ../original data/text
+  sed -i 1d data/segments
+  rm data/spk2utt
+  chmod 600 original data/utt2spk
+  chmod 664 data/segments data/spk2gender
+  utils/fix_data_dir.sh data
+  stat -c %a data/{,.backup/}{text,utt2spk,spk2gender} data/spk2utt |
+    expect_lines - 600 600 664 600 600 664 600
+  [ "$(wc -l <original)" = 5 ]
+}
+
+@test "features that were overwritten since are noticed, though they have the same size" {
+  make_plain_data
+  printf '%s [ 1 2 ]\n' p1 p2 | copy-feats ark:- ark,scp:f.ark,plain/feats.scp
+  utils/copy_data_dir.sh --utt-prefix far- plain copy
+  utils/validate_data_dir.sh plain
+  utils/validate_data_dir.sh copy
+  write_lines plain/utt2num_frames "p1 1" "p2 7"
+  run -1 utils/validate_data_dir.sh plain
+  expect_output "p2 points to f.ark:" "has 1 frames, and not the 7"
+  printf '%s [ 3 4 ]\n' p2 p3 | copy-feats ark:- ark:f.ark
+  run -1 utils/validate_data_dir.sh copy
+  expect_output "far-p1 points to f.ark:3, which holds another utterance's features"
+  printf '%s [ 1 2 3 ]\n' p1 p2 | copy-feats --compress ark:- ark:f.ark
+  run -1 utils/validate_data_dir.sh copy
+  expect_output "far-p2 points to" "is not the start of a matrix"
+  [[ $output != *far-p1* ]]
+  rm f.ark
+  run -1 utils/validate_data_dir.sh copy
+  expect_output "cannot be read"
+  validate copy
 }

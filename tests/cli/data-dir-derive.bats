@@ -48,7 +48,7 @@ expect_subset() {
 @test "scripts that derive a directory refuse an id with two values" {
   echo "2_2 other" >>data/text
   run -1 utils/split_data.sh data 2
-  expect_output "data/text:6: 2_2 is a duplicate" fix_data_dir.sh
+  expect_output "data/text:6: 2_2 is a duplicate, with another value. Correct it."
 }
 
 @test "each rule chooses its subset" {
@@ -145,4 +145,111 @@ expect_subset() {
   run -1 utils/combine_data.sh bad plain clash
   expect_output "clash/wav.scp gives other values than an earlier source for p2"
   [ ! -e bad ]
+}
+
+@test "no destination replaces an input, through links either" {
+  cp -r data before
+  ln -s data alias
+  mkdir view
+  ln -s ../data/{text,utt2spk} view
+  run -1 utils/copy_data_dir.sh data alias
+  run -1 utils/combine_data.sh alias before data
+  run -1 utils/subset_data_dir.sh view 2 data
+  expect_output "would replace the input view/"
+  run -1 utils/combine_data.sh data view
+  run -1 utils/exclude_data.sh before data data
+  run -1 utils/subset_data_dir.sh --utt-list data/text before data
+  run -1 utils/subset_data_dir_tr_cv.sh before out ./out
+  expect_output "are one folder"
+  utils/subset_data_dir.sh data 1 view
+  diff -r before data
+}
+
+@test "the tables that a destination had are kept in its backup" {
+  make_plain_data
+  write_lines data/stm "r1 A 1 0 4 typed by hand"
+  cp -r data before
+  utils/copy_data_dir.sh plain data
+  utils/copy_data_dir.sh plain data
+  diff -r before data/.backup
+  diff -r --exclude .backup plain data
+}
+
+@test "copies, subsets, splits and combinations are as private as their source" {
+  umask 022
+  make_plain_data
+  chmod 755 data plain
+  chmod 644 data/* plain/*
+  utils/split_data.sh data 2
+  chmod 600 data/text
+  utils/split_data.sh data 2
+  utils/copy_data_dir.sh data copy
+  utils/subset_data_dir.sh data 2 part
+  utils/combine_data.sh both plain data
+  for dir in data/split2/1 copy part both; do
+    stat -c %a "$dir"/{,text,utt2spk} | expect_lines - 755 600 644
+  done
+  chmod 750 plain
+  utils/copy_data_dir.sh plain new
+  utils/copy_data_dir.sh plain copy
+  stat -c %a new copy/utt2spk | expect_lines - 750 640
+}
+
+@test "a copy of what one group may read belongs to that group" {
+  umask 022
+  group=$({ id -G && ((EUID == 0)) && echo 12345; } | xargs -n 1 | grep -vx "$(id -g)" | tail -n 1)
+  [ -n "$group" ] || skip "this user is in one group only"
+  chgrp "$group" data/text
+  chmod 640 data/text
+  utils/copy_data_dir.sh data copy
+  [ "$(stat -c %a:%g copy/text)" = "640:$group" ]
+}
+
+@test "features of different settings do not combine, and those of the same do" {
+  make_plain_data
+  utils/copy_data_dir.sh --utt-prefix b- plain other
+  printf '%s [ 1 2 ]\n' p1 p2 | copy-feats ark:- ark,scp:a.ark,plain/feats.scp
+  printf '%s [ 1 2 3 ]\n' b-p1 b-p2 | copy-feats ark:- ark,scp:b.ark,other/feats.scp
+  run -1 utils/combine_data.sh both plain other
+  expect_output "dimension is 2 in plain, and 3 in other"
+  write_lines plain/feats.conf '# fbank' --num-mel-bins=40 --frame-shift=10
+  write_lines other/feats.conf '# fbank' --num-mel-bins=40 --low-freq=100
+  run -1 utils/combine_data.sh both plain other
+  expect_output low-freq other/feats.conf
+  [ ! -e both ]
+  write_lines other/feats.conf '# fbank' --num_mel_bins=40
+  utils/combine_data.sh both plain other
+  diff plain/feats.conf both/feats.conf
+}
+
+@test "references follow new ids, and are joined in order" {
+  make_plain_data
+  write_lines plain/stm ";; note" "p1 1 p 0 1 x" "p2 1 p 0 1 y"
+  write_lines plain/text.conf --fold-case=lower
+  utils/copy_data_dir.sh --utt-prefix a- plain other
+  utils/combine_data.sh both plain other
+  expect_lines both/stm ";; note" "a-p1 1 p 0 1 x" "a-p2 1 p 0 1 y" "p1 1 p 0 1 x" "p2 1 p 0 1 y"
+  expect_lines both/text.conf --fold-case=lower
+}
+
+@test "held-out audio is excluded as a file, a link, a copy, a command's output or an overlap" {
+  load audio
+  for n in {1..6}; do make_wav "$n.wav" "1.$n"; done
+  ln -s 2.wav link.wav
+  cp 3.wav copy.wav
+  { head -c -2 6.wav && printf xx; } >same-size.wav
+  write_lines all/wav.scp "r"{'1 1','2 2','3 3','4 4','5 5','6 6'}.wav
+  write_lines all/segments {'a r1','b r2','c r3','d r4','h r6'}' 0 -1' 'e r5 0 0.5' 'f r5 0.5 1' 'g r5 1 1.5'
+  write_lines test/wav.scp "s1 $PWD/1.wav" "s2 link.wav" "s3 copy.wav" "s4 cat 4.wav |" "s5 5.wav" \
+    "s6 same-size.wav"
+  write_lines test/segments {'t1 s1','t2 s2','t3 s3','t4 s4','t6 s6'}' 0 -1' 't5 s5 0.6 1'
+  for dir in all test; do
+    awk '{ print $1, $1 }' "$dir/segments" | tee "$dir/utt2spk" >"$dir/text"
+    sed -i -E 's/^(d|h|t4|t6) .*/\1 yes/' "$dir/text"
+  done
+  run -0 utils/exclude_data.sh all train test
+  expect_output "what test has too: a, b, c, d, f"
+  expect_ids train/text e g h
+  run -1 utils/exclude_data.sh test none test
+  expect_output "none is left"
 }

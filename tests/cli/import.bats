@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# utils/import_data.sh, and the preparation of letters.
+# utils/import_data.sh, and the preparation of an English lexicon.
 
 load common
 load audio
@@ -36,7 +36,7 @@ same_as_clean() {
   for encoding in UTF-16 UTF-16LE UTF-16BE; do
     printf '%s\r\n' $'wav_filename\ttranscript' $'a.wav\t"well, ""no"""' \
       $'b.wav\tnai\xcc\x88ve;\xc2\xa0yes ' $'c d.wav\t你好' | iconv -f UTF-8 -t "$encoding" >saved.txt
-    same_as_clean saved.txt
+    same_as_clean saved.txt --encoding "${encoding/%16/8}"
   done
   cat clean.csv clean.csv | tr '\n' '\r' >joined.csv
   same_as_clean joined.csv
@@ -88,7 +88,7 @@ same_as_clean() {
   import --speakers folder corpus/ data
   expect_lines data/text 'ann-1 fourth' 'ann-1-2 first line' 'bob-1 second' "bob-it's;_\$1 third"
   expect_lines data/spk2utt 'ann ann-1-2' "bob bob-1 bob-it's;_\$1" 'corpus ann-1'
-  grep -F "ffmpeg -nostdin -v error -i '$PWD/corpus/bob/it'\\''s; \$1.m4a' " data/wav.scp
+  grep -Fx "bob-it's;_\$1 $PWD/corpus/bob/it's; \$1.m4a" data/wav.scp
 }
 
 @test "case is folded and punctuation stripped in any script" {
@@ -100,6 +100,117 @@ same_as_clean() {
   expect_output "empty transcripts of texts.tsv:7"
   expect_lines data/text "1 qué tal señor don't go well known 3.5" '2 ёлки сказал он' '3 你好 世界 好' \
     '4 οδος istanbul' '5 नमस्ते مرحبا <UNK> [NOISE]' 6
+}
+
+@test "spoken marks stay, case follows the language, and the settings are recorded" {
+  write_lines m.tsv $'path\tsentence\tlocale' $'a.wav\tILIK, 50%.\ttr' $'b.wav\tI, AT&T\ten' \
+    $'c d.wav\tKIZ\ttr'
+  import --fold-case lower --strip-punctuation true m.tsv data
+  expect_lines data/text 'a ılık 50%' 'b i at&t' 'c_d kız'
+  normalize-text --config=data/text.conf - - <<<'SIR!' | expect_lines - sır
+  import --fold-case lower --language en m.tsv data
+  grep -x 'c_d kiz' data/text
+}
+
+@test "start and end make segments, in seconds, milliseconds or as times" {
+  write_lines 1.csv path,start,end,text a.wav,1.5,62,x a.wav,62,,y
+  write_lines 2.csv 'Path;Start (s);End (s);Text' 'a.wav;1,5;62,0;x' 'a.wav;62;-1;y'
+  write_lines 3.csv path,start_ms,end_ms,text a.wav,1500,62000,x a.wav,62000,,y
+  write_lines 4.csv path,begin_time,end_time,text a.wav,00:01.5,0:01:02,x a.wav,00:01:02.000,,y
+  for manifest in {1..4}.csv; do
+    import "$manifest" data
+    expect_lines data/segments 'a-00001500 a 1.500 62.000' 'a-00062000 a 62.000 -1'
+  done
+}
+
+@test "a tab within a sentence is a space, and one after a row is nothing" {
+  write_lines m.tsv $'path\tsentence\tvotes\tspk\tnote' $'a.wav\troom\t101\t2\tann\t' \
+    $'b.wav\tplain\t3\tbob\t' $'c d.wav\tend\t4\tbob\t\t'
+  import m.tsv data
+  expect_lines data/text 'a room 101' 'b plain' 'c_d end'
+  expect_lines data/spk2utt 'ann a' 'bob b c_d'
+  head -n 2 m.tsv >alone.tsv
+  run -1 import alone.tsv data
+  expect_output "alone.tsv:2: this row has more cells"
+}
+
+@test "quotation marks are the sentence's own unless a spreadsheet added them" {
+  write_lines own.tsv $'path\tsentence' $'a.wav\t"Go."' $'b.wav\twell, no'
+  write_lines saved.tsv $'path\tsentence' $'a.wav\t"""Go."""' $'b.wav\t"well, no"'
+  for manifest in own.tsv saved.tsv; do
+    import "$manifest" data
+    expect_lines data/text 'a "Go."' 'b well, no'
+  done
+  write_lines typed.csv path,text 'a.wav,"Go" he said' 'b.wav,a 5" disk' 'c d.wav, "x, y"'
+  import typed.csv data
+  expect_lines data/text 'a "Go" he said' 'b a 5" disk' 'c_d x, y'
+}
+
+@test "JSON may be one list, with NaN, other names, and paths from the home folder" {
+  write_lines sub/m.json '[' '{"audio_filename": "~/a.wav", "text": "NaN \"NaN\"", "snr": NaN,' \
+    '"speaker_name": "Ann Lee", "offset": NaN},' \
+    '{"audio": {"path": "~/b.wav"}, "text": "two\nlines", "snr": -Infinity, "spk": 7}' ']'
+  tr -d '\n' <sub/m.json >sub/line.json
+  for manifest in sub/{m,line}.json; do
+    HOME=$PWD run -0 import "$manifest" data
+    expect_output "these columns are not used: snr"
+    cat data/{text,utt2spk,wav.scp} | expect_lines - 'a NaN "NaN"' 'b two lines' 'a Ann_Lee' 'b 7' \
+      "a $PWD/a.wav" "b $PWD/b.wav"
+  done
+  sed -i 's/7}/7/' sub/m.json
+  run -1 import sub/m.json data
+  expect_output "sub/m.json:5: this is not JSON"
+}
+
+@test "a list of ids and words names the recordings of a folder" {
+  write_lines corpus/transcript/all.txt 'S1W1 你 好' 'S2W1  再见'
+  write_lines corpus/README.txt 'S1W1 is the first.'
+  mkdir -p corpus/wav/train/S{1,2}
+  touch corpus/wav/train/{S1/S1W1,S2/S2W1}.wav
+  for source in corpus corpus/transcript/all.txt; do
+    import --speakers folder "$source" data
+    cat data/{text,utt2spk} | expect_lines - 'S1W1 你 好' 'S2W1 再见' 'S1W1 S1' 'S2W1 S2'
+  done
+  touch corpus/wav/train/S2/S2W2.wav
+  run -1 import corpus data
+  expect_output "S2W2.wav: there is no .txt beside it, and no list names it"
+  touch corpus/wav/train/S2/S1W1.wav
+  run -1 import corpus/transcript/all.txt data
+  expect_output "all.txt:1: S1W1 could be"
+}
+
+@test "a recording is known by its content or its transcript, whatever its name" {
+  make_wav corpus/1.dat 0.5
+  make_wav corpus/2 0.5
+  printf '\0\1\2' | tee corpus/1.peaks >corpus/3.odd
+  echo '{}' >corpus/3.json
+  for name in 1 2 3; do echo "w$name" >"corpus/$name.txt"; done
+  import corpus data
+  expect_lines data/wav.scp "1 $PWD/corpus/1.dat" "2 $PWD/corpus/2" "3 $PWD/corpus/3.odd"
+  rm corpus/2.txt
+  run -1 import corpus data
+  expect_output "corpus/2: there is no .txt"
+}
+
+@test "a line of 70 MB is refused at once" {
+  { printf '{"text": "' && head -c 70000000 /dev/zero | tr '\0' x; } >long.json
+  run -1 timeout 20 utils/import_data.sh long.json data
+  expect_output "long.json:1: a line is longer than 64 MB"
+}
+
+@test "an import neither replaces its source nor shows it to more people" {
+  umask 022
+  write_lines mine/text 'a Hello'
+  run -1 import --audio-dir . mine/text mine
+  expect_output "would replace the input mine/text"
+  chmod 644 clean.csv
+  import clean.csv open
+  cp {a,b,'c d'}.wav clean.csv mine
+  chmod 700 mine
+  import mine/clean.csv by_folder
+  chmod 600 clean.csv
+  import clean.csv by_file
+  stat -c %a {open,by_folder,by_file}/text | expect_lines - 644 600 600
 }
 
 @test "a broken or ambiguous source is refused by its line" {
@@ -114,6 +225,10 @@ same_as_clean() {
   refused "bad.csv:2: a quotation mark opens" path,text 'a.wav,"well' 'b.wav,no"'
   refused "bad.csv:2 and bad.csv:3 give" path,text a.wav,x a.wav,y
   refused "bad.csv:2: its offset must be seconds" path,text,offset a.wav,x,1:30
+  refused "bad.csv:2: it starts at 2.000 seconds and ends at 1.000" path,text,start,end a.wav,x,2,1
+  refused "bad.csv:2: from 0 to 16000 is longer" wav,wrd,start,stop,duration a.wav,x,0,16000,1
+  refused "bad.csv:3: this row has more cells" path,text,note b.wav,yes, 'a.wav,well, no,'
+  refused "bad.csv:1: this line has more than two columns" $'a.wav\t1.5\tx'
   refused "has no header" a.wav,x
   refused "has no recordings" path,text
   refused "bad.csv:2: this is not a JSON object" '{"audio_filepath": "a.wav", "text": ""}' '{"audio'
@@ -123,38 +238,6 @@ same_as_clean() {
   run -0 import --skip-missing true some.csv data
   expect_output some.csv:3
   expect_lines data/text 'a x'
-}
-
-@test "Chinese gets characters for words, and the same files spaced or not" {
-  write_lines spaced/train/text 'a 你好 世界' 'b 好 OK <UNK>'
-  write_lines spaced/test/text 'c 世界 很 好'
-  write_lines joined/train/text 'a 你好世界' 'b 好OK<UNK>'
-  write_lines joined/test/text $'c 世界\xe3\x80\x80很好'
-  for form in spaced joined; do
-    steps/prepare_letter_graph.sh "$form"/{train,test,lang,graph}
-  done
-  expect_lines joined/test/text 'c 世 界 很 好'
-  expect_lines joined/lang/dict/tokens characters
-  [ ! -s joined/lang/space_char ]
-  diff -r -x '*.flat' spaced joined
-}
-
-@test "more text widens the language model, but not the alphabet" {
-  write_lines train/text 'a да нет' 'b нет'
-  write_lines more.txt 'дата нет' 'ёж'
-  gzip more.txt
-  steps/prepare_letter_graph.sh --lm-text more.txt.gz train lang graph
-  expect_lines lang/dict/lexicon.txt '<UNK>' да дата нет
-  expect_lines lang/dict/tokens words
-  expect_lines train/text 'a да нет' 'b нет'
-}
-
-@test "a held-out word is spelled for its labels, and stays out of the language model" {
-  write_lines train/text 'a no go' 'b on'
-  write_lines dev/text 'c gong x'
-  steps/prepare_letter_graph.sh train dev lang graph
-  expect_lines lang/dict/lexicon.txt '<UNK>' go gong no on
-  run -1 zgrep gong lang/lm.arpa.gz
 }
 
 @test "an English lexicon drops stress, and makes words from their parts" {

@@ -99,7 +99,7 @@ join_clips() {
   make_wav "$scratch/silent.wav" 1 16000 0
   make_wav "$scratch/short.wav" 0.01
   echo words >"$scratch/notes.wav"
-  run -0 --separate-stderr recognise exp/final.nnet "$scratch"/{gone,notes,silent,short}.wav "$clip"
+  run -1 --separate-stderr recognise exp/final.nnet "$scratch"/{gone,notes,silent,short}.wav "$clip"
   expect_lines - "$scratch"/{silent,short}.wav "$clip"$'\t'"$said" <<<"$output"
   # shellcheck disable=SC2154
   output=$stderr expect_output "skipping $scratch/gone.wav" "skipping $scratch/notes.wav" "2 skipped"

@@ -132,6 +132,8 @@ load common
   printf 'DOG cafe\xcc\x81 DOG\n' | utils/sym2int.pl --map-oov '<UNK>' words 2>messages |
     expect_lines - "1 2 1"
   grep -q "2 symbols that words lacks: DOG" messages
+  run -1 utils/sym2int.pl --map-oov '<UNK>' words <<<"café $(echo W{1..11})"
+  expect_output "words lacks 11 of the 12 symbols"
   run -1 utils/int2sym.pl words <<<"9"
   expect_output "no symbol numbered 9"
 }

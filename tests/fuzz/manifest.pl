@@ -5,12 +5,13 @@
 use strict;
 use warnings;
 
+use File::Path qw(remove_tree);
 use File::Temp ();
 use FindBin    qw($RealBin);
 use lib "$RealBin/../../utils/lib";
 
 use Ossicle::DataDir ();
-use Ossicle::Import  qw(import_data);
+use Ossicle::Import  qw(tabulate_source);
 
 my $scratch = File::Temp->newdir;
 
@@ -26,11 +27,17 @@ sub write_file {
 sub accepts_topic {
     write_file("$scratch/manifest", $_);
     local $SIG{__WARN__} = sub { die "@_\n" };
-    my %settings = (fold_case => 'lower', speakers => 'listed', strip_punctuation => length() % 2);
-    if (!eval { import_data("$scratch/manifest", "$scratch/data", %settings); 1 }) {
+    my %settings = (speakers => 'listed', skip_missing => 'false');
+    my ($data) = eval { tabulate_source("$scratch/manifest", %settings) };
+    if (!$data) {
         return 0 if $@ =~ /^ERROR [(]/;
         die "$@\n";
     }
+
+    # The transcripts are normalize-text's business.
+    delete $data->{tables}{text};
+    remove_tree("$scratch/data");
+    $data->save("$scratch/data");
     my @faults = @{ Ossicle::DataDir->load("$scratch/data")->{faults} };
     die "its directory has a fault: $faults[0][2]\n" if @faults;
     return 1;

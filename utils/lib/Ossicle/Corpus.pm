@@ -11,7 +11,7 @@ use Ossicle::DataDir ();
 use Ossicle::Script  qw(fail inform);
 use Ossicle::Table   qw(each_record fields write_files make_folder);
 
-our @EXPORT_OK = qw(read_cmu_dictionary write_set write_lexicon write_lm_text shell_quoted);
+our @EXPORT_OK = qw(read_cmu_dictionary write_set write_lexicon write_lm_text);
 
 # A hash of word => [pronunciations] from a dictionary in CMU's form, in which WORD(2) is a variant
 # of WORD. Stress marks are dropped.
@@ -59,12 +59,6 @@ sub write_lm_text {
     my ($root, @sentences) = @_;
     make_folder("$root/local");
     return write_files("$root/local/lm_text" => \@sentences);
-}
-
-# A path as one word of a command in wav.scp.
-sub shell_quoted {
-    my ($path) = @_;
-    return $path =~ m{^[\w./-]+\z}a ? $path : q{'} . $path =~ s/'/'\\''/gr . q{'};
 }
 
 1;

@@ -1,67 +1,44 @@
 package Ossicle::DataDir;
 
 # A data directory in memory. Each table is a hash of id => value. spk2utt is not held: it is
-# derived from utt2spk when the directory is saved.
+# derived from utt2spk when the directory is saved. {sources} has, for each file's name, the files
+# and folders that it was read from.
 
 use strict;
 use warnings;
 
-use Cwd               qw(abs_path);
-use List::Util        qw(uniq);
-use Ossicle::Script   qw(fail);
+use List::Util               qw(any uniq);
+use Ossicle::DataDir::Schema qw(table_schema known_tables known_attachments known_files is_derived);
+use Ossicle::Files
+  qw(write_derived_files make_folder back_up holds_lines refuse_to_replace is_same_file);
+use Ossicle::Script   qw(fail inform);
 use Ossicle::Speakers qw(spk2utt_of read_spk2utt);
-use Ossicle::Table    qw(each_record read_lines fields records write_files make_folder);
-
-my $WORD   = qr/[^ ]+/;
-my $NUMBER = qr/(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?/;
-
-# For each table: what its ids name, the pattern of a value, and that pattern in words.
-my %TABLES = (
-    'utt2spk'               => [ utterance => $WORD,           'one speaker' ],
-    'text'                  => [ utterance => qr/.*/,          'a transcript' ],
-    'feats.scp'             => [ utterance => qr/.+/,          'the place of its features' ],
-    'vad.scp'               => [ utterance => qr/.+/,          'the place of its voice activity' ],
-    'utt2dur'               => [ utterance => $NUMBER,         'a duration in seconds' ],
-    'utt2num_frames'        => [ utterance => qr/[0-9]+/,      'a number of frames' ],
-    'utt2uniq'              => [ utterance => $WORD,           'one utterance' ],
-    'utt2lang'              => [ utterance => $WORD,           'one language' ],
-    'utt2warp'              => [ utterance => $NUMBER,         'a warping factor' ],
-    'cmvn.scp'              => [ speaker   => qr/.+/,          'the place of its statistics' ],
-    'spk2gender'            => [ speaker   => qr/[mf]/,        'm or f' ],
-    'spk2warp'              => [ speaker   => $NUMBER,         'a warping factor' ],
-    'wav.scp'               => [ recording => qr/.+/,          'an audio file or a command' ],
-    'reco2dur'              => [ recording => $NUMBER,         'a duration in seconds' ],
-    'reco2file_and_channel' => [ recording => qr/$WORD $WORD/, 'a file name and a channel' ],
-    'segments'              => [
-        utterance => qr/$WORD $NUMBER (?:$NUMBER|-1(?:\.0*)?)(?: [0-9]+)?/,
-        'a recording, a start in seconds, and a later end (or -1)'
-    ],
-);
-
-# Files that are not tables of ids, and travel with the directory as they are.
-my @ATTACHMENTS = qw(feats.conf frame_shift glm stm ctm);
-
-sub file_names { return (sort(keys %TABLES), @ATTACHMENTS) }
+use Ossicle::Table    qw(each_record read_lines fields records);
 
 sub new {
     my ($class, %members) = @_;
-    return bless { tables => {}, attachments => {}, levels => {}, faults => [], %members }, $class;
+    my %empty = (tables => {}, attachments => {}, sources => {}, levels => {}, faults => []);
+    return bless { %empty, %members }, $class;
 }
 
-# Reads a directory. Malformed lines and repeated ids are left out, and noted in {faults} along
-# with wrong order, as [kind, table, message]. %extra_levels names more tables: name => level.
+# Reads a directory. {faults} notes, as [kind, table, message], the lines that are unsorted, a repeat,
+# mended, or left out as unusable. %extra_levels names more tables: name => level.
 sub load {
     my ($class, $path, %extra_levels) = @_;
     fail("there is no data directory $path") if !-d $path;
     my $self = $class->new(path => $path, levels => \%extra_levels);
-    $self->_read_table($_) for grep { -e "$path/$_" } uniq sort keys %TABLES, keys %extra_levels;
-    $self->{attachments}{$_} = [ read_lines("$path/$_") ] for grep { -e "$path/$_" } @ATTACHMENTS;
+    $self->_read_table($_) for grep { -e "$path/$_" } uniq known_tables(), sort keys %extra_levels;
+    $self->{attachments}{$_} = [ read_lines("$path/$_") ]
+      for grep { -e "$path/$_" } known_attachments();
     if (!$self->table('utt2spk')) {
         fail(
             "$path has no utt2spk. Write one, with a line \"utterance speaker\" for each utterance."
         ) if !-e "$path/spk2utt";
         $self->{tables}{utt2spk} = read_spk2utt("$path/spk2utt");
     }
+    $self->{sources}{$_} = [ $path, "$path/$_" ]
+      for $self->table_names, keys %{ $self->{attachments} };
+    $self->{sources}{spk2utt} = [ $path, "$path/utt2spk", "$path/spk2utt" ];
     return $self;
 }
 
@@ -69,8 +46,10 @@ sub load {
 sub load_sound {
     my ($class, @arguments) = @_;
     my $self = $class->load(@arguments);
-    for my $fault (grep { $_->[0] =~ /malformed|conflict/ } @{ $self->{faults} }) {
-        fail("$fault->[2] Correct it, or run utils/fix_data_dir.sh $self->{path}");
+    for my $fault (grep { $_->[0] eq 'unusable' } @{ $self->{faults} }) {
+        my $other_cure =
+          is_derived($fault->[1]) ? ", or run utils/fix_data_dir.sh $self->{path}" : '.';
+        fail("$fault->[2] Correct it$other_cure");
     }
     return $self;
 }
@@ -79,11 +58,13 @@ sub table       { my ($self, $name) = @_; return $self->{tables}{$name} }
 sub table_names { my ($self) = @_; my @names = sort keys %{ $self->{tables} }; return @names }
 sub utterances  { my ($self) = @_; my @ids   = sort keys %{ $self->table('utt2spk') }; return @ids }
 
+sub schema { my ($self, $name) = @_; return table_schema($name, $self->{levels}{$name}) }
+
 # What the ids of a table name: utterance, speaker or recording. Without segments, recordings are
 # utterances.
 sub level {
     my ($self, $name) = @_;
-    my $level = $TABLES{$name} ? $TABLES{$name}[0] : $self->{levels}{$name};
+    my $level = $self->schema($name)->{level};
     return $level eq 'recording' && !$self->table('segments') ? 'utterance' : $level;
 }
 
@@ -113,7 +94,7 @@ sub speaker_groups {
 # The directory of those utterances alone, with their speakers and recordings.
 sub subset {
     my ($self, $utterances) = @_;
-    my $subset = ref($self)->new(path => $self->{path}, levels => $self->{levels});
+    my $subset = ref($self)->new(%{$self}{qw(path levels sources)});
     my %ids_at;
     for my $name ($self->table_names) {
         my ($table, $level) = ($self->table($name), $self->level($name));
@@ -136,31 +117,52 @@ sub files {
     );
 }
 
-# Writes a new directory, and removes the tables that another one left in that place.
+# Writes the directory in place of any that is there. What a person may have written in that one
+# goes to its .backup. @inputs are more files that must not be replaced.
 sub save {
-    my ($self, $path) = @_;
-    $self->refuse_to_overwrite($path);
-    make_folder($path);
+    my ($self, $path, @inputs) = @_;
+    $self->refuse_to_overwrite($path, @inputs);
+    make_folder($path, grep { -d } $self->_all_sources);
     my %files = $self->files;
-    write_files(map { ("$path/$_" => $files{$_}) } keys %files);
-    for my $stale (grep { !$files{$_} && -e "$path/$_" } file_names()) {
-        unlink "$path/$stale" or fail("cannot remove $path/$stale: $!");
+    my @old   = grep { -f "$path/$_" } $self->_replaced_names;
+    if (any { !is_derived($_) && !holds_lines("$path/$_", $files{$_} // []) } @old) {
+        inform("the earlier tables of $path are in " . back_up($path, @old));
     }
+    return $self->replace_files($path, \%files, grep { !$files{$_} } @old);
+}
+
+# Writes name => [lines] into the folder, and removes the files named in @stale.
+sub replace_files {
+    my ($self, $path, $files, @stale) = @_;
+    my @names = keys %{$files};
+    my %sources_of =
+      map { ("$path/$_" => $self->{sources}{$_} // $self->{sources}{spk2utt}) } @names;
+    write_derived_files(\%sources_of, map { ("$path/$_" => $files->{$_}) } @names);
+    unlink "$path/$_" or fail("cannot remove $path/$_: $!") for @stale;
     return;
 }
 
 sub refuse_to_overwrite {
-    my ($self, $path) = @_;
+    my ($self, $path, @inputs) = @_;
+    return if !-d $path;
     fail("$path is both a source and the destination. Name another destination.")
-      if defined $self->{path} && -d $path && abs_path($path) eq abs_path($self->{path});
-    return;
+      if defined $self->{path} && is_same_file($path, $self->{path});
+    return refuse_to_replace([ map { "$path/$_" } $self->_replaced_names ],
+        [ @inputs, $self->_all_sources ]);
+}
+
+sub _replaced_names { my ($self) = @_; return uniq known_files(), $self->table_names }
+
+sub _all_sources {
+    my ($self) = @_;
+    return uniq map { @{$_} } uniq values %{ $self->{sources} };
 }
 
 sub _read_table {
     my ($self, $name) = @_;
-    my (undef, $pattern, $form) = @{ $TABLES{$name} // [ undef, qr/.*/ ] };
-    my $is_whole = qr/^$pattern\z/;
-    my $is_path  = $name =~ /\.scp\z/ || !$TABLES{$name};
+    my $schema   = $self->schema($name);
+    my $is_whole = qr/^$schema->{pattern}\z/;
+    my $is_sound = sub { $_[0] =~ $is_whole && (!$schema->{test} || $schema->{test}->($_[0])) };
     my $table    = $self->{tables}{$name} = {};
     my $note     = sub { push @{ $self->{faults} }, [ $_[0], $name, $_[1] ] };
     my ($previous, $is_unsorted) = ('');
@@ -168,37 +170,32 @@ sub _read_table {
         "$self->{path}/$name",
         sub {
             my ($id, $value, $place) = @_;
-            $value =~ tr/ \t/ /s if !$is_path;
+            $value = join ' ', fields($value)
+              if !$schema->{verbatim} && ($value =~ tr/ -~//c || index($value, '  ') >= 0);
             $note->(unsorted => "$place: not sorted, as $id comes after $previous.")
               if $id lt $previous && !$is_unsorted++;
             $previous = $id;
-            if ($value !~ $is_whole || ($name eq 'segments' && !_ends_after_start($value))) {
-                $note->(malformed => "$place: after the id $id comes \"$value\"; expected $form.");
+            if (!$is_sound->($value)) {
+                my $fault = "$place: after the id $id comes \"$value\"; expected $schema->{form}.";
+                $value = $schema->{mend}->($value) if $schema->{mend};
+                return $note->(unusable => $fault) if !$is_sound->($value);
+                $note->(mended => "$fault It stands for \"$value\".");
             }
-            elsif (!exists $table->{$id})   { $table->{$id} = $value }
+            if    (!exists $table->{$id})   { $table->{$id} = $value }
             elsif ($table->{$id} eq $value) { $note->(repeat => "$place: $id is a duplicate.") }
-            else { $note->(conflict => "$place: $id is a duplicate, with another value.") }
+            else { $note->(unusable => "$place: $id is a duplicate, with another value.") }
         }
     );
     return;
-}
-
-sub _ends_after_start {
-    my ($segment) = @_;
-    my (undef, $start, $end) = fields($segment);
-    return $end > $start || $end == -1;
 }
 
 # Lines of stm and ctm begin with an audio file's name; keeps those of our recordings.
 sub _trim_references {
     my ($self)  = @_;
     my @names   = grep { $self->{attachments}{$_} } qw(stm ctm) or return;
-    my $file_of = $self->table('reco2file_and_channel');
-    my @files =
-      $file_of
-      ? map { (fields($_))[0] } values %{$file_of}
-      : $self->owners($self->level('wav.scp'), [ $self->utterances ]);
-    my %is_ours = map { $_ => 1 } @files;
+    my $file_of = $self->table('reco2file_and_channel') // {};
+    my %is_ours = map { (fields($file_of->{$_} // $_))[0] => 1 }
+      $self->owners($self->level('wav.scp'), [ $self->utterances ]);
     $_ = [ grep { /^;;/ || $is_ours{ (fields($_))[0] } } @{$_} ]
       for @{ $self->{attachments} }{@names};
     return;

@@ -7,14 +7,16 @@ use strict;
 use warnings;
 
 use Cwd             qw(abs_path);
+use Digest::MD5     ();
 use Exporter        qw(import);
 use Fcntl           qw(:mode O_CREAT O_EXCL O_WRONLY);
 use File::Basename  qw(basename dirname);
+use File::Copy      qw(copy);
 use File::Path      qw(make_path);
 use List::Util      qw(all any uniq);
 use Ossicle::Script qw(fail);
 
-our @EXPORT_OK = qw(write_files write_derived_files make_folder back_up holds_lines
+our @EXPORT_OK = qw(write_files write_derived_files make_folder back_up holds_lines checksum
   refuse_to_replace is_same_file);
 
 my $FILE_MODE = S_IRUSR | S_IWUSR | S_IRGRP | S_IWGRP | S_IROTH | S_IWOTH;
@@ -72,11 +74,10 @@ sub back_up {
         rename $backup, "$backup.$number" or fail("cannot move $backup aside: $!");
     }
     make_folder($backup, $folder);
-    require File::Copy;
     for my $name (@names) {
         my $copy = _create("$backup/$name", "$folder/$name");
         fail("cannot back up $folder/$name: $!")
-          if !File::Copy::copy("$folder/$name", $copy) || !close $copy;
+          if !copy("$folder/$name", $copy) || !close $copy;
     }
     return $backup;
 }
@@ -88,6 +89,14 @@ sub holds_lines {
     my $is_same = (all { (<$file> // '') eq "$_\n" } @{$lines}) && eof $file;
     close $file or fail("cannot read $path: $!");
     return $is_same;
+}
+
+sub checksum {
+    my ($path) = @_;
+    open my $file, '<:raw', $path or fail("cannot read $path: $!");
+    my $checksum = Digest::MD5->new->addfile($file)->hexdigest;
+    close $file or fail("cannot read $path: $!");
+    return $checksum;
 }
 
 # Fails if writing the outputs would change an input, by whatever links that is reached.

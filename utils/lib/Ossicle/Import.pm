@@ -6,118 +6,137 @@ package Ossicle::Import;
 use strict;
 use warnings;
 
-use Cwd                      qw(abs_path);
-use Encode                   qw(decode_utf8 encode_utf8);
-use Exporter                 qw(import);
-use File::Basename           qw(basename dirname);
-use File::Spec               ();
-use List::Util               qw(any first uniq);
-use Ossicle::Corpus          qw(shell_quoted);
-use Ossicle::DataDir         ();
-use Ossicle::Import::Sources qw(read_source needs_ffmpeg);
-use Ossicle::Script          qw(fail warning inform examples);
-use Ossicle::Text            qw(tidy fold_case strip_punctuation);
-use Unicode::Normalize       qw(NFC NFD);
+use Cwd                          qw(abs_path);
+use Encode                       qw(decode_utf8 encode_utf8);
+use Exporter                     qw(import);
+use File::Basename               qw(basename dirname);
+use File::Spec                   ();
+use List::Util                   qw(any first uniq);
+use Ossicle::DataDir             ();
+use Ossicle::DataDir::Schema     qw(known_files);
+use Ossicle::Import::Sources     qw(read_source);
+use Ossicle::Import::Transcripts qw(normalize_transcripts);
+use Ossicle::Script              qw(fail warning inform examples);
+use Unicode::Normalize           qw(NFC NFD);
 
-our @EXPORT_OK = qw(import_data);
+our @EXPORT_OK = qw(import_data tabulate_source);
 
+# %settings holds the options of import_data.sh.
 sub import_data {
     my ($source, $destination, %settings) = @_;
-    my $home  = -d $source ? $source : dirname($source);
+    my $is_data_dir = -f "$source/utt2spk" || -f "$source/spk2utt";
+    my ($data, $entry_of) =
+      $is_data_dir ? Ossicle::DataDir->load_sound($source) : tabulate_source($source, %settings);
+    my $text = $data->table('text')
+      // fail("$source has no file called text, with its transcripts.");
+    _add_home($data, $source, $destination) if -f $source;
+
+    my $language_of =
+        $is_data_dir
+      ? $data->table('utt2lang')
+      : { map { $_ => $entry_of->{$_}{language} } keys %{$text} };
+    normalize_transcripts($data, $language_of // {}, %settings);
+    my @empty = map { $entry_of->{$_}{place} // $_ } sort grep { $text->{$_} eq '' } keys %{$text};
+    warning('training will skip the empty transcripts of ' . examples(@empty)) if @empty;
+
+    $data->save($destination);
+    my @speakers = uniq values %{ $data->table('utt2spk') };
+    return inform("$destination: " . keys(%{$text}) . ' utterances of ' . @speakers . ' speakers');
+}
+
+# The data directory, with its transcripts as they were written, and a hash of utterance => entry.
+sub tabulate_source {
+    my ($source, %settings) = @_;
+    my $home  = dirname($source);
     my @roots = $settings{audio_dir} || ($home, "$home/clips");
     my (@entries, @missing);
-    for my $entry (read_source($source, $settings{encoding})) {
-        my $lack = _locate($entry, @roots);
+    for my $entry (read_source($source, %settings)) {
+        my $lack = $entry->{lack} // _locate($entry, @roots);
         fail("$entry->{place}: $lack. Mend that, or give --skip-missing true.")
-          if $lack && !$settings{skip_missing};
+          if $lack && $settings{skip_missing} ne 'true';
         push @{ $lack ? \@missing : \@entries }, $entry;
     }
     warning('left out, for lack of audio or text: ' . examples(map { $_->{place} } @missing))
       if @missing;
     fail("$source has no recordings with transcripts.") if !@entries;
 
-    _normalize($_, %settings) for @entries;
-    my @empty = map { $_->{place} } grep { $_->{text} eq '' } @entries;
-    warning('training will skip the empty transcripts of ' . examples(@empty)) if @empty;
-    my $tables = _tabulate($settings{speakers}, _without_repeats(@entries));
-    Ossicle::DataDir->new(tables => $tables)->save($destination);
-    return inform(
-        sprintf '%s: %d utterances of %d speakers',
-        $destination,
-        scalar keys %{ $tables->{text} },
-        scalar uniq values %{ $tables->{utt2spk} }
-    );
+    my ($tables, $entry_of) = _tabulate($settings{speakers}, _without_repeats(@entries));
+    my @files   = uniq map  { $_->{file} // () } @entries;
+    my @sources = uniq grep { -f || -d } $source, @files,
+      -d $source ? map { dirname($_) } @files : ();
+    my %sources_of = map { $_ => \@sources } known_files();
+    return (Ossicle::DataDir->new(tables => $tables, sources => \%sources_of), $entry_of);
+}
+
+# A manifest may be private only through its folder, which does not guard what is written elsewhere.
+sub _add_home {
+    my ($data, $manifest, $destination) = @_;
+    my $home = dirname(abs_path($manifest));
+    my $base = $destination;
+    $base = dirname($base) while !-e $base;
+    push @{ $data->{sources}{text} }, $home if index(abs_path($base) . '/', "$home/") != 0;
+    return;
 }
 
 # Sets the entry's absolute path, or says what it lacks.
 sub _locate {
     my ($entry, @roots) = @_;
-    return 'there is no .txt beside it' if !defined $entry->{text};
-    return 'it names no audio file'     if $entry->{audio} eq '';
+    return 'it names no audio file' if $entry->{audio} eq '';
 
     # Windows writes backslashes, and macOS decomposes the letters of a file's name.
     my $listed    = decode_utf8($entry->{audio}) =~ tr{\\}{/}r;
-    my @spellings = ($entry->{audio}, map { encode_utf8($_) } $listed, NFC($listed), NFD($listed));
+    my @spellings = uniq $entry->{audio}, map { encode_utf8($_) } $listed, NFC($listed),
+      NFD($listed);
     my @paths;
-    for my $root (@roots) {
-        push @paths, map { File::Spec->rel2abs($_, $root) } @spellings;
+    for my $root (map { _from_home($_) } @roots) {
+        push @paths,
+          map { File::Spec->rel2abs($_, $root) } uniq map({ _from_home($_) } @spellings),
+          @spellings;
     }
     my $path = first { !/[\0\n\r]/ && -f } @paths;
     return "there is no audio file $paths[0]" if !defined $path;
     $entry->{path} = abs_path(dirname($path)) . '/' . basename($path);
+    return 'its path is not in UTF-8, as a table must be'
+      if !utf8::decode(my $copy = $entry->{path});
     return;
 }
 
-sub _normalize {
-    my ($entry, %settings) = @_;
-    my $text = tidy($entry->{text});
-    $text = strip_punctuation($text)               if $settings{strip_punctuation};
-    $text = fold_case($text, $settings{fold_case}) if $settings{fold_case} ne 'no';
-    $entry->{text} = encode_utf8($text);
-
-    # As in NeMo, a duration without an offset only describes the file.
-    return if ($entry->{offset} // '') eq '';
-    $entry->{start} = _seconds($entry, 'offset');
-    return if ($entry->{duration} // '') eq '';
-    my $duration = _seconds($entry, 'duration')
-      or fail("$entry->{place}: its duration is 0. Remove the row, or correct it.");
-    $entry->{end} = 0 + sprintf '%.6f', $entry->{start} + $duration;
-    return;
-}
-
-# With one separator, 1,234 could be thousands; but no program groups the digits of these.
-sub _seconds {
-    my ($entry, $name) = @_;
-    my $number = $entry->{$name} =~ tr/,/./r;
-    fail("$entry->{place}: its $name must be seconds, such as 12.5, not \"$entry->{$name}\".")
-      if $number !~ /^[+]?(?:\d+[.]?\d*|[.]\d+)(?:e[-+]?\d+)?\z/ai;
-    return 0 + sprintf '%.6f', $number;
+# Expands ~ and ~user, as a shell would.
+sub _from_home {
+    my ($path) = @_;
+    my ($user, $rest) = $path =~ m{^~([\w.-]*)(/.*|)\z}sa or return $path;
+    my $home = $user eq '' ? $ENV{HOME} // (getpwuid $<)[7] : (getpwnam $user)[7];
+    return defined $home ? $home . $rest : $path;
 }
 
 sub _without_repeats {
     my @entries = @_;
     my (%first_of, @repeats);
     for my $entry (@entries) {
-        my $first = $first_of{ join "\0", $entry->{path}, $entry->{start} // 0, $entry->{end} // -1 }
+        my $first =
+          $first_of{ join "\0", $entry->{path}, 0 + ($entry->{start} // 0), $entry->{end} // -1 }
           //= $entry;
         next if $first == $entry;
         fail("$first->{place} and $entry->{place} give $entry->{path} two transcripts. Remove one.")
-          if $first->{text} ne $entry->{text};
+          if _words($first->{text}) ne _words($entry->{text});
         push @repeats, $entry->{place};
     }
     warning('left out, as repeats of earlier rows: ' . examples(@repeats)) if @repeats;
     return @first_of{ sort keys %first_of };
 }
 
+sub _words { my ($text) = @_; return join ' ', split ' ', lc NFC(decode_utf8($text)) }
+
 sub _as_id {
     my ($bytes) = @_;
-    return encode_utf8(tidy(decode_utf8($bytes)) =~ tr{ /}{_-}r);
+    my $name = NFC(decode_utf8($bytes)) =~ tr/\x{ad}\x{200e}\x{200f}\x{2060}\x{feff}//dr;
+    return encode_utf8(join('_', $name =~ /[^\s\p{Cc}\x{200b}]+/gu) =~ tr{/}{-}r);
 }
 
 # Takes the name if it is free in the table, and else the first free one of name-2, name-3...
 sub _free_id {
     my ($table, $name) = @_;
-    my ($id, $copy) = ($name, 1);
+    my ($id,    $copy) = ($name, 1);
     $id = "$name-" . ++$copy while exists $table->{$id};
     return $id;
 }
@@ -134,33 +153,32 @@ sub _tabulate {
     my ($speakers, @entries) = @_;
     my $has_segments = any { defined $_->{start} } @entries;
     my $shared       = _shared_length($entries[0]{path}, $entries[-1]{path});
-    my (%tables, %recording_of);
+    my (%tables, %recording_of, %entry_of);
     for my $entry (@entries) {
         my $path = $entry->{path};
+        my $name = _as_id($entry->{id} // substr($path, $shared) =~ s{[.]\w*\z}{}r);
         my $id   = $recording_of{$path} //=
-          _free_id($tables{'wav.scp'} //= {}, _as_id(substr($path, $shared) =~ s{[.]\w*\z}{}r));
+          _free_id($tables{'wav.scp'} //= {}, $name eq '' ? '_' : $name);
         $tables{'wav.scp'}{$id} = _audio_source($path);
         if ($has_segments) {
-            my ($recording, $start) = ($id, $entry->{start} // 0);
+            my ($recording, $start) = ($id, $entry->{start} // '0.000');
             $id = _free_id($tables{segments} //= {}, sprintf '%s-%08.0f', $id, 1000 * $start);
-            $tables{segments}{$id} = sprintf '%s %.3f %s', $recording, $start,
-              defined $entry->{end} ? sprintf '%.3f', $entry->{end} : -1;
+            $tables{segments}{$id} = join ' ', $recording, $start, $entry->{end} // -1;
         }
         my %speaker_by = (listed => $entry->{speaker}, folder => basename(dirname($path)));
         my $speaker    = _as_id($speaker_by{$speakers} // '');
         $tables{utt2spk}{$id} = $speaker eq '' ? $id : $speaker;
         $tables{text}{$id}    = $entry->{text};
+        $entry_of{$id}        = $entry;
     }
-    return \%tables;
+    return (\%tables, \%entry_of);
 }
 
+# wav.scp would read some ends of a path as a command's, an offset, or nothing.
 sub _audio_source {
     my ($path) = @_;
-    return 'ffmpeg -nostdin -v error -i ' . shell_quoted($path) . ' -vn -f wav - |'
-      if needs_ffmpeg($path);
-
-    # wav.scp would read such an end as a command's, an offset, or nothing.
-    return $path =~ /(?:[|\s\]]|:\d+)\z/a ? 'cat ' . shell_quoted($path) . ' |' : $path;
+    return $path if decode_utf8($path) !~ /(?:[|\s\]]|:[0-9]+)\z/u;
+    return q{cat '} . $path =~ s/'/'\\''/gr . q{' |};
 }
 
 1;

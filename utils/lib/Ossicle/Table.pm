@@ -40,7 +40,7 @@ sub each_record {
         $path,
         sub {
             my ($line, $place) = @_;
-            my ($id, $value) = fields($line, 2);
+            my ($id,   $value) = fields($line, 2);
             $visit->($id, $value // '', $place);
         },
         %options

@@ -32,7 +32,8 @@ sub line_reader {
             my ($text, $fault) = $next_text->();
             $rest .= $text // "\n";
             fail("$name:" . ($count + _split_lines("$rest.")) . ": $fault") if $fault;
-            fail("$name:" . ($count + 1) . ": a line is longer than $LONGEST_LINE_MB MB, the limit.")
+            fail(
+                "$name:" . ($count + 1) . ": a line is longer than $LONGEST_LINE_MB MB, the limit.")
               if length $rest > $LONGEST_LINE_MB << 20;
             next if defined $text && $text !~ tr/\r\n//;
 
@@ -71,9 +72,11 @@ sub _decoder {
     my ($input, $name, $encoding) = @_;
     my ($bytes, $codec) = ('');
     return sub {
-        my $count = read($input, $bytes, $BLOCK_BYTES, length $bytes) // fail("cannot read $name: $!");
+        my $count = read($input, $bytes, $BLOCK_BYTES, length $bytes)
+          // fail("cannot read $name: $!");
         return if $bytes eq '';
-        $codec //= find_encoding($bytes =~ /\A($MARK)/ ? $ENCODING_OF_MARK{$1} : $encoding || 'UTF-8')
+        $codec //=
+          find_encoding($bytes =~ /\A($MARK)/ ? $ENCODING_OF_MARK{$1} : $encoding || 'UTF-8')
           // fail("there is no encoding called $encoding. Try one such as cp1252, cp1251 or gbk.");
 
         # This leaves in $bytes what it could not decode: a fault, or the start of a character.

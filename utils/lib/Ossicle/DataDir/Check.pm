@@ -1,19 +1,19 @@
 package Ossicle::DataDir::Check;
 
-# Finds what is wrong with a data directory, and mends it.
+# Finds what is wrong with a data directory.
 
 use strict;
 use warnings;
 
-use Exporter          qw(import);
-use File::Copy        qw(copy);
-use List::Util        qw(all uniq);
-use Ossicle::DataDir  ();
-use Ossicle::Script   qw(fail warning inform examples);
-use Ossicle::Speakers qw(spk2utt_of);
-use Ossicle::Table    qw(each_record fields records write_files make_folder);
+use Exporter                   qw(import);
+use List::Util                 qw(uniq);
+use Ossicle::DataDir           ();
+use Ossicle::DataDir::Archives qw(misplaced_features);
+use Ossicle::Script            qw(fail inform examples);
+use Ossicle::Speakers          qw(spk2utt_of);
+use Ossicle::Table             qw(each_record fields records);
 
-our @EXPORT_OK = qw(validate_data fix_data);
+our @EXPORT_OK = qw(validate_data line_faults);
 
 my $FAULTS_SHOWN = 5;
 
@@ -23,9 +23,10 @@ sub validate_data {
     my %given = map { $_ => 1 } @flags;
     my $data  = Ossicle::DataDir->load($path);
 
-    my @mendable = (_line_faults($data), _id_faults($data), _spk2utt_faults($data));
+    my @mendable = (line_faults($data), _id_faults($data), _spk2utt_faults($data));
     my @others   = (_missing_files($data, %given), _content_faults($data, %given));
-    push @mendable, "utils/fix_data_dir.sh $path sorts the tables and drops what does not match."
+    push @others, _feature_faults($data) if !$given{'--no-feats'};
+    push @mendable, "utils/fix_data_dir.sh $path mends what it can, and keeps a backup."
       if @mendable;
     fail(join "\n  ", "$path is not a valid data directory:", @others, @mendable)
       if @others || @mendable;
@@ -34,35 +35,6 @@ sub validate_data {
     my $speakers   = uniq values %{ $data->table('utt2spk') };
     my $plural     = $speakers == 1 ? '' : 's';
     return inform("$path is valid: $utterances utterances, $speakers speaker$plural.");
-}
-
-# Keeps the utterances that every table covers. %extra_levels is as for DataDir's load.
-sub fix_data {
-    my ($path, %extra_levels) = @_;
-    my $data = Ossicle::DataDir->load($path, %extra_levels);
-    my @id_faults = _id_faults($data);
-    warning($_) for _line_faults($data), @id_faults;
-
-    my @kept  = $data->utterances;
-    my $total = @kept;
-    if (@id_faults) {
-        $total = uniq map { keys %{ $data->table($_) } }
-          grep { $data->level($_) eq 'utterance' } $data->table_names;
-        for my $name ($data->table_names) {
-            my ($table, $level) = ($data->table($name), $data->level($name));
-            @kept = grep { exists $table->{ $data->owner($level, $_) // '' } } @kept;
-        }
-    }
-    fail("no utterance is in all the tables of $path, so nothing was changed. Compare their ids.")
-      if !@kept;
-
-    my %files   = $data->subset(\@kept)->files;
-    my @changed = grep { !_holds("$path/$_", $files{$_}) } sort keys %files;
-    my $summary = @kept == $total ? "all $total" : @kept . " of $total";
-    return inform("kept $summary utterances of $path; nothing needed mending.") if !@changed;
-    _back_up($path, grep { -e "$path/$_" } keys %files);
-    write_files(map { ("$path/$_" => $files{$_}) } @changed);
-    return inform("kept $summary utterances of $path; the old files are in $path/.backup");
 }
 
 sub _missing_files {
@@ -75,10 +47,12 @@ sub _missing_files {
     return @faults;
 }
 
-sub _line_faults {
-    my ($data) = @_;
+# Messages on the faults of that kind, or of all kinds: the first few of each table.
+sub line_faults {
+    my ($data, $kind) = @_;
     my %messages_of;
-    push @{ $messages_of{ $_->[1] } }, $_->[2] for @{ $data->{faults} };
+    push @{ $messages_of{ $_->[1] } }, $_->[2]
+      for grep { !$kind || $_->[0] eq $kind } @{ $data->{faults} };
     return map { _first_few("$data->{path}/$_", @{ $messages_of{$_} }) } sort keys %messages_of;
 }
 
@@ -90,7 +64,7 @@ sub _first_few {
       : @messages;
 }
 
-# Each table must have exactly the ids that utt2spk and segments call for.
+# A table has the ids that utt2spk and segments call for, or some of them if it may be partial.
 sub _id_faults {
     my ($data) = @_;
     my %wanted_at = (utterance => [ keys %{ $data->table('utt2spk') } ]);
@@ -105,7 +79,7 @@ sub _id_faults {
         my @surplus   = sort grep { !$is_wanted{$_} } keys %{$table};
         my $source    = $level eq 'recording' ? 'segments' : 'utt2spk';
         push @faults, "$data->{path}/$name lacks ${level}s of $source: " . examples(@lacking)
-          if @lacking;
+          if @lacking && !$data->schema($name)->{partial};
         push @faults, "$data->{path}/$name has ${level}s that $source lacks: " . examples(@surplus)
           if @surplus;
     }
@@ -146,7 +120,7 @@ sub _content_faults {
         if ($transcript =~ m{(?:^| )(</?s>|\#0)(?: |\z)}) {
             push @faults, "$place holds $1, which the graph reserves. Remove it.";
         }
-        elsif (!$given{'--non-print'} && $transcript =~ /((?! )[\p{Cc}\p{White_Space}])/) {
+        elsif (!$given{'--non-print'} && $transcript =~ /(\p{Cc})/) {
             push @faults,
               sprintf '%s holds the unprintable U+%04X. Replace it, or give --non-print.',
               $place, ord $1;
@@ -159,26 +133,13 @@ sub _content_faults {
       : ();
 }
 
-sub _holds {
-    my ($path, $lines) = @_;
-    open my $file, '<:raw', $path or return 0;
-    my $is_same = (all { (<$file> // '') eq "$_\n" } @{$lines}) && eof $file;
-    close $file or fail("cannot read $path: $!");
-    return $is_same;
-}
-
-# An earlier backup may be the only copy of the original tables, so it is moved aside.
-sub _back_up {
-    my ($path, @names) = @_;
-    my $backup = "$path/.backup";
-    if (-e $backup) {
-        my $number = 1;
-        $number++ while -e "$backup.$number";
-        rename $backup, "$backup.$number" or fail("cannot move $backup aside: $!");
-    }
-    make_folder($backup);
-    copy("$path/$_", "$backup/$_") or fail("cannot back up $path/$_: $!") for @names;
-    return;
+sub _feature_faults {
+    my ($data) = @_;
+    my $reason_of = misplaced_features($data);
+    return if !%{$reason_of};
+    my $table = "$data->{path}/feats.scp";
+    return _first_few($table, map { "$table: $_ $reason_of->{$_}." } sort keys %{$reason_of}),
+      "Make the features of $data->{path} again, as with steps/make_fbank.sh.";
 }
 
 1;

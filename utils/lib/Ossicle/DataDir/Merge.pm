@@ -5,17 +5,20 @@ package Ossicle::DataDir::Merge;
 use strict;
 use warnings;
 
-use Exporter         qw(import);
-use List::Util       qw(any uniq);
-use Ossicle::DataDir ();
-use Ossicle::Script  qw(fail warning inform examples);
+use Exporter          qw(import);
+use List::Util        qw(all any uniq);
+use Ossicle::DataDir  ();
+use Ossicle::Programs qw(run_program);
+use Ossicle::Script   qw(fail warning inform examples);
+use Ossicle::Table    qw(fields);
 
 our @EXPORT_OK = qw(copy_data combine_data);
 
 # %affixes holds utterance_prefix, utterance_suffix, speaker_prefix and speaker_suffix.
 sub copy_data {
     my ($source, $destination, %affixes) = @_;
-    fail('a prefix or a suffix cannot hold spaces.') if any { /[ \t\r\n]/ } values %affixes;
+    fail('a prefix or a suffix cannot hold spaces.')
+      if any { fields("x${_}x") > 1 } values %affixes;
     my $data    = Ossicle::DataDir->load_sound($source);
     my $renamed = sub {
         my ($level, $id) = @_;
@@ -23,6 +26,7 @@ sub copy_data {
     };
 
     _add_utt2uniq($data) if $renamed->(utterance => '') ne '';
+    _rename_references($data, $renamed);
     $_ = $renamed->(speaker => $_) for values %{ $data->table('utt2spk') };
     for my $name ($data->table_names) {
         my ($table, $level) = ($data->table($name), $data->level($name));
@@ -43,15 +47,21 @@ sub combine_data {
     if (any { $_->table('segments') } @sources) {
         _add_segments($_) for @sources;
     }
+    if (any { $_->table('feats.skipped') } @sources) {
+        $_->{tables}{'feats.skipped'} //= {} for @sources;
+    }
 
     my $combined = Ossicle::DataDir->new(levels => \%levels);
     for my $name (uniq map { $_->table_names } @sources) {
         my $table = _joined_table($name, @sources) or next;
         $combined->{tables}{$name} = $table;
     }
-    for my $name (qw(feats.conf frame_shift)) {
-        my @versions = uniq map { join "\n", @{ $_->{attachments}{$name} // [] } } @sources;
-        $combined->{attachments}{$name} = \@versions if @versions == 1 && $versions[0] ne '';
+    _require_same_features(@sources) if $combined->table('feats.scp');
+    _join_attachments($combined, @sources);
+    for my $source (@sources) {
+        push @{ $combined->{sources}{$_} },
+          @{ $source->{sources}{$_} // $source->{sources}{spk2utt} }
+          for $combined->table_names, keys %{ $combined->{attachments} }, 'spk2utt';
     }
     $combined->save($destination);
     return inform("$destination has " . keys(%{ $combined->table('utt2spk') }) . ' utterances.');
@@ -78,6 +88,78 @@ sub _joined_table {
               . '. Give one source new ids with utils/copy_data_dir.sh --utt-prefix.');
     }
     return \%joined;
+}
+
+# Where a source does not record its settings, the frames' rate and size are all there is to go by.
+sub _require_same_features {
+    my @sources = @_;
+    my ($first, @others) =
+      map { "$_->{path}/feats.conf" } grep { $_->{attachments}{'feats.conf'} } @sources;
+    my $cure = 'Make their features with one configuration, or combine them without feats.scp.';
+    for my $other (@others) {
+        defined run_program('compare-feature-configs', $first, $other)
+          or fail("$first and $other describe different features. $cure");
+    }
+    return if @others == $#sources;
+
+    my %measure_of = (
+        'frame shift' => sub {
+            map { 0 + $_ } @{ $_[0]{attachments}{frame_shift} // [] };
+        },
+        'dimension' =>
+          sub { fields(run_program('feat-to-dim', "scp:$_[0]{path}/feats.scp", '-') // '') },
+    );
+    for my $setting (sort keys %measure_of) {
+        my %source_with;
+        for my $source (@sources) {
+            $source_with{$_} = $source->{path} for $measure_of{$setting}->($source);
+        }
+        fail(   "the features' $setting is "
+              . join(', and ', map { "$_ in $source_with{$_}" } sort keys %source_with)
+              . ". $cure")
+          if keys %source_with > 1;
+    }
+    return;
+}
+
+# References are joined. Settings are kept where they hold for every source.
+sub _join_attachments {
+    my ($combined, @sources) = @_;
+    for my $name (uniq map { sort keys %{ $_->{attachments} } } @sources) {
+        my @versions       = map { $_->{attachments}{$name} } @sources;
+        my $is_of_features = $name eq 'feats.conf' || $name eq 'frame_shift';
+        next if $is_of_features && !$combined->table('feats.scp');
+        my $is_everywhere = all { defined } @versions;
+        if ($is_everywhere && $name =~ /^(?:stm|ctm)\z/) {
+            $combined->{attachments}{$name} =
+              [ _sorted_references($name, map { @{$_} } @versions) ];
+        }
+        elsif ($is_everywhere && ($is_of_features || 1 == uniq map { join "\n", @{$_} } @versions))
+        {
+            $combined->{attachments}{$name} = $versions[0];
+        }
+        else { warning("leaving out $name, which is not the same in every source.") }
+    }
+    return;
+}
+
+# sclite wants the lines of stm and ctm by file and channel, and then by time.
+sub _sorted_references {
+    my ($name, @lines) = @_;
+    my $start = $name eq 'stm' ? 3 : 2;
+    my @rows  = map { [ $_, (fields("$_ 0 0 0"))[ 0, 1, $start ] ] } grep { !/^;;/ } uniq @lines;
+    return (grep { /^;;/ } uniq @lines), map { $_->[0] }
+      sort { $a->[1] cmp $b->[1] || $a->[2] cmp $b->[2] || $a->[3] <=> $b->[3] } @rows;
+}
+
+# Lines of stm and ctm begin with a recording's id, which changes where recordings are utterances.
+sub _rename_references {
+    my ($data, $renamed) = @_;
+    return if $data->table('segments') || $data->table('reco2file_and_channel');
+    for my $lines (map { $data->{attachments}{$_} // () } qw(stm ctm)) {
+        s/^(?!;;)(\S+)/$renamed->(utterance => $1)/ae for @{$lines};
+    }
+    return;
 }
 
 # utt2uniq leads from a copy back to the utterance that it was made from.

@@ -5,15 +5,16 @@ package Ossicle::DataDir::Split;
 use strict;
 use warnings;
 
-use Digest::MD5        ();
-use Exporter           qw(import);
-use Fcntl              qw(LOCK_EX);
-use File::Path         qw(remove_tree);
-use List::Util         qw(all);
-use Ossicle::DataDir   ();
-use Ossicle::Partition qw(partition);
-use Ossicle::Script    qw(fail);
-use Ossicle::Table     qw(read_lines write_files);
+use Exporter                 qw(import);
+use Fcntl                    qw(LOCK_EX);
+use File::Path               qw(remove_tree);
+use List::Util               qw(all uniq);
+use Ossicle::DataDir         ();
+use Ossicle::DataDir::Schema qw(known_files);
+use Ossicle::Files           qw(checksum write_files);
+use Ossicle::Partition       qw(partition);
+use Ossicle::Script          qw(fail);
+use Ossicle::Table           qw(read_lines);
 
 our @EXPORT_OK = qw(split_data);
 
@@ -21,10 +22,12 @@ our @EXPORT_OK = qw(split_data);
 sub split_data {
     my ($path, $count, $unit) = @_;
     my $target = "$path/split$count" . ($unit eq 'utterance' ? 'utt' : '');
-    my @names  = grep { -e "$path/$_" } Ossicle::DataDir::file_names();
+    my @names  = grep { -e "$path/$_" } known_files();
 
     # Contents decide what is stale: times mislead after a copy, or an edit in the same second.
-    my $digest = join ' ', map { "$_=" . _checksum("$path/$_") } @names;
+    # Rights count too, since the parts are as private as the whole.
+    my $digest = join ' ', _rights($path),
+      map { "$_=" . checksum("$path/$_") . ':' . _rights("$path/$_") } @names;
     return if _is_current($target, $count, $digest, @names);
 
     my $data   = Ossicle::DataDir->load_sound($path);
@@ -50,18 +53,12 @@ sub _is_current {
     my ($target, $count, $digest, @names) = @_;
     return 0 if !-f "$target/.source" || join('', read_lines("$target/.source")) ne $digest;
     for my $job (1 .. $count) {
-        return 0 if !all { -e "$target/$job/$_" } 'spk2utt', @names;
+        return 0 if !all { -e "$target/$job/$_" } uniq 'spk2utt', @names;
     }
     return 1;
 }
 
-sub _checksum {
-    my ($path) = @_;
-    open my $file, '<:raw', $path or fail("cannot read $path: $!");
-    my $checksum = Digest::MD5->new->addfile($file)->hexdigest;
-    close $file or fail("cannot read $path: $!");
-    return $checksum;
-}
+sub _rights { my ($path) = @_; return sprintf '%o:%d', (stat $path)[ 2, 5 ] }
 
 # Two decodes of one test set may start together. A file system without locks goes without.
 sub _lock {

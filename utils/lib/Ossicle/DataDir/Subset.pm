@@ -5,14 +5,17 @@ package Ossicle::DataDir::Subset;
 use strict;
 use warnings;
 
-use Digest::MD5      qw(md5);
-use Exporter         qw(import);
-use List::Util       qw(max min);
-use Ossicle::DataDir ();
-use Ossicle::Script  qw(fail warning inform examples);
-use Ossicle::Table   qw(each_record fields);
+use Digest::MD5               qw(md5);
+use Exporter                  qw(import);
+use List::Util                qw(max min);
+use Ossicle::DataDir          ();
+use Ossicle::DataDir::Overlap qw(overlapping);
+use Ossicle::Files            qw(make_folder is_same_file);
+use Ossicle::Programs         qw(run_program);
+use Ossicle::Script           qw(fail warning inform examples);
+use Ossicle::Table            qw(each_record fields);
 
-our @EXPORT_OK = qw(subset_data hold_out_data);
+our @EXPORT_OK = qw(subset_data hold_out_data exclude_data);
 
 # Each rule takes the directory, the rule's count, percentage or file, and a seed.
 my %RULES = (
@@ -39,6 +42,7 @@ my %RULES = (
 sub subset_data {
     my ($source, $destination, $rule, $argument) = @_;
     my $data = _load($source);
+    $data->refuse_to_overwrite($destination, $rule =~ /-list\z/ ? $argument : ());
     return _save($data, $destination, $RULES{$rule}->($data, $argument, 0));
 }
 
@@ -50,10 +54,30 @@ sub hold_out_data {
     my @rest        = grep { !$is_held_out{$_} } $data->utterances;
     fail("that would hold out all of $source. If it has few speakers, give --cv-utt-percent.")
       if !@rest;
-    $data->refuse_to_overwrite($_) for $train, $held_out;
+    $data->refuse_to_overwrite($_, $rule =~ /-list\z/ ? $choice[0] : ()) for $train, $held_out;
+    make_folder($train, $source);
+    fail("$train and $held_out are one folder. Name two.") if is_same_file($train, $held_out);
     _save($data, $train, @rest);
-    Ossicle::DataDir->new(path => $train)->refuse_to_overwrite($held_out);
     return _save($data, $held_out, keys %is_held_out);
+}
+
+# Leaves out the utterances whose audio is in one of the other directories.
+sub exclude_data {
+    my ($source, $destination, @others) = @_;
+    my $data = _load($source);
+    my %is_shared;
+    for my $other (map { _load($_) } @others) {
+        $other->refuse_to_overwrite($destination);
+        my @shared = overlapping($data, $other) or next;
+        inform("leaving out of $destination what $other->{path} has too: " . examples(@shared));
+        $is_shared{$_} = 1 for @shared;
+    }
+    my @rest = grep { !$is_shared{$_} } $data->utterances;
+    fail(   "every recording of $source is also in "
+          . join(' or ', @others)
+          . ", so none is left for $destination. Give sets of different recordings.")
+      if !@rest;
+    return _save($data, $destination, @rest);
 }
 
 sub _load {
@@ -148,8 +172,8 @@ sub _shortest {
 
 sub _measure {
     my ($data) = @_;
-    my %length_of;
     if (!$data->table('feats.scp') && (my $segments = $data->table('segments'))) {
+        my %length_of;
         for my $utterance (keys %{$segments}) {
             my (undef, $start, $end) = fields($segments->{$utterance});
             $length_of{$utterance} = $end - $start if $end > 0;
@@ -158,11 +182,12 @@ sub _measure {
     }
     my ($program, $table) =
       $data->table('feats.scp') ? qw(feat-to-len feats.scp) : qw(wav-to-duration wav.scp);
-    open my $pipe, '-|', $program, "scp:$data->{path}/$table", 'ark,t:-'
-      or fail("cannot run $program: $!. Check path.sh.");
-    %length_of = map { fields(s/\n//r) } <$pipe>;
-    close $pipe or fail("$program failed on $data->{path}/$table");
-    return \%length_of;
+    return {
+        fields(
+            run_program($program, "scp:$data->{path}/$table", 'ark,t:-')
+              // fail("$program failed on $data->{path}/$table")
+        )
+    };
 }
 
 1;

@@ -1,0 +1,155 @@
+package Ossicle::DataDir::Overlap;
+
+# Finds the utterances of one data directory whose audio is in another, whatever their ids.
+#
+# An utterance is a clip here: a hash of id, text, audio (a value of wav.scp), start, end and channel.
+
+use strict;
+use warnings;
+
+use Cwd               qw(abs_path);
+use Digest::MD5       qw(md5);
+use Exporter          qw(import);
+use File::Temp        ();
+use List::Util        qw(any uniq);
+use Ossicle::Files    qw(write_files checksum);
+use Ossicle::Programs qw(probe_program);
+use Ossicle::Table    qw(fields);
+
+our @EXPORT_OK = qw(overlapping);
+
+my $ENDLESS = 9**9**9;
+
+# A corrected transcript makes two of one recording. With more, the file is only a placeholder.
+my $MOST_TRANSCRIPTS = 2;
+
+sub overlapping {
+    my ($data, $other) = @_;
+    my @clips    = _clips($data);
+    my @held_out = _clips($other);
+    my $keys_of  = _audio_keys(\@clips, \@held_out);
+    my $is_vague = _placeholders($keys_of, @clips, @held_out);
+    my $keys     = sub {
+        my ($clip) = @_;
+        return map { $is_vague->{$_} ? "$_ $clip->{text}" : $_ } @{ $keys_of->{ $clip->{audio} } };
+    };
+
+    my (%held_out_at, @shared, @rest);
+    for my $clip (@held_out) { push @{ $held_out_at{$_} }, $clip for $keys->($clip) }
+    for my $clip (@clips) {
+        my $is_shared =
+          any { _overlap($clip, $_) } map { @{ $held_out_at{$_} // [] } } $keys->($clip);
+        push @{ $is_shared ? \@shared : \@rest }, $clip;
+    }
+    push @shared, _converted_copies(\@rest, \@held_out)
+      if $data->table('wav.scp') && $other->table('wav.scp');
+    my @ids = sort map { $_->{id} } @shared;
+    return @ids;
+}
+
+# Without audio, the place of the features tells utterances apart, and without those, the id.
+sub _clips {
+    my ($data) = @_;
+    my ($text, $audio, $features) = map { $data->table($_) // {} } qw(text wav.scp feats.scp);
+    my $segments = %{$audio} && $data->table('segments') || {};
+    my @clips;
+    for my $id ($data->utterances) {
+        my ($recording, $start, $end, $channel) = fields($segments->{$id} // "$id 0 -1");
+        push @clips,
+          {
+            id      => $id,
+            text    => $text->{$id} // '',
+            audio   => $audio->{$recording} // $features->{$id} // $id,
+            start   => $start,
+            end     => $end < 0 ? $ENDLESS : $end,
+            channel => $channel,
+          };
+    }
+    return @clips;
+}
+
+sub _overlap {
+    my ($one, $other) = @_;
+    return 0 if 1 < uniq grep { defined } $one->{channel}, $other->{channel};
+    return $one->{start} < $other->{end} && $other->{start} < $one->{end};
+}
+
+# A hash of audio => [keys], where equal keys mean one recording. A file is read only if another
+# file of the same size is in the other set.
+sub _audio_keys {
+    my @sets = @_;
+    my (%keys_of, %size_of, @files_of_size);
+    for my $side (0, 1) {
+        for my $audio (uniq map { $_->{audio} } @{ $sets[$side] }) {
+            $keys_of{$audio} =
+              [ -f $audio ? 'file ' . join ':', (stat _)[ 0, 1 ] : "entry $audio" ];
+            next if !-f _ || !-r _;
+            $files_of_size[$side]{ $size_of{$audio} = -s _ }{ $keys_of{$audio}[0] } = 1;
+        }
+    }
+    for my $audio (keys %size_of) {
+        my ($ours, $theirs) = map { $_->{ $size_of{$audio} } } @files_of_size[ 0, 1 ];
+        next if !$ours || !$theirs || 1 == uniq keys %{$ours}, keys %{$theirs};
+        push @{ $keys_of{$audio} }, 'bytes ' . checksum($audio) if $size_of{$audio};
+    }
+    return \%keys_of;
+}
+
+sub _placeholders {
+    my ($keys_of, @clips) = @_;
+    my %texts_of;
+    for my $clip (grep { $_->{start} == 0 && $_->{end} == $ENDLESS } @clips) {
+        $texts_of{$_}{ $clip->{text} } = 1 for @{ $keys_of->{ $clip->{audio} } };
+    }
+    return { map { $_ => 1 } grep { keys %{ $texts_of{$_} } > $MOST_TRANSCRIPTS } keys %texts_of };
+}
+
+# Clips with a held-out one's words, and either its samples (cut from a longer file, or in another
+# lossless format) or its path but for the extension. Only those with the same words are decoded.
+sub _converted_copies {
+    my ($clips, $held_out) = @_;
+    my %is_held_out = map  { $_->{text} => 1 } @{$held_out};
+    my @suspects    = grep { $_->{text} ne '' && $is_held_out{ $_->{text} } } @{$clips} or return;
+    my %is_suspect  = map  { $_->{text} => 1 } @suspects;
+    my @originals   = grep { $is_suspect{ $_->{text} } } @{$held_out};
+    _digest_samples(@suspects, @originals);
+
+    my $keys = sub {
+        my ($clip) = @_;
+        my $stem   = -f $clip->{audio} && abs_path($clip->{audio}) =~ s{[.][[:alpha:]]\w*\z}{}r;
+        my $part   = join ' ', $clip->{start}, $clip->{channel} // ();
+        return map { "$clip->{text}\n$_" } $clip->{digest} // (), $stem ? "$stem $part" : ();
+    };
+    my %is_original = map { $_ => 1 } map { $keys->($_) } @originals;
+    return grep {
+        any { $is_original{$_} }
+          $keys->($_)
+    } @suspects;
+}
+
+# Gives a digest to each clip that can be read. The feature step reports the others.
+sub _digest_samples {
+    my @clips = @_;
+    @clips = sort { $a->{audio} cmp $b->{audio} } @clips;
+    my (%recording_of, @recordings, @segments);
+    for my $index (0 .. $#clips) {
+        my ($audio, $start, $end, $channel) = @{ $clips[$index] }{qw(audio start end channel)};
+        push @recordings, ($recording_of{$audio} = "r$index") . " $audio" if !$recording_of{$audio};
+        push @segments, join ' ', $index, $recording_of{$audio}, $start,
+          $end == $ENDLESS ? -1 : $end,
+          $channel // ();
+    }
+    my $work = File::Temp->newdir;
+    write_files("$work/wav.scp" => \@recordings, "$work/segments" => \@segments);
+    my $pipe = probe_program('extract-segments', "scp,p:$work/wav.scp", "$work/segments", 'ark:-');
+    local $/ = ' ';
+    while (defined(my $key = <$pipe>)) {
+        read($pipe, my $header, 8) == 8 or last;
+        read $pipe, my $wave, unpack 'x4 V', $header;
+        $clips[$key]{digest} = md5($wave);
+    }
+    close $pipe;
+    return;
+}
+
+1;

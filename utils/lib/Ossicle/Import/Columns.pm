@@ -1,0 +1,129 @@
+package Ossicle::Import::Columns;
+
+# What the columns of a manifest, or the members of its objects, mean.
+
+use strict;
+use warnings;
+
+use List::Util      qw(first);
+use Ossicle::Script qw(fail);
+use Ossicle::Table  qw(trimmed);
+
+# A time's name may end in its unit.
+my %UNITS_IN_A_SECOND = (
+    (map { $_ => 1 } '', qw(s sec secs seconds inseconds)),
+    (map { $_ => 1000 } qw(ms msec millis milliseconds)),
+);
+
+# Of the names that a manifest has for one thing, the first here counts. Case and spacing do not.
+my %NAMES_OF = (
+    audio => [
+        qw(wav_filename audio_filepath audio_filename path audio_path file_path wav_path filename file
+          audio_file wav_file audio wav)
+    ],
+    text     => [qw(transcript sentence text transcription normalized_text wrd txt)],
+    speaker  => [qw(client_id speaker_id speaker spk_id spk speaker_name spk_name)],
+    language => [qw(locale language lang)],
+    start    => [ _with_units(qw(offset start start_time begin begin_time segment_start)) ],
+    end      => [ _with_units(qw(end end_time stop stop_time segment_end)) ],
+    duration => [ _with_units(qw(duration dur)) ],
+);
+$_ = [ map { _key($_) } @{$_} ] for values %NAMES_OF;
+
+sub new { my ($class) = @_; return bless { is_used => {}, layouts => {} }, $class }
+
+# A hash of thing => its place among those names; nothing unless they name both audio and text.
+sub layout {
+    my ($self, @names) = @_;
+    return $self->{layouts}{ join "\n", @names } //= do {
+        my %place_of = map { _key($names[$_]) => $_ } reverse 0 .. $#names;
+        my %column_of;
+        for my $thing (keys %NAMES_OF) {
+            my $name = first { exists $place_of{$_} } @{ $NAMES_OF{$thing} };
+            $column_of{$thing} = $place_of{$name} if defined $name;
+        }
+        return if !defined $column_of{audio} || !defined $column_of{text};
+        $self->{is_used}{$_} //= 0 for grep { /\S/ } @names;
+        $self->{is_used}{$_} = 1 for @names[ values %column_of ];
+        \%column_of;
+    };
+}
+
+sub unused {
+    my ($self) = @_;
+    my @names = sort grep { !$self->{is_used}{$_} } keys %{ $self->{is_used} };
+    return @names;
+}
+
+# The entry for one row.
+sub entry {
+    my ($self, $place, $names, $values) = @_;
+    my $column_of = $self->layout(@{$names});
+    my %entry     = (place => $place);
+    for my $thing (keys %{$column_of}) {
+        my ($name, $value) = map { $_->[ $column_of->{$thing} ] } $names, $values;
+        $value = $value->{path} if $thing eq 'audio' && ref $value eq 'HASH';
+        next if $thing eq 'language' && ref $value;
+        fail("$place: its $name is a list or an object, not one value.") if ref $value;
+        $entry{$thing} = trimmed($value // '');
+    }
+
+    my %time_of = map { $_ => [ $names->[ $column_of->{$_} ], delete $entry{$_} ] }
+      grep { defined $entry{$_} } qw(start end duration);
+    delete @time_of{ grep { $time_of{$_}[1] eq '' } keys %time_of };
+
+    # As in NeMo, a duration alone only describes the file.
+    @entry{qw(start end)} = _span($place, %time_of) if $time_of{start} || $time_of{end};
+    return \%entry;
+}
+
+# The start, and the end if there is one.
+sub _span {
+    my ($place, %time_of) = @_;
+    delete $time_of{end} if $time_of{end} && $time_of{end}[1] =~ /^-1(?:[.,]0*)?\z/;
+    my ($start, $end, $duration) =
+      map { $time_of{$_} && _seconds($place, @{ $time_of{$_} }) } qw(start end duration);
+    $start //= 0;
+
+    # SpeechBrain's start and stop count samples, at a rate that it does not give.
+    fail(   "$place: from $start to $end is longer than its duration of $duration seconds. "
+          . 'Give the start and the end in seconds.')
+      if defined $end && $duration && $end - $start > 2 * $duration + 1;
+    $end //= $start + $duration if defined $duration;
+    ($start, $end) = map { defined $_ ? sprintf '%.3f', $_ : undef } $start, $end;
+    fail("$place: it starts at $start seconds and ends at $end. Remove the row, or correct it.")
+      if defined $end && $end <= $start;
+    return ($start, $end);
+}
+
+sub _seconds {
+    my ($place, $name, $value) = @_;
+
+    # With one separator, 1,234 could be thousands; but no program groups the digits of these.
+    my $number = $value =~ tr/,/./r;
+    if ($number =~ /^[+]?(?:\d+[.]?\d*|[.]\d+)(?:e[-+]?\d+)?\z/ai && $number < 1e12) {
+        my $unit = first { _key($name) =~ /$_\z/ }
+          grep { $UNITS_IN_A_SECOND{$_} > 1 } keys %UNITS_IN_A_SECOND;
+        return $number / $UNITS_IN_A_SECOND{ $unit // '' };
+    }
+
+    # A spreadsheet takes 1:30 for hours and minutes, so minutes and seconds need a fraction.
+    my ($hours, $minutes, $seconds) = $number =~ /^(?:(\d{1,3}):)?(\d\d?):([0-5]\d(?:[.]\d+)?)\z/a;
+    fail(
+"$place: its $name must be seconds, such as 12.5, or a time such as 0:01:30, not \"$value\"."
+    ) if !defined $seconds || !(defined $hours || $seconds =~ /[.]/);
+    return 3600 * ($hours // 0) + 60 * $minutes + $seconds;
+}
+
+sub _with_units {
+    my @names = @_;
+    my @all;
+    for my $name (@names) {
+        push @all, map { $name . $_ } sort keys %UNITS_IN_A_SECOND;
+    }
+    return @all;
+}
+
+sub _key { my ($name) = @_; return lc trimmed($name) =~ s/\xc2\xa0|[\s_.()\[\]-]//agr }
+
+1;
