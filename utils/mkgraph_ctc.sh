@@ -4,11 +4,16 @@ set -euo pipefail
 
 usage="Build the decoding graph of a lang directory and an ARPA language model, plain or gzipped.
 
-Usage: utils/mkgraph_ctc.sh LANG-DIR ARPA GRAPH-DIR
+Usage: utils/mkgraph_ctc.sh [options] LANG-DIR ARPA GRAPH-DIR
  e.g.: utils/mkgraph_ctc.sh data/lang data/lm.arpa.gz exp/graph
 
 GRAPH-DIR gets TLG.fst, its flat copy TLG.fst.flat, LANG-DIR's symbols and lexicon, and in
-lm_checksum a checksum of the model, for steps/lmrescore.sh."
+lm_checksum a checksum of the model, for steps/lmrescore.sh.
+
+  --max-unknown-share F   fail if words outside the lexicon have a greater share of the model's
+                          probability (default: 0.5)"
+
+max_unknown_share=0.5
 
 # shellcheck source=/dev/null
 [[ ! -f path.sh ]] || . ./path.sh
@@ -18,7 +23,6 @@ lm_checksum a checksum of the model, for steps/lmrescore.sh."
 . "$(dirname "$0")/lib/lm_checksum.sh"
 (($# == 3)) || die_with_usage
 
-rm -f "$3/lm_checksum"
-compile-ctc-graph --print-args=false "$@"
+compile-ctc-graph --print-args=false --max-unknown-share="$max_unknown_share" "$@"
 # A pipe cannot be read again.
 [[ ! -f $2 ]] || lm_checksum "$2" >"$3/lm_checksum"

@@ -16,7 +16,8 @@ namespace {
 std::string LocaleOf(const std::string& tag) {
   if (tag == NormalizerOptions::kAutoLanguage || tag == "und") return "";
   const icu::Locale locale(tag.c_str());
-  if (*locale.getISO3Language() == '\0' && std::string_view(locale.getLanguage()).size() != 3) {
+  const size_t length = std::string_view(locale.getLanguage()).size();
+  if (length != 2 && length != 3) {
     throw Error("--language takes auto or a language's code, such as tr or en-GB, not \"{}\".",
                 Excerpt(tag));
   }

@@ -45,10 +45,6 @@ bool IsOfUnspacedScript(UChar32 c) {
       [c](UScriptCode script) { return uscript_hasScript(c, script); });
 }
 
-bool BeginsUnspaced(std::string_view word) {
-  return IsOfUnspacedScript(FirstCodePoint(word).value);
-}
-
 bool EndsUnspaced(std::string_view word) {
   return !word.empty() && BeginsUnspaced(SplitCharacters(word).back());
 }
@@ -109,6 +105,10 @@ std::vector<std::string> SpellWord(std::string_view word) {
     }
   }
   return characters;
+}
+
+bool BeginsUnspaced(std::string_view word) {
+  return IsOfUnspacedScript(FirstCodePoint(word).value);
 }
 
 std::string JoinWords(std::span<const std::string> words) {

@@ -22,6 +22,9 @@ size_t TagLength(std::string_view text);
 /// Chinese has no spaces to tell a tag from a phrase in brackets.
 std::vector<std::string> SpellWord(std::string_view word);
 
+/// Whether the word begins in a script that is written without spaces.
+bool BeginsUnspaced(std::string_view word);
+
 /// Words as a reader expects them: with no space between two of a script that is written without,
 /// such as Chinese, Japanese or Thai. Where such text is spelled a character to a word, its digits
 /// and Latin letters are joined too.

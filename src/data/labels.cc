@@ -41,10 +41,10 @@ const Pronunciation& Labeller::Pronounce(const std::string& word) {
 
 std::vector<int> Labeller::Labels(std::span<const std::string> words) {
   std::vector<int> labels;
-  for (const std::string& word : words) {
+  for (const std::string& word : lang_.SplitTranscript(words)) {
     if (IsReservedWord(word)) continue;
     if (!labels.empty() && lang_.space_unit() != 0) labels.push_back(lang_.space_unit());
-    const std::vector<int>& units = Pronounce(Compose(word)).units;
+    const std::vector<int>& units = Pronounce(word).units;
     labels.insert(labels.end(), units.begin(), units.end());
   }
   if (labels.empty()) {
@@ -53,13 +53,17 @@ std::vector<int> Labeller::Labels(std::span<const std::string> words) {
   return labels;
 }
 
-void Labeller::ReportUnknownWords(const std::string& text_name) const {
+void Labeller::ReportUnknownWords(const std::string& text_name, double most_share) const {
   if (unknown_.total() == 0) return;
   const std::string finding =
       fmt::format("{}: {} of {} words ({} distinct) are not in the lexicon, such as {}", text_name,
                   unknown_.total(), num_words_, unknown_.distinct(), unknown_.Examples());
-  if (NextToNone(num_words_ - unknown_.total(), num_words_)) {
-    throw Error("{}. Check that both use the same letter case and script.", finding);
+  if (static_cast<double>(unknown_.total()) > most_share * static_cast<double>(num_words_)) {
+    throw Error(
+        "{}. That is over {:g}%. Check that both have the same letter case, punctuation and "
+        "script; "
+        "normalize-text sets the first two. If it is meant, raise --max-unknown-share.",
+        finding, 100 * most_share);
   }
   Warn("{}. They were labelled as {}.", finding, oov_->word);
 }

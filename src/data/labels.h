@@ -22,8 +22,9 @@ class Labeller {
   /// no word, and an Error for an unknown word that nothing stands for.
   std::vector<int> Labels(std::span<const std::string> words);
 
-  /// Reports the unknown words so far. Throws an Error if next to no word was known.
-  void ReportUnknownWords(const std::string& text_name) const;
+  /// Reports the unknown words so far. Throws an Error if they are over `most_share` of all.
+  void ReportUnknownWords(const std::string& text_name,
+                          double most_share = kMostUnknownShare) const;
 
  private:
   const Pronunciation& Pronounce(const std::string& word);

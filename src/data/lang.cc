@@ -2,13 +2,16 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <iterator>
 #include <numeric>
 
 #include "base/log.h"
 #include "base/text.h"
+#include "base/unicode.h"
 #include "data/units.h"
 #include "io/input.h"
 #include "io/output.h"
+#include "io/staged-directory.h"
 
 namespace ossicle {
 namespace {
@@ -39,6 +42,29 @@ std::vector<int> NumberAmbiguous(const std::vector<Pronunciation>& pronunciation
   return numbers;
 }
 
+bool ListsUnspacedCharacters(const Lexicon& lexicon) {
+  const auto is_character = [](const Pronunciation& entry) {
+    return SpellWord(entry.word).size() == 1;
+  };
+  const auto is_unspaced = [](const Pronunciation& entry) { return BeginsUnspaced(entry.word); };
+  return std::ranges::all_of(lexicon.pronunciations, is_character) &&
+         std::ranges::any_of(lexicon.pronunciations, is_unspaced);
+}
+
+std::string ReadIfPresent(const std::string& path) { return Exists(path) ? ReadAll(path) : ""; }
+
+/// A word that was added to lexicon.txt after lexiconp.txt was made would be lost without a sign.
+void RequireAllWords(const std::string& plain, const Lexicon& lexicon,
+                     const std::string& weighted) {
+  for (const std::string& word : ReadHeadwords(plain)) {
+    if (!lexicon.Find(word).empty() || word.starts_with('#')) continue;
+    throw Error(
+        "{} has the word \"{}\", but {}, which takes its place, does not. Remove the file "
+        "that is out of date.",
+        plain, word, weighted);
+  }
+}
+
 }  // namespace
 
 void DictOptions::Register(Options& options) {
@@ -60,9 +86,14 @@ Lang Lang::FromDict(const std::string& directory, const DictOptions& options) {
   if (!format.has_probabilities && !Exists(plain)) {
     throw Error("there is no {}, nor a lexiconp.txt beside it. A dict directory needs one.", plain);
   }
-  if (format.has_probabilities && Exists(plain)) Log("using {}, not {}.", weighted, plain);
   Lexicon lexicon = ReadLexicon(format.has_probabilities ? weighted : plain, format);
-  return At(directory, [&] { return Lang(std::move(lexicon), format.extra_unit); });
+  if (format.has_probabilities && Exists(plain)) {
+    RequireAllWords(plain, lexicon, weighted);
+    Log("using {}, not {}.", weighted, plain);
+  }
+  Lang lang = At(directory, [&] { return Lang(std::move(lexicon), format.extra_unit); });
+  lang.text_config_ = ReadIfPresent(directory + "/text.conf");
+  return lang;
 }
 
 Lang Lang::Read(const std::string& directory) {
@@ -72,9 +103,15 @@ Lang Lang::Read(const std::string& directory) {
                   directory, file);
     }
   }
-  DictOptions options{.type = DictOptions::Type::kCharacters, .space_char = ""};
-  ForEachLine(directory + "/space_char", [&](std::string_view line) { options.space_char = line; });
-  return FromDict(directory, options);
+  const LexiconFormat format{
+      .has_probabilities = true, .is_compiled = true, .units_file = directory + "/units.txt"};
+  Lexicon lexicon = ReadLexicon(directory + "/lexiconp.txt", format);
+  const std::string space_file = ReadAll(directory + "/space_char");
+  const std::vector<std::string_view> space = SplitSymbols(space_file);
+  Lang lang = At(directory,
+                 [&] { return Lang(std::move(lexicon), space.empty() ? "" : Compose(space[0])); });
+  lang.text_config_ = ReadIfPresent(directory + "/text.conf");
+  return lang;
 }
 
 Lang::Lang(Lexicon lexicon, const std::string& space_char)
@@ -95,6 +132,26 @@ Lang::Lang(Lexicon lexicon, const std::string& space_char)
   for (const Pronunciation& entry : lexicon_.pronunciations) words_.FindOrAdd(entry.word);
   words_.FindOrAdd(kBackoffSymbol);
   for (const int k : disambiguators_) last_disambiguator_ = std::max(last_disambiguator_, k + 1);
+  words_are_characters_ = space_unit_ == 0 && ListsUnspacedCharacters(lexicon_);
+}
+
+std::vector<std::string> Lang::SplitTranscript(std::span<const std::string> words) const {
+  std::vector<std::string> split;
+  for (const std::string& written : words) {
+    // An older lexicon may hold a word with an invisible character.
+    if (std::string composed = Compose(written); words_.Find(composed)) {
+      split.push_back(std::move(composed));
+      continue;
+    }
+    for (std::string& word : SplitWords(written)) {
+      if (words_are_characters_) {
+        std::ranges::move(SpellWord(word), std::back_inserter(split));
+      } else {
+        split.push_back(std::move(word));
+      }
+    }
+  }
+  return split;
 }
 
 int Lang::WordId(const Pronunciation& pronunciation) const {
@@ -115,12 +172,15 @@ SymbolTable Lang::Tokens() const {
 }
 
 void Lang::Write(const std::string& directory) const {
-  std::error_code failure;
-  std::filesystem::create_directories(directory, failure);
-  if (failure) throw Error("cannot make the directory {}: {}.", directory, failure.message());
-  NumberUnits(lexicon_.units).Write(directory + "/units.txt");
-  Tokens().Write(directory + "/tokens.txt");
-  words_.Write(directory + "/words.txt");
+  StagedDirectory staged(directory, {kFiles.begin(), kFiles.end()});
+  Write(staged);
+  staged.Commit();
+}
+
+void Lang::Write(const StagedDirectory& directory) const {
+  NumberUnits(lexicon_.units).Write(directory.Path("units.txt"));
+  Tokens().Write(directory.Path("tokens.txt"));
+  words_.Write(directory.Path("words.txt"));
   std::string names;
   std::string numbers;
   for (const Pronunciation& entry : lexicon_.pronunciations) {
@@ -133,9 +193,10 @@ void Lang::Write(const std::string& directory) const {
     names += '\n';
     numbers += '\n';
   }
-  WriteAll(directory + "/lexiconp.txt", names);
-  WriteAll(directory + "/lexicon_numbers.txt", numbers);
-  WriteAll(directory + "/space_char", space_unit_ ? lexicon_.units[space_unit_ - 1] + '\n' : "");
+  WriteAll(directory.Path("lexiconp.txt"), names);
+  WriteAll(directory.Path("lexicon_numbers.txt"), numbers);
+  WriteAll(directory.Path("space_char"), space_unit_ ? lexicon_.units[space_unit_ - 1] + '\n' : "");
+  if (!text_config_.empty()) WriteAll(directory.Path("text.conf"), text_config_);
 }
 
 }  // namespace ossicle

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -8,6 +10,8 @@
 #include "data/symbol-table.h"
 
 namespace ossicle {
+
+class StagedDirectory;
 
 struct DictOptions {
   enum class Type { kPhones, kCharacters };
@@ -21,7 +25,13 @@ struct DictOptions {
 /// What a lang directory says: the lexicon, and the numbering of its words and tokens.
 class Lang {
  public:
-  /// Reads a dict directory: lexiconp.txt or else lexicon.txt, and units.txt if it is there.
+  /// Those that Write can write.
+  static constexpr std::array kFiles = {"units.txt",    "tokens.txt",          "words.txt",
+                                        "lexiconp.txt", "lexicon_numbers.txt", "space_char",
+                                        "text.conf"};
+
+  /// Reads a dict directory: lexiconp.txt or else lexicon.txt, and units.txt and text.conf if they
+  /// are there.
   static Lang FromDict(const std::string& directory, const DictOptions& options);
 
   /// Reads what Write wrote.
@@ -32,6 +42,13 @@ class Lang {
 
   /// Writes the text files of a lang directory, and makes the directory.
   void Write(const std::string& directory) const;
+
+  /// Writes them as part of a larger set of files.
+  void Write(const StagedDirectory& directory) const;
+
+  /// A transcript's words as the lexicon would list them: as SplitWords spells them and, where the
+  /// lexicon has the characters of Chinese or Thai for words, split into characters.
+  std::vector<std::string> SplitTranscript(std::span<const std::string> words) const;
 
   const Lexicon& lexicon() const { return lexicon_; }
   int num_units() const { return static_cast<int>(lexicon_.units.size()); }
@@ -61,6 +78,8 @@ class Lang {
   SymbolTable words_;
   std::vector<int> disambiguators_;
   int last_disambiguator_ = 0;
+  bool words_are_characters_ = false;
+  std::string text_config_;
 };
 
 }  // namespace ossicle

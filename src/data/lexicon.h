@@ -26,9 +26,12 @@ struct Lexicon {
 };
 
 struct LexiconFormat {
-  /// Whether every line has a probability after its word, as in lexiconp.txt. Otherwise a number
-  /// with a decimal point may stand there.
+  /// Whether every line has a probability after its word, as in lexiconp.txt. Otherwise the
+  /// file itself shows whether it has any.
   bool has_probabilities = false;
+
+  /// Whether a program wrote the file, for a lang directory, so that its symbols stand as they are.
+  bool is_compiled = false;
 
   /// Whether a file of bare words is taken as a list to spell out in characters.
   bool spell_bare_words = false;

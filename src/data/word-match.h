@@ -26,6 +26,13 @@ class MissingWords {
 /// Whether so few words match that two vocabularies must differ in letter case, script or the like.
 constexpr bool NextToNone(int64_t matched, int64_t possible) { return 10 * matched <= possible; }
 
+/// The share of unknown words past which a text and a lexicon are taken not to belong together.
+inline constexpr double kMostUnknownShare = 0.5;
+
+constexpr bool MostlyUnknown(int64_t unknown, int64_t total) {
+  return static_cast<double>(unknown) > kMostUnknownShare * static_cast<double>(total);
+}
+
 /// Whether this is a usual name for the unknown word.
 constexpr bool IsUnknownWord(std::string_view word) { return word == "<UNK>" || word == "<unk>"; }
 

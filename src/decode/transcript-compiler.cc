@@ -88,8 +88,10 @@ void TranscriptCompiler::ReportUnknownWords(const std::string& text_name) const 
   const std::string finding =
       fmt::format("{}: {} of {} words are not in the lexicon, such as {}", text_name,
                   unknown_.total(), num_words_, unknown_.Examples());
-  if (NextToNone(num_words_ - unknown_.total(), num_words_)) {
-    throw Error("{}. Check that both use the same letter case and script.", finding);
+  if (MostlyUnknown(unknown_.total(), num_words_)) {
+    throw Error(
+        "{}. That is over half. Check that both have the same letter case, punctuation and script.",
+        finding);
   }
   Warn("{}. Each takes the speech between its neighbours, unchecked.", finding);
 }

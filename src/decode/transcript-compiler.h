@@ -26,7 +26,7 @@ class TranscriptCompiler {
   /// unknown word, or an Error if there is none.
   AlignmentGraph Compile(std::span<const std::string> words);
 
-  /// Reports the words outside the lexicon so far. Throws an Error if next to no word was known.
+  /// Reports the words outside the lexicon so far. Throws an Error if they are over half of all.
   void ReportUnknownWords(const std::string& text_name) const;
 
  private:

@@ -13,15 +13,19 @@ constexpr ToolDoc kDoc{
     .arguments = {"ref-rspecifier", "hyp-rspecifier", "[stats-out]"},
     .example = "compute-wer ark:data/test/text ark:exp/blstm/decode_test/hyp_1.0.txt",
     .details =
-        "The tables hold words or integers. Letter case matters; composed and decomposed Unicode\n"
-        "are the same word. stats-out gets a line for each aligned word, such as \"correct A\",\n"
-        "\"substitution A B\", \"insertion B\" or \"deletion A\".",
+        "The tables hold words or integers, or are sclite's .trn files. Letter case and "
+        "punctuation\n"
+        "matter unless the options say otherwise; composed and decomposed Unicode are one word.\n"
+        "stats-out gets a line for each aligned word, such as \"correct A\", \"substitution A "
+        "B\",\n"
+        "\"insertion B\" or \"deletion A\".",
 };
 
 struct ProgramOptions {
   ScoringMode mode = ScoringMode::kStrict;
   bool cer = false;
   bool count_spaces = false;
+  NormalizerOptions normalizer;
   std::string report;
   ErrorReportOptions report_options;
 
@@ -32,6 +36,7 @@ struct ProgramOptions {
                       "(present), or counts as deleted (all).");
     options.Add("cer", &cer, "Count characters, however the text is spaced, and print %CER.");
     options.Add("count-spaces", &count_spaces, "With --cer, the gap between words is a character.");
+    normalizer.Register(options);
     options.Add("report", &report,
                 "A file for the errors by speaker and by utterance, with the worst aligned.");
     report_options.Register(options);
@@ -53,15 +58,17 @@ struct ProgramOptions {
 
 int Main(int argc, char** argv) {
   ProgramOptions options;
-  return Tool(kDoc).With(options).Run(argc, argv, [&](const Arguments& args) {
+  Tool tool(kDoc);
+  return tool.With(options).Run(argc, argv, [&](const Arguments& args) {
     options.Check();
     std::optional<Output> stats;
     if (!args[2].empty()) stats.emplace(args[2]);
     std::optional<ErrorReport> report;
     if (!options.report.empty()) report.emplace(options.report_options);
-    const WerTotals totals =
-        ScoreTables(args[0], args[1], options.mode, stats ? &stats->stream() : nullptr,
-                    options.tokens(), report ? &*report : nullptr);
+    const TranscriptPair pair = ReadTranscriptPair(args[0], args[1], options.normalizer);
+    if (!tool.options().WasGiven("fold-case")) pair.RequireSameCase();
+    const WerTotals totals = Score(pair, options.mode, options.tokens(),
+                                   stats ? &stats->stream() : nullptr, report ? &*report : nullptr);
     if (report) WriteAll(options.report, report->Format(options.tokens()));
     if (stats) stats->Commit();
     WriteAll("-", totals.Report());

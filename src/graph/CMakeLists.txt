@@ -10,6 +10,7 @@ set_target_properties(OpenFst::fst PROPERTIES
 find_package(ZLIB REQUIRED)
 
 ossicle_library(graph
-  SOURCES ctc-graph.cc flat-file.cc flat-graph.cc fst-file.cc grammar.cc lexicon-graph.cc
+  SOURCES ctc-graph.cc directories.cc flat-file.cc flat-graph.cc fst-file.cc grammar.cc
+          lexicon-graph.cc
   USES ossicle_data ossicle_lm
   HIDES OpenFst::fst ZLIB::ZLIB)

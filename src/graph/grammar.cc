@@ -1,8 +1,10 @@
 #include "graph/grammar.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/log.h"
+#include "base/options.h"
 #include "data/lexicon.h"
 #include "data/word-match.h"
 
@@ -13,6 +15,8 @@ constexpr int kEmpty = NgramModel::kEmpty;
 constexpr int kAbsent = NgramModel::kAbsent;
 
 bool IsSentenceMark(int word) { return word == NgramModel::kStart || word == NgramModel::kEnd; }
+
+bool IsOrdinary(const std::string& word) { return !IsReservedWord(word) && !IsUnknownWord(word); }
 
 class GrammarBuilder {
  public:
@@ -115,14 +119,11 @@ FlatGraph MakeGrammar(const NgramModel& model, const SymbolTable& words,
 
 void CompareVocabularies(const NgramModel& model, const std::string& model_name,
                          const SymbolTable& words, const std::string& words_name) {
-  const auto is_ordinary = [](const std::string& word) {
-    return !IsReservedWord(word) && !IsUnknownWord(word);
-  };
   int64_t shared = 0;
   MissingWords only_model;
   for (int word = 0; word < model.num_words(); ++word) {
     const std::string& spelling = model.Spelling(word);
-    if (IsSentenceMark(word) || !is_ordinary(spelling)) continue;
+    if (IsSentenceMark(word) || !IsOrdinary(spelling)) continue;
     if (words.Find(spelling)) {
       ++shared;
     } else {
@@ -132,7 +133,7 @@ void CompareVocabularies(const NgramModel& model, const std::string& model_name,
   MissingWords only_words;
   for (const int id : words.Ids()) {
     const std::string& spelling = words.Symbol(id);
-    if (is_ordinary(spelling) && model.FindWord(spelling) == kAbsent) only_words.Add(spelling);
+    if (IsOrdinary(spelling) && model.FindWord(spelling) == kAbsent) only_words.Add(spelling);
   }
 
   if (NextToNone(shared, shared + std::min(only_model.total(), only_words.total()))) {
@@ -151,6 +152,28 @@ void CompareVocabularies(const NgramModel& model, const std::string& model_name,
         only_words.total(), shared + only_words.total(), words_name, model_name,
         only_words.Examples());
   }
+}
+
+void RequireMostlyKnown(const NgramModel& model, const std::string& model_name,
+                        const SymbolTable& words, const std::string& words_name,
+                        double most_share) {
+  RequireInRange("--max-unknown-share", most_share, 0, 1);
+  double total = 0;
+  double unknown = 0;
+  for (int word = 0; word < model.num_words(); ++word) {
+    const int unigram = model.Find(kEmpty, word);
+    if (unigram == kAbsent || IsSentenceMark(word) || !IsOrdinary(model.Spelling(word))) continue;
+    const double probability = std::pow(10.0, model[unigram].log_prob);
+    total += probability;
+    if (!words.Find(model.Spelling(word))) unknown += probability;
+  }
+  constexpr double kRounding = 1e-4;  // Of the logarithms in an ARPA file.
+  if (unknown <= (most_share + kRounding) * total) return;
+  throw Error(
+      "words that are not in {} have {:.0f}% of the probability in {}, which is over {:g}%. Check "
+      "that both have the same letter case, punctuation and script. If the graph is meant for so "
+      "few of the words, give --max-unknown-share=1.",
+      words_name, 100 * unknown / total, model_name, 100 * most_share);
 }
 
 }  // namespace ossicle

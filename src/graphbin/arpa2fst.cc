@@ -1,4 +1,5 @@
 #include "base/tool.h"
+#include "data/word-match.h"
 #include "graph/fst-file.h"
 #include "graph/grammar.h"
 #include "lm/arpa.h"
@@ -21,6 +22,7 @@ struct ConversionOptions {
   std::string disambig_symbol;
   std::string read_symbol_table;
   std::string write_symbol_table;
+  double max_unknown_share = kMostUnknownShare;
   bool keep_symbols = false;
   bool ilabel_sort = true;
   bool natural_base = true;
@@ -31,6 +33,9 @@ struct ConversionOptions {
                 "The input of back-off arcs, such as #0; with it, sentence marks label no arcs.");
     options.Add("read-symbol-table", &read_symbol_table,
                 "Number the words by this table, and leave out n-grams with other words.");
+    options.Add(
+        "max-unknown-share", &max_unknown_share,
+        "Fail if words outside that table have a greater share of the model's probability.");
     options.Add("write-symbol-table", &write_symbol_table,
                 "Write the words' numbers to this file.");
     options.Add("keep-symbols", &keep_symbols,
@@ -55,6 +60,7 @@ SymbolTable NumberWords(const NgramModel& model, const std::string& model_name,
                 options.disambig_symbol);
   }
   CompareVocabularies(model, model_name, words, words.name());
+  RequireMostlyKnown(model, model_name, words, words.name(), options.max_unknown_share);
   words.FindOrAdd(options.arpa.bos_symbol);
   words.FindOrAdd(options.arpa.eos_symbol);
   return words;

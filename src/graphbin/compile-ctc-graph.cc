@@ -1,10 +1,8 @@
-#include <filesystem>
-
 #include "base/log.h"
 #include "base/tool.h"
+#include "data/word-match.h"
 #include "graph/ctc-graph.h"
-#include "graph/flat-file.h"
-#include "graph/fst-file.h"
+#include "graph/directories.h"
 #include "graph/grammar.h"
 #include "lm/arpa.h"
 
@@ -21,27 +19,23 @@ constexpr ToolDoc kDoc{
         "and the lang directory's text files, such as words.txt and the lexicon.",
 };
 
-void WriteGraphDirectory(const Lang& lang, const std::string& lang_directory,
-                         const FlatGraph& graph, const std::string& directory) {
-  const std::string path = directory + "/TLG.fst";
-  // If writing fails, an older graph must not be left beside the new symbols.
-  std::error_code ignored;
-  std::filesystem::remove(path, ignored);
-  std::filesystem::remove(FlatCopyName(path), ignored);
-  if (!std::filesystem::equivalent(lang_directory, directory, ignored)) lang.Write(directory);
-  WriteFst(graph, path, ArcOrder::kAny);
-  WriteFlatCopy(graph, path);
-  Log("{} has {} states and {} arcs.", path, graph.num_states(), graph.num_arcs());
-}
-
 int Main(int argc, char** argv) {
   ArpaOptions options;
-  return Tool(kDoc).With(options).Run(argc, argv, [&](const Arguments& args) {
-    const Lang lang = Lang::Read(args[0]);
-    NgramModel model = ReadArpa(args[1], options);
-    CompareVocabularies(model, args[1], lang.words(), "the lexicon of " + args[0]);
-    WriteGraphDirectory(lang, args[0], MakeDecodingGraph(lang, std::move(model)), args[2]);
-  });
+  double most_unknown = kMostUnknownShare;
+  return Tool(kDoc)
+      .With(options)
+      .With("max-unknown-share", &most_unknown,
+            "Fail if words outside the lexicon have a greater share of the model's probability.")
+      .Run(argc, argv, [&](const Arguments& args) {
+        const Lang lang = Lang::Read(args[0]);
+        NgramModel model = ReadArpa(args[1], options);
+        const std::string lexicon = "the lexicon of " + args[0];
+        CompareVocabularies(model, args[1], lang.words(), lexicon);
+        RequireMostlyKnown(model, args[1], lang.words(), lexicon, most_unknown);
+        const FlatGraph graph = MakeDecodingGraph(lang, std::move(model));
+        WriteGraphDirectory(lang, args[0], graph, args[2]);
+        Log("{}/TLG.fst has {} states and {} arcs.", args[2], graph.num_states(), graph.num_arcs());
+      });
 }
 
 }  // namespace

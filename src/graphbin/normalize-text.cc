@@ -23,11 +23,14 @@ constexpr ToolDoc kDoc{
 struct ProgramOptions {
   NormalizerOptions normalizer;
   bool keyed = false;
+  bool join_words = false;
   std::string write_config;
 
   void Register(Options& options) {
     normalizer.Register(options);
     options.Add("keyed", &keyed, "The first field of each line is an id, and stays as it is.");
+    options.Add("join-words", &join_words,
+                "Write Chinese, Japanese, Thai and the like without spaces, for people to read.");
     options.Add("write-config", &write_config,
                 "A file for the settings, with the language that was found, for --config.");
   }
@@ -71,9 +74,9 @@ void Normalize(const std::string& from, const std::string& to, ProgramOptions op
   Output output(to);
   const auto write = [&](std::string_view line) {
     const auto [key, text] = options.Split(line);
-    std::vector<std::string> fields = normalizer.Words(text);
-    if (!key.empty()) fields.emplace(fields.begin(), key);
-    output.stream() << Join(fields, " ") << '\n';
+    const std::vector<std::string> words = normalizer.Words(text);
+    output.stream() << key << (key.empty() || words.empty() ? "" : " ")
+                    << (options.join_words ? JoinWords(words) : Join(words, " ")) << '\n';
   };
   if (!finds_language) ForEveryLine(from, write);
   for (const std::string& line : held) write(line);

@@ -3,9 +3,7 @@
 #include "base/log.h"
 #include "base/tool.h"
 #include "data/lang.h"
-#include "graph/ctc-graph.h"
-#include "graph/fst-file.h"
-#include "graph/lexicon-graph.h"
+#include "graph/directories.h"
 
 namespace ossicle {
 namespace {
@@ -28,9 +26,7 @@ void PrepareLang(const std::string& dict, const std::string& directory,
                 dict);
   }
   const Lang lang = Lang::FromDict(dict, options);
-  lang.Write(directory);
-  WriteFst(MakeTokenGraph(lang), directory + "/T.fst", ArcOrder::kByOutput);
-  WriteFst(MakeLexiconGraph(lang), directory + "/L.fst", ArcOrder::kByOutput);
+  WriteLangDirectory(lang, directory);
   Log("{} has {} words, {} pronunciations and {} units.", directory, lang.words().size() - 2,
       lang.lexicon().pronunciations.size(), lang.num_units());
 }

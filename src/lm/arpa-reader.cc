@@ -21,6 +21,7 @@ void RefuseOtherFormats(std::string_view first_line) {
   if (first_line == "iARPA" || first_line.starts_with("qARPA") || first_line.starts_with("blmt")) {
     throw Error("this is one of IRSTLM's own formats. Convert it with `compile-lm --text=yes`.");
   }
+  if (first_line.find('\0') != std::string_view::npos) RequireUtf8(first_line);
 }
 
 /// The count in "ngram LENGTH=COUNT", however it is spaced.

@@ -5,6 +5,7 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "base/unicode.h"
 
 namespace ossicle {
 namespace {
@@ -49,8 +50,8 @@ void KneserNeyEstimator::AddWord(const std::string& word) {
 }
 
 void KneserNeyEstimator::AddSentence(std::string_view line) {
-  const std::string composed = Compose(line);
-  const std::vector<std::string_view> fields = SplitFields(composed);
+  const std::vector<std::string> fields = SplitWords(line);
+  if (fields.empty()) return;
   std::vector<int> words = {NgramModel::kStart};
   for (size_t i = 0; i < fields.size(); ++i) {
     if (i == 0 && fields[i] == kSentenceStart) continue;
@@ -59,24 +60,15 @@ void KneserNeyEstimator::AddSentence(std::string_view line) {
       throw Error("{} stands inside this line. Give one sentence a line, and nothing after it.",
                   fields[i]);
     }
-    words.push_back(model_.FindOrAddWord(std::string(fields[i])));
+    words.push_back(model_.FindOrAddWord(fields[i]));
   }
   words.push_back(NgramModel::kEnd);
-  first_words_.push_back(words[1]);
+  has_text_ = true;
   for (size_t first = 0; first < words.size(); ++first) {
     const size_t end = std::min(words.size(), first + model_.order());
     int ngram = kEmpty;
     for (size_t i = first; i < end; ++i) ngram = Count(ngram, words[i], i > 0 ? 1 : 0);
   }
-}
-
-bool KneserNeyEstimator::SentencesBeginWithIds() const {
-  constexpr size_t kFewestToTell = 10;
-  const auto is_unique = [&](int word) { return counts_[model_.Find(kEmpty, word)] == 1; };
-  // In a plain list of words, every word is a first one.
-  return first_words_.size() >= kFewestToTell &&
-         model_.num_words() > std::ssize(first_words_) + 2 &&
-         std::all_of(first_words_.begin(), first_words_.end(), is_unique);
 }
 
 // Below the highest order, an n-gram counts once for each word that precedes it. One that begins a
@@ -100,7 +92,7 @@ Discounts KneserNeyEstimator::ChooseDiscounts(int length) const {
 }
 
 NgramModel KneserNeyEstimator::Estimate() && {
-  if (first_words_.empty()) throw Error("there is no text. Give one sentence a line.");
+  if (!has_text_) throw Error("there is no text. Give one sentence a line.");
   const int size = model_.num_ngrams();
   std::vector<int> shorter(size, kEmpty);
   for (int ngram = 1; ngram < size; ++ngram) shorter[ngram] = model_.Shorter(ngram);

@@ -32,8 +32,8 @@ class KneserNeyEstimator {
   /// Counts one line of words. It may have <s> and </s> at its ends.
   void AddSentence(std::string_view line);
 
-  /// Whether every sentence began with a word that occurs nowhere else, as utterance ids do.
-  bool SentencesBeginWithIds() const;
+  /// The words and n-grams so far, without their weights.
+  const NgramModel& model() const { return model_; }
 
   /// Throws an Error if there was no sentence.
   NgramModel Estimate() &&;
@@ -45,7 +45,7 @@ class KneserNeyEstimator {
 
   NgramModel model_;
   std::vector<int64_t> counts_ = {0};  // For each n-gram of model_.
-  std::vector<int> first_words_;
+  bool has_text_ = false;
 };
 
 }  // namespace ossicle

@@ -15,7 +15,7 @@ enum class Tokens {
   kCharactersAndSpaces,  ///< with a <SPACE> between words
 };
 
-/// The tokens of a transcript, in Unicode's composed form. A character keeps its accents, and a tag
+/// The tokens of a normalised transcript. A character keeps its accents, and a tag
 /// such as <UNK> or [NOISE] is one character.
 std::vector<std::string> Tokenize(std::span<const std::string> words, Tokens tokens);
 

@@ -1,37 +1,14 @@
 #include "score/word-error-rate.h"
 
-#include <istream>
 #include <ostream>
 #include <unordered_map>
 #include <utility>
 #include <vector>
 
 #include "base/log.h"
-#include "io/table-reader.h"
+#include "io/codec.h"
 
 namespace ossicle {
-namespace {
-
-struct Transcript {
-  Words words;
-};
-
-}  // namespace
-
-template <>
-struct Codec<Transcript> {
-  static constexpr bool kOneLine = true;
-
-  static Transcript Read(std::istream& stream) {
-    if (stream.rdbuf()->sgetc() != '\0') return {Codec<Words>::Read(stream)};
-    Transcript transcript;
-    for (const int id : Codec<IntVector>::Read(stream)) {
-      transcript.words.push_back(std::to_string(id));
-    }
-    return transcript;
-  }
-};
-
 namespace {
 
 /// Gives each distinct word a number.
@@ -55,25 +32,26 @@ class Vocabulary {
   Words words_;
 };
 
-struct Transcripts {
+struct NumberedTable {
   std::vector<std::string> keys;  // In the order of the table.
   std::unordered_map<std::string, IntVector> words;
 };
 
-Transcripts ReadTranscripts(const std::string& rspecifier, Tokens tokens, Vocabulary& vocabulary) {
-  Transcripts table;
-  for (TableReader<Transcript> reader(rspecifier); reader.Next();) {
-    const Words pieces = Tokenize(reader.value().words, tokens);
-    if (!table.words.emplace(reader.key(), vocabulary.Number(pieces)).second) {
+NumberedTable Number(const std::vector<KeyedTranscript>& transcripts, Tokens tokens,
+                     Vocabulary& vocabulary) {
+  NumberedTable table;
+  for (const KeyedTranscript& transcript : transcripts) {
+    const IntVector ids = vocabulary.Number(Tokenize(transcript.words, tokens));
+    if (!table.words.emplace(transcript.key, ids).second) {
       throw Error("{}: this id occurs twice. Keep one transcript for each utterance.",
-                  reader.Place());
+                  transcript.place);
     }
-    table.keys.push_back(reader.key());
+    table.keys.push_back(transcript.key);
   }
   return table;
 }
 
-std::vector<std::string> KeysMissingFrom(const Transcripts& other, const Transcripts& table) {
+std::vector<std::string> KeysMissingFrom(const NumberedTable& other, const NumberedTable& table) {
   std::vector<std::string> missing;
   for (const std::string& key : table.keys) {
     if (!other.words.contains(key)) missing.push_back(key);
@@ -125,16 +103,21 @@ std::string WerTotals::Report() const {
       Percent(wrong_sentences, sentences), wrong_sentences, sentences, sentences, absent_sentences);
 }
 
-WerTotals ScoreTables(const std::string& reference_rspecifier,
-                      const std::string& hypothesis_rspecifier, ScoringMode mode,
-                      std::ostream* details, Tokens tokens, ErrorReport* report) {
+WerTotals Score(const TranscriptPair& pair, ScoringMode mode, Tokens tokens, std::ostream* details,
+                ErrorReport* report) {
+  Tokens counted = tokens;
+  if (tokens == Tokens::kWords && pair.LacksWordBoundaries()) {
+    Log("the script has no spaces, and the two tables are not both divided into words, so each "
+        "character counts as a word.");
+    counted = Tokens::kCharacters;
+  }
   Vocabulary vocabulary;
-  const Transcripts references = ReadTranscripts(reference_rspecifier, tokens, vocabulary);
-  Transcripts hypotheses = ReadTranscripts(hypothesis_rspecifier, tokens, vocabulary);
+  const NumberedTable references = Number(pair.references, counted, vocabulary);
+  NumberedTable hypotheses = Number(pair.hypotheses, counted, vocabulary);
 
   if (const auto extra = KeysMissingFrom(references, hypotheses); !extra.empty()) {
     Warn("{} of the hypotheses, such as {}, have no reference in {} and are not scored.",
-         extra.size(), extra.front(), reference_rspecifier);
+         extra.size(), extra.front(), pair.reference_name);
   }
   const std::vector<std::string> absent = KeysMissingFrom(hypotheses, references);
   if (mode == ScoringMode::kStrict && !absent.empty()) {
@@ -142,7 +125,7 @@ WerTotals ScoreTables(const std::string& reference_rspecifier,
         "{} has no hypothesis for {} of the {} references, such as {}. Check that every decoding "
         "job finished. --mode=all counts their words as deleted, and --mode=present leaves them "
         "out.",
-        hypothesis_rspecifier, absent.size(), references.keys.size(), absent.front());
+        pair.hypothesis_name, absent.size(), references.keys.size(), absent.front());
   }
 
   WerTotals totals;
@@ -165,7 +148,7 @@ WerTotals ScoreTables(const std::string& reference_rspecifier,
     throw Error(
         "there is no word of {} to score, so there is no error rate. Check that its lines are an "
         "id and words, and that the hypotheses have the same ids.",
-        reference_rspecifier);
+        pair.reference_name);
   }
   return totals;
 }

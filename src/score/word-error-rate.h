@@ -7,6 +7,7 @@
 #include "score/edit-distance.h"
 #include "score/error-report.h"
 #include "score/tokens.h"
+#include "score/transcripts.h"
 
 namespace ossicle {
 
@@ -29,14 +30,10 @@ struct WerTotals {
   std::string Report() const;
 };
 
-/// Scores two tables of transcripts, which hold words or, in text or binary, integers. Words are
-/// compared in Unicode's composed form. A repeated id is an Error, and so is having no reference
-/// word to score. Unless null, `details` gets a line for each aligned word: "correct WORD",
-/// "substitution REFERENCE HYPOTHESIS", "insertion WORD" or "deletion WORD". Unless null, `report`
-/// gets every utterance.
-WerTotals ScoreTables(const std::string& reference_rspecifier,
-                      const std::string& hypothesis_rspecifier, ScoringMode mode,
-                      std::ostream* details = nullptr, Tokens tokens = Tokens::kWords,
-                      ErrorReport* report = nullptr);
+/// A repeated id is an Error, and so is having no reference word to score. Unless null, `details`
+/// gets a line for each aligned word: "correct WORD", "substitution REFERENCE HYPOTHESIS",
+/// "insertion WORD" or "deletion WORD". Unless null, `report` gets every utterance.
+WerTotals Score(const TranscriptPair& pair, ScoringMode mode, Tokens tokens, std::ostream* details,
+                ErrorReport* report);
 
 }  // namespace ossicle

@@ -126,3 +126,41 @@ END
   expect_output $'  ref: 语 音 识 别\n  hyp: 语 ** 识 x\n          D     S\n' \
     'b                   0       1    1    0    0      -'
 }
+
+@test "compute-wer reads sclite's .trn on either side" {
+  write_lines ref.trn ';; a comment' '<s> the cat sat </s> (a)' 'on the mat(b)' 'yes (c)'
+  write_lines hyp.trn 'yes (c -1503)' 'a cat sat down (a -210)' 'on mat (b -77)'
+  expect_clean_result ark:ref.trn ark:hyp
+  expect_clean_result ark:ref hyp.trn
+  expect_clean_result ref.trn hyp.trn
+  write_lines ref.trn '{ a / the } cat (a)'
+  run -1 compute-wer ref.trn hyp.trn
+  expect_output 'ref.trn:1: a:' alternatives
+}
+
+@test "a table whose lines end in brackets is not taken for a .trn" {
+  write_lines ref 'a yes (laughs)' 'b no (laughs)'
+  write_lines hyp 'a yes (laughs)' 'b yes (laughs)'
+  run -0 compute-wer ark:ref ark:hyp
+  expect_output '%WER 25.00 [ 1 / 4,'
+}
+
+@test "compute-wer refuses opposite letter case, and can normalise both tables" {
+  write_lines ref 'a THE CAT, SAT.' 'b ON THE MAT' 'c YES!'
+  run -1 compute-wer ark:ref ark:hyp
+  expect_output 'ark:ref is in upper case' --fold-case=lower
+  write_lines text.conf --fold-case=lower --strip-punctuation
+  expect_clean_result --config=text.conf ark:ref ark:hyp
+  run -0 compute-wer --fold-case=no ark:ref ark:hyp
+  expect_output '[ 8 / 7,'
+}
+
+@test "Chinese that is spelled in characters is compared by characters, and words by words" {
+  write_lines ref 'a 广州市 房地产'
+  write_lines hyp 'a 广 洲 市 房 地 产'
+  run -0 compute-wer ark:ref ark:hyp
+  expect_output '%WER 16.67 [ 1 / 6,'
+  write_lines hyp 'a 广洲市 房地产'
+  run -0 compute-wer ark:ref ark:hyp
+  expect_output '%WER 50.00 [ 1 / 2,'
+}

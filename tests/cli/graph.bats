@@ -71,9 +71,11 @@ recognise() {
 @test "prepare-labels skips empty transcripts, and leaves a word that holds the id alone" {
   make_lang 'CAT k ae t' 'A ae'
   write_lines text 'A CAT A' silent 'marks <s> </s>'
+  run -1 prepare-labels lang text ark,t:labels
+  seq -f 'u%g A' 30 >>text
   run -0 prepare-labels lang text ark,t:labels
   expect_output 'skipping silent' 'skipping marks' '2 skipped'
-  expect_lines labels 'A 2 1 3 1 '
+  head -n 2 labels | expect_lines - 'A 2 1 3 1 ' 'u1 1 '
 }
 
 @test "a word outside the lexicon becomes the unknown word, or is an error" {
@@ -151,4 +153,56 @@ recognise() {
   utils/ctc_compile_dict_token.sh dict tmp lang
   utils/mkgraph_ctc.sh lang "$OSSICLE_TEST_DATA/an4/etc/an4.lm" graph
   frames u1 Y EH S - S IH K S | recognise | expect_lines - 'u1 YES SIX'
+}
+
+@test "most words unknown is an error, unless that is meant" {
+  make_lang 'A a' 'B b' '<UNK> z'
+  write_lines text 'u1 A B C D E'
+  run -1 prepare-labels lang text ark,t:labels
+  expect_output '3 of 5 words' 'over 50%'
+  [[ ! -e labels ]]
+  prepare-labels --max-unknown-share=0.7 lang text ark,t:- | expect_lines - 'u1 1 2 3 3 3 '
+
+  echo A B C D E | train-ngram-lm - lm.arpa
+  run -1 utils/mkgraph_ctc.sh lang lm.arpa graph
+  expect_output '60% of the probability'
+  [[ ! -e graph ]]
+  run -1 arpa2fst --read-symbol-table=lang/words.txt lm.arpa G.fst
+  expect_output '60% of the probability'
+  utils/mkgraph_ctc.sh --max-unknown-share 1 lang lm.arpa graph
+  frames u1 b a | recognise | expect_lines - 'u1 B A'
+
+  write_lines sentences 'a, b.' 'A'
+  run -1 train-ngram-lm --vocabulary=lang/words.txt sentences other.arpa
+  expect_output '2 of the 3 words' normalize-text
+}
+
+@test "utterance ids before the sentences do not become words" {
+  seq -f 'u%g YES' 12 >text
+  train-ngram-lm text keyed.arpa
+  cut -d' ' -f2- text | train-ngram-lm - - | cmp - keyed.arpa
+  train-ngram-lm --keyed=false text - | grep -q u12
+  printf '%s is a word\n' one two three four five six seven eight nine ten | train-ngram-lm - - | grep -q seven
+}
+
+@test "a directory that is built again has no old file beside the new, and stays private" {
+  make_lang 'A a' 'B b'
+  echo A B | train-ngram-lm - lm.arpa
+  utils/mkgraph_ctc.sh lang lm.arpa graph
+  utils/mkgraph_ctc.sh lang lm.arpa lang
+  make_lang 'A a' 'B b'
+  cmp lang/TLG.fst graph/TLG.fst
+
+  chmod 600 lang/words.txt graph/TLG.fst
+  make_lang '0 b a' 'A a' 'B b'
+  [[ ! -e lang/TLG.fst && ! -e lang/TLG.fst.flat && ! -e lang/lm_checksum ]]
+  cmp lang/.backup/TLG.fst graph/TLG.fst
+
+  cp -r graph before
+  run -1 bash -c 'ulimit -f 0 && compile-ctc-graph lang lm.arpa graph'
+  diff -r before graph
+  compile-ctc-graph lang lm.arpa graph
+  [[ ! -e graph/lm_checksum ]]
+  frames u1 a b | recognise | expect_lines - 'u1 A B'
+  stat -c %a lang/words.txt graph/TLG.fst graph/TLG.fst.flat | expect_lines - 600 600 600
 }

@@ -15,7 +15,9 @@ using testing::AllOf;
 using testing::ElementsAre;
 using testing::HasSubstr;
 
-TEST(TextTest, OnlyAsciiSpaceSeparatesFields) {
+TEST(TextTest, AnyWhiteSpaceSeparatesFields) {
+  EXPECT_THAT(SplitFields("\u00A0a\u3000b\u202F\u2003c\u00A0"), ElementsAre("a", "b", "c"));
+  EXPECT_THAT(SplitSymbols("\uFEFF\u3000 a\u00A0b\t5"), ElementsAre("\u3000", "a\u00A0b", "5"));
   // The last byte of "à" is a space in Latin-1.
   EXPECT_THAT(SplitFields(" \tvoilà  你好\r\n"), ElementsAre("voilà", "你好"));
   EXPECT_THAT(SplitFields(" "), ElementsAre());
@@ -39,6 +41,7 @@ TEST(TextTest, NumbersMustFillTheText) {
 TEST(TextTest, LettersHaveOneSpellingAndStayWhole) {
   EXPECT_EQ(Compose("nai\u0308ve"), "na\u00EFve");
   EXPECT_THAT(SplitCharacters("aq\u0307你"), ElementsAre("a", "q\u0307", "你"));
+  EXPECT_THAT(SplitCharacters("क्षिน้ำ"), ElementsAre("क्", "षि", "น้ำ"));
   for (const char* bytes : {"caf\xE9", "\xE4\xBD", "\xC0\x80", "\xED\xA0\x80"}) {
     EXPECT_FALSE(IsUtf8(bytes));
     EXPECT_THROW(SplitCharacters(bytes), Error);
@@ -72,10 +75,31 @@ TEST(LineReaderTest, TextAsPeopleSaveItGivesTheSameLines) {
   }
 }
 
+TEST(LineReaderTest, AByteOrderMarkSaysHowToDecode) {
+  for (const std::string& bytes :
+       {"\xFF\xFE\xE9\0\r\0\n\0\x3D\xD8\0\xDE"s, "\xFE\xFF\0\xE9\0\n\xD8\x3D\xDE\0"s,
+        "\xFF\xFE\0\0\xE9\0\0\0\n\0\0\0\0\xF6\1\0"s}) {
+    EXPECT_THAT(NumberedLines(bytes), ElementsAre("f:1 é", "f:2 😀"));
+  }
+  EXPECT_THAT(NumberedLines("+/v8 a"), ElementsAre("f:1 +/v8 a"));
+  EXPECT_THAT(ErrorOf([] { NumberedLines("\xFF\xFEx\0\n\0y"s); }),
+              HasSubstr("its line 2 is damaged"));
+}
+
+TEST(LineReaderTest, CharactersMayStraddleTheDecodersChunks) {
+  std::string bytes = "\xFF\xFE";
+  std::string line = "f:1 ";
+  for (int i = 0; i < 20000; ++i) {
+    bytes += "\x2D\x4E\x3D\xD8\0\xDE"s;
+    line += "中😀";
+  }
+  EXPECT_TRUE(NumberedLines(bytes) == std::vector{line});
+}
+
 TEST(LineReaderTest, OtherEncodingsAreNamedUnlessAllowed) {
   EXPECT_THAT(ErrorOf([] { NumberedLines("a\ncaf\xE9\n"); }),
               AllOf(HasSubstr("f:2"), HasSubstr("Latin-1")));
-  EXPECT_THAT(ErrorOf([] { NumberedLines("\xFF\xFEx\0\n\0"s); }),
+  EXPECT_THAT(ErrorOf([] { NumberedLines("x\0\n\0"s); }),
               AllOf(HasSubstr("f:1"), HasSubstr("UTF-16")));
   std::istringstream stream("caf\xE9");
   LineReader reader(stream, "f");

@@ -97,11 +97,12 @@ TEST_F(LangTest, AHashMayBeInAWordOrAUnit) {
 TEST_F(LangTest, TheMostProbablePronunciationIsFirst) {
   EXPECT_EQ(Entries("A 0.25 ah\nA 0.75 ey\nB b\n"), "A 0.75 ey\nA 0.25 ah\nB 1 b\n");
   AddToDict("lexiconp.txt", "# weights\nC 0.5 k\nC 1 s\n");
-  EXPECT_EQ(Entries("A ah\n"), "C 1 s\nC 0.5 k\n");
+  EXPECT_EQ(Entries("C k\n"), "C 1 s\nC 0.5 k\n");
+  EXPECT_THAT(Refusal("A ah\nC k\n"), HasSubstr("has the word \"A\", but"));
 }
 
 TEST_F(LangTest, ABadProbabilityIsANamedLine) {
-  for (const std::string second : {"B b", "B 0 b", "B 1.5 b", "B nan b", "B 0,5 b"}) {
+  for (const std::string second : {"B b", "B 0 b", "B 1.5 b", "B nan b", "B 1,5 b"}) {
     AddToDict("lexiconp.txt", "A 1.0 a\n" + second);
     EXPECT_THAT(Refusal(""), HasSubstr("lexiconp.txt:2: \"B\" must be followed by a probability"));
   }
@@ -113,10 +114,64 @@ TEST_F(LangTest, AWordWithoutUnitsIsANamedLine) {
   EXPECT_THAT(Refusal("A a\nB\n", kCharacters), HasSubstr("lexicon.txt:2: \"B\" has no units"));
 }
 
-TEST_F(LangTest, ANoBreakSpaceBetweenFieldsIsNamed) {
-  EXPECT_THAT(Refusal("AB\u00A0a\u00A0b\n"), HasSubstr("no-break space"));
-  EXPECT_THAT(Refusal("AB a\u00A0b\n"), HasSubstr("no-break space"));
-  EXPECT_EQ(Entries("A\u00A0B a b\n"), "A\u00A0B 1 a b\n");
+TEST_F(LangTest, AnySpaceSeparatesFields) {
+  EXPECT_EQ(Entries("AB\u00A0a\u00A0b\nBA b\u3000a\n"), "AB 1 a b\nBA 1 b a\n");
+  EXPECT_EQ(Entries("AB\u00A0a b\nBA b\ta\nBAB\tb a b\n"), "AB 1 a b\nBA 1 b a\nBAB 1 b a b\n");
+}
+
+TEST_F(LangTest, AStoredSymbolMayHoldASpaceOfUnicodes) {
+  const TemporaryFolder stored;
+  stored.Write("units.txt", "a 1\n\u3000 2\n");
+  stored.Write("lexiconp.txt", "A\u00A0B 1 a \u3000\n");
+  stored.Write("space_char", "\u3000\n");
+  const Lang lang = Lang::Read(stored.Path());
+  EXPECT_EQ(lang.space_unit(), 2);
+  EXPECT_EQ(File("lexicon_numbers.txt", lang), "A\u00A0B 1 2\n");
+}
+
+TEST_F(LangTest, OtherToolsColumnsAreReadAsMeant) {
+  for (const char* lexicon :
+       {"a 1 AH\nb 0.5 B IY\n", "a 1,0 AH\nb 0,5 B IY\n", "a 100% AH\nb 50% B IY\n",
+        "a AH\nb 5e-1 B IY\n", "a\t1\t0.1\t1.0\t1.0\tAH\nb\t0.5\t0\t1\t1\tB IY\n",
+        "Word\tProbability\tPronunciation\na\t1\tAH\nb\t.5\tB IY\n",
+        "a [a] 1.0 AH\nb [] 0.5 B IY\n",
+        ";; notes\n// more\na(2) AH #weak form\nb (2) 0.5 B IY ; the letter\n"}) {
+    EXPECT_EQ(Entries(lexicon), "a 1 AH\nb 0.5 B IY\n") << lexicon;
+  }
+  EXPECT_EQ(Entries("a 1 AH\nb 1 B\n"), "a 1 AH\nb 1 B\n");
+}
+
+TEST_F(LangTest, NumbersAndWordsNeverBecomeUnits) {
+  for (const auto& [lexicon, cause] : std::vector<std::pair<std::string, std::string>>{
+           {"a 1 AH\na 2 EY\n", "a probability above 0"},
+           {"a AH\na 2 EY\n", "the number 2"},
+           {"a AH\nb B 0.5\n", "the number 0.5"},
+           {"a AH\nb B 15234\n", "the number 15234"},
+           {"a AH\nb -0.7 B\n", "a probability above 0"},
+           {"b\tB\nnew york\tAH\n", "\"new york\" is several words"},
+           {"B  B\nAD HOC  AE D\n", "\"AD HOC\" is several words"},
+           {"b B\nà\u00A0la A L A\n", "\"à la\" is several words"},
+           {"b B IY\nnew york N UW Y AO R K\n", "\"new york\" seems to be several words"},
+           {"a\tAH\nb\tNOUN\tB IY\n", "a further column"},
+           {"\na,AH B\nb,B IY\n", "a comma or a semicolon"}}) {
+    EXPECT_THAT(Refusal(lexicon), AllOf(HasSubstr("lexicon.txt:2: "), HasSubstr(cause))) << lexicon;
+  }
+  EXPECT_THAT(Refusal("the 53\nof 21\n", kCharacters), HasSubstr("the number 53"));
+}
+
+TEST_F(LangTest, UnitsMayBeDigitsTonesOrSyllables) {
+  EXPECT_EQ(Entries("妈 m a 1\n马 m a 214\n"), "妈 1 m a 1\n马 1 m a 214\n");
+  EXPECT_EQ(Entries("no 1 2\nyes 1 3 4000\n"), "no 1 1 2\nyes 1 1 3 4000\n");
+  EXPECT_EQ(Entries("no 0.5 1 2\nyes 1 3\n"), "no 0.5 1 2\nyes 1 3\n");
+  EXPECT_EQ(Entries("bird b 3 d\nearth 3 T\n"), "bird 1 b 3 d\nearth 1 3 T\n");
+  EXPECT_EQ(Entries("南方 nan fang\n庄子 zhuang zi\n"), "南方 1 nan fang\n庄子 1 zhuang zi\n");
+  EXPECT_EQ(Entries("1st 1 s t\n3.5 3 . 5\n", kCharacters), "1st 1 1 s t\n3.5 1 3 . 5\n");
+  AddToDict("units.txt", "1 1\n2 2\nma 3\n");
+  EXPECT_EQ(Entries("妈 1 ma\n麻 2 ma\n"), "妈 1 1 ma\n麻 1 2 ma\n");
+}
+
+TEST_F(LangTest, AListOfWordsMayHoldAHash) {
+  EXPECT_EQ(Entries("# my words\n#a\n#\n", kCharacters), "# 1 #\n#a 1 # a\n");
 }
 
 TEST_F(LangTest, HonoursUnitsInAnyOrder) {
@@ -137,7 +192,7 @@ TEST_F(LangTest, SpellsBareWordsInWholeCharacters) {
 
 TEST_F(LangTest, AByteOrderMarkIsNeverPartOfAUnit) {
   EXPECT_EQ(Entries("\uFEFFab\t\uFEFFA B\n\uFEFF\uFEFF\n"), "ab 1 A B\n");
-  EXPECT_EQ(Entries("a\uFEFFb\n", kCharacters), "a\uFEFFb 1 a b\n");
+  EXPECT_EQ(Entries("a\uFEFFb\n", kCharacters), "ab 1 a b\n");
 }
 
 using LabelTest = LangTest;
@@ -154,6 +209,12 @@ TEST_F(LabelTest, PutsTheSpaceBetweenWordsOfCharacters) {
   EXPECT_THAT(Labeller(lang, "").Labels(Words{"ab", "b"}), ElementsAre(2, 3, 1, 3));
 }
 
+TEST_F(LabelTest, SplitsUnspacedTextIntoTheLexiconsCharacters) {
+  const Lang lang =
+      Make("<UNK>\nK\n你\n好\n", {.type = DictOptions::Type::kCharacters, .space_char = ""});
+  EXPECT_THAT(Labeller(lang, "").Labels(Words{"你好", "\u200E好吗K"}), ElementsAre(3, 4, 4, 1, 2));
+}
+
 TEST_F(LabelTest, SkipsATranscriptWithoutWords) {
   const Lang lang = Make("A a\n");
   EXPECT_THROW(Labeller(lang, "").Labels(Words{}), Skip);
@@ -164,8 +225,10 @@ TEST_F(LabelTest, CountsUnknownWords) {
   const Lang lang = Make("A a\n<unk> z\n");
   Labeller labeller(lang, "");
   EXPECT_THAT(labeller.Labels(Words{"X", "A", "Y", "Y"}), ElementsAre(2, 1, 2, 2));
+  EXPECT_THAT(ErrorOf([&] { labeller.ReportUnknownWords("text"); }), HasSubstr("over 50%"));
+  labeller.Labels(Words{"A", "A"});
   EXPECT_THAT(LogOf([&] { labeller.ReportUnknownWords("text"); }),
-              AllOf(HasSubstr("3 of 4 words (2 distinct)"), HasSubstr("\"Y\", \"X\"")));
+              AllOf(HasSubstr("3 of 6 words (2 distinct)"), HasSubstr("\"Y\", \"X\"")));
 }
 
 TEST(LabelCounterTest, AddsABlankAroundEveryLabel) {

@@ -100,7 +100,8 @@ TEST_F(TableTest, TextAsPeopleSaveItReadsAsTheCleanFile) {
   const std::map<std::string, Words> clean = {{"a", {"x", "y"}}, {"b", {}}, {"c", {"z"}}};
   for (const char* text :
        {"a x y\nb\nc z\n", "a x y\r\nb\r\nc z\r\n", "a x y\rb\rc z", "\n\n a\tx \t y \n\nc z\nb",
-        "\uFEFFa x y\nb \nc z", "\xEF\xBB\xBF\r\na x y\nb \nc z"}) {
+        "\uFEFFa x y\nb \nc z", "a\u00A0x\u3000y\n\u3000\nb\u00A0\n\uFEFFc\u2003 z",
+        "\xEF\xBB\xBF\r\na x y\nb \nc z"}) {
     EXPECT_EQ(ReadTable<Words>("ark:" + folder.Write("text", text)), clean) << text;
   }
 }
@@ -109,7 +110,7 @@ TEST_F(TableTest, OtherEncodingsAreNamedWithTheLine) {
   const std::string latin = folder.Write("latin", "a x\r\n\r\nb caf\xE9\r\n");
   EXPECT_THAT(ErrorOf([&] { ReadTable<Words>("ark:" + latin); }),
               AllOf(HasSubstr("latin:3"), HasSubstr("Latin-1")));
-  const std::string wide = folder.Write("wide", {"\xFF\xFEu\0 \0x\0\n\0", 10});
+  const std::string wide = folder.Write("wide", {"u\0 \0x\0\n\0", 8});
   for (const std::string kind : {"ark:", "scp:"}) {
     EXPECT_THAT(ErrorOf([&] { ReadTable<Words>(kind + wide); }),
                 AllOf(HasSubstr("wide:1"), HasSubstr("UTF-16")));

@@ -79,6 +79,12 @@ TEST(ArpaTest, ComposesWords) {
   EXPECT_EQ(LogProbOf(model, "\u00E9"), -3);
 }
 
+TEST(ArpaTest, OnlyAsciiSpaceEndsAWord) {
+  const NgramModel model =
+      Read(Replaced(Replaced(kClean, "1=4", "1=5"), "-2\tb", "-2 b\n-3 \u3000"));
+  EXPECT_EQ(model[model.Find(NgramModel::kEmpty, model.FindWord("\u3000"))].log_prob, -3);
+}
+
 TEST(ArpaTest, NamesWhatIsWrong) {
   const auto refusal = [](std::string_view text) { return ErrorOf([&] { Read(text); }); };
   for (const char* line :
@@ -88,7 +94,7 @@ TEST(ArpaTest, NamesWhatIsWrong) {
   EXPECT_THAT(refusal(Replaced(kClean, "\\end\\", "")), HasSubstr("cut short"));
   EXPECT_THAT(refusal(Replaced(kClean, "</s>", "c")), HasSubstr("no unigram for </s>"));
   EXPECT_THAT(refusal("a b\n"), HasSubstr("not a whole ARPA file"));
-  EXPECT_THAT(refusal(std::string("\xFF\xFE\\\0d\0", 6)), HasSubstr("UTF-16"));
+  EXPECT_THAT(refusal(std::string("\\\0d\0", 4)), HasSubstr("UTF-16"));
   EXPECT_THAT(refusal("iARPA\n" + kClean), HasSubstr("compile-lm"));
   EXPECT_THAT(LogOf([] { Read(Replaced(kClean, "2=2", "2=3")); }),
               HasSubstr("declares 3 2-grams, but has 2"));
