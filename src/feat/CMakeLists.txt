@@ -7,7 +7,7 @@ ossicle_library(feat
   SOURCES
     # Recordings
     audio.cc audio-file.cc audio-joiner.cc audio-table.cc byte-store.cc container.cc downmix.cc
-    ffmpeg.cc mpeg-decoder.cc resampler.cc sndfile-decoder.cc wav-clip.cc
+    ffmpeg.cc mpeg-decoder.cc ogg-pages.cc resampler.cc sndfile-decoder.cc wav-clip.cc
     # From samples to frames
     feature-computer.cc feature-config.cc feature-options.cc feature-stream.cc frame-kernel.cc
     frame-plan.cc

@@ -8,6 +8,7 @@
 #include "base/tally.h"
 #include "base/text.h"
 #include "feat/mpeg-decoder.h"
+#include "feat/ogg-pages.h"
 
 namespace ossicle {
 namespace {
@@ -23,8 +24,6 @@ constexpr int kTransportPacketSize = 188;
                 "the audio ends early, after {} of {} {}. The file was cut short: copy it again.",
                 found, promised, unit);
 }
-
-bool HasMpegSync(const Bytes& bytes) { return bytes.Number(0, 2, kBigEndian) >= 0xFFE0; }
 
 /// Passes over ID3 and APE tags, which taggers put before or after any format.
 Bytes SkipTags(Bytes bytes) {
@@ -121,6 +120,11 @@ constexpr ChunkFormat kChunkFormats[] = {
      .size_counts_header = true},
 };
 
+/// Quiet samples often look like the two bytes that begin an MPEG frame, so those are not enough.
+bool BeginsAnotherFile(const Bytes& bytes) {
+  return HasMpegSync(bytes) ? HasMpegFrames(bytes) : HasAudioSignature(bytes);
+}
+
 /// Whether what follows the samples that a header counts can only be more samples.
 bool AreSamples(const Bytes& tail) {
   constexpr int64_t kMostStrayBytes = 256;
@@ -128,9 +132,7 @@ bool AreSamples(const Bytes& tail) {
   if (tail.size() <= kMostStrayBytes || tail.Holds(0, "TAG") || tail.Holds(0, "APETAGEX")) {
     return false;
   }
-  // Quiet samples often look like the two bytes that begin an MPEG frame.
-  if (HasMpegSync(tail)) return !HasMpegFrames(tail);
-  if (HasAudioSignature(tail)) return false;
+  if (BeginsAnotherFile(tail)) return false;
   return tail.size() > kMostPadding ||
          tail.Text(0, kMostPadding).find_first_not_of('\0') != std::string::npos;
 }
@@ -143,7 +145,7 @@ class Splitter {
 
   std::vector<AudioPart> Split() && {
     // Stray bytes may follow the last file.
-    while (rest_.size() > 0 && (parts_.empty() || HasAudioSignature(rest_))) {
+    while (rest_.size() > 0 && (parts_.empty() || BeginsAnotherFile(rest_))) {
       TakeFile();
       rest_ = SkipTags(rest_);
     }
@@ -153,6 +155,7 @@ class Splitter {
  private:
   void TakeFile() {
     if (rest_.Holds(0, "OggS")) return TakeOgg();
+    if (rest_.Holds(4, "ftyp")) return TakeMp4();
     if (rest_.Holds(0, "fLaC")) return TakeFlac();
     if (rest_.Holds(0, "NIST_1A")) return TakeSphere();
     if (rest_.Holds(0, ".snd")) return TakeAu();
@@ -269,29 +272,24 @@ class Splitter {
   }
 
   void TakeOgg() {
-    constexpr int kPageHeaderSize = 27;
-    constexpr uint64_t kFirstPage = 2;
-    constexpr uint64_t kLastPage = 4;
+    const OggLink link = ReadOggLink(rest_);
+    if (link.end > rest_.size()) ThrowCutShort(rest_.size(), link.end, "bytes or more");
+    if (link.end < rest_.size() && !link.is_finished) {
+      throw Failure("damaged", "it is damaged or cut short at byte {}. Copy it again.", link.end);
+    }
+    Take({rest_.First(link.end), link.num_streams == 1 && !link.has_gaps ? kSndfile : kFfmpeg});
+  }
+
+  void TakeMp4() {
     int64_t end = 0;
-    int streams = 0;
-    uint64_t flags = kFirstPage;
-    while (rest_.Holds(end, "OggS")) {
-      const uint64_t previous = std::exchange(flags, rest_.Number(end + 5, 1));
-      if ((flags & kFirstPage) != 0 && (previous & kFirstPage) == 0) {
-        flags = kLastPage;
-        break;
-      }
-      streams += (flags & kFirstPage) != 0 ? 1 : 0;
-      const auto segments = static_cast<int64_t>(rest_.Number(end + kPageHeaderSize - 1, 1));
-      const std::string sizes = rest_.Text(end + kPageHeaderSize, segments);
-      end += kPageHeaderSize + segments;
-      for (const unsigned char size : sizes) end += size;
-    }
-    if (end > rest_.size()) ThrowCutShort(rest_.size(), end, "bytes or more");
-    if (end < rest_.size() && (flags & kLastPage) == 0) {
-      throw Failure("damaged", "it is damaged or cut short at byte {}. Copy it again.", end);
-    }
-    Take({rest_.First(end), streams == 1 ? kSndfile : kFfmpeg});
+    do {
+      const uint64_t size = rest_.Number(end, 4, kBigEndian);
+      if (size == 0) return Take({rest_, kFfmpeg});  // This box runs to the end.
+      end = std::max(
+          end + 1,
+          SizeField{size == 1 ? end + 8 : end, size == 1 ? 8 : 4, kBigEndian, end}.End(rest_));
+    } while (end < rest_.size() && !rest_.Holds(end + 4, "ftyp"));
+    Take({rest_.First(end), kFfmpeg});
   }
 
   /// Takes runs of frames, and passes over what lies between them unless it is another file.
@@ -356,6 +354,8 @@ bool HasAudioSignature(const Bytes& bytes) {
          std::ranges::any_of(kMagic, [&](auto magic) { return head.starts_with(magic); }) ||
          std::ranges::count(kFirstBoxesOfMp4, bytes.Text(4, 4)) > 0;
 }
+
+bool HasMpegSync(const Bytes& bytes) { return bytes.Number(0, 2, kBigEndian) >= 0xFFE0; }
 
 bool HasMpegFrames(const Bytes& bytes) {
   constexpr int64_t kEnoughBytes = 32 << 10;

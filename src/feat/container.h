@@ -28,6 +28,9 @@ inline constexpr int kSignatureSize = 12;
 /// Whether the first kSignatureSize bytes are those of a format that can hold audio.
 bool HasAudioSignature(const Bytes& bytes);
 
+/// Whether the first bytes are like those of a frame of MP3 or raw AAC.
+bool HasMpegSync(const Bytes& bytes);
+
 /// Whether MPEG audio starts soon, as in a stream that was joined in the middle of a frame.
 bool HasMpegFrames(const Bytes& bytes);
 

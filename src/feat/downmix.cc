@@ -18,8 +18,9 @@ constexpr double kInverseCorrelation = -0.3;
 // a click does not raise it.
 constexpr int kBlocksPerSecond = 40;
 constexpr size_t kLoudBlocks = 8;
-constexpr double kLeastLevel = 1000;  // 30 dB below full scale.
-constexpr double kMostGain = 1e4;
+constexpr double kQuietLevel = 1000;  // 30 dB below full scale.
+constexpr double kUsualLevel = 4000;
+constexpr double kMostGain = 1e5;
 
 /// [channels, channels], summed over the samples.
 DoubleMatrix Covariance(const Audio& audio) {
@@ -87,7 +88,7 @@ double StandardDeviation(std::span<const float> block) {
   return std::sqrt(power / count);
 }
 
-/// The factor that brings the mix up to kLeastLevel. Most audio shows in a moment that it is 1.
+/// The factor that raises a quiet mix. Most audio shows in a moment that it is 1.
 double Gain(const Audio& audio, std::span<const float> weights) {
   if (audio.fits_16_bits()) return 1;
   const int64_t block_size = audio.sample_rate() / kBlocksPerSecond;
@@ -103,10 +104,13 @@ double Gain(const Audio& audio, std::span<const float> weights) {
       loudest.push(StandardDeviation(mono));
       if (loudest.size() > wanted) loudest.pop();
     });
-    if (loudest.size() == wanted && loudest.top() >= kLeastLevel) return 1;
+    if (loudest.size() == wanted && loudest.top() >= kQuietLevel) return 1;
   }
   if (!has_detail || loudest.top() == 0) return 1;
-  return std::min(kLeastLevel / loudest.top(), kMostGain);
+  // Audio comes out as far above the quiet level as it was below. With no step there, one speaker's
+  // utterances differ in level no more than they did.
+  const double level = loudest.top();
+  return std::min({std::pow(kQuietLevel / level, 2), kUsualLevel / level, kMostGain});
 }
 
 }  // namespace

@@ -21,7 +21,8 @@ namespace {
 // Formats that hold their own audio. Playlists, which name other files and URLs, are not here.
 constexpr std::string_view kFormats =
     "aac,ac3,aiff,amr,ape,asf,au,avi,caf,dsf,dss,dts,dv,eac3,flac,flv,ilbc,loas,matroska,mov,mp3,"
-    "mpc,mpc8,mpeg,mpegts,mxf,nistsphere,nut,ogg,oma,qcp,rm,shn,tak,truehd,tta,voc,w64,wav,wtv,wv";
+    "mpc,mpc8,mpeg,mpegts,mxf,nistsphere,nut,ogg,oma,qcp,rm,shn,sox,tak,truehd,tta,voc,w64,wav,wtv,"
+    "wv";
 
 // ffmpeg says one of these, gives what audio there was, and exits with status 0.
 constexpr std::string_view kSignsOfLoss[] = {"ended prematurely",    "partial file",
@@ -159,7 +160,8 @@ Audio DecodeWithFfmpeg(const Bytes& file) {
                     said);
     }
   }
-  return conversion.OnContainerClock(*audio);
+  // Bare frames have no clock, and ffmpeg's guess at one is wrong after a change of rate.
+  return HasMpegSync(file) ? *audio : conversion.OnContainerClock(*audio);
 }
 
 bool FfmpegFindsAudio(const Bytes& head) { return Conversion(head).Samples().has_value(); }

@@ -26,6 +26,7 @@ class SndfileDecoder final : public AudioDecoder {
                .stores_floats = codec == SF_FORMAT_FLOAT || codec == SF_FORMAT_DOUBLE};
     if (info.frames > SF_COUNT_MAX / 2) {  // A stream that did not record its length.
       Discard(SF_COUNT_MAX);
+      if (damaged_) return false;
       format_.num_samples = next_;
       Rewind();
     }
@@ -38,7 +39,9 @@ class SndfileDecoder final : public AudioDecoder {
     if (first != next_ && !Seek(first)) return 0;
     count = sf_readf_float(file_.get(), samples, count);
     next_ += count;
-    return count;
+    // libFLAC puts silence in the place of a bad frame.
+    damaged_ = damaged_ || sf_error(file_.get()) != SF_ERR_NO_ERROR;
+    return damaged_ ? 0 : count;
   }
 
  private:
@@ -93,6 +96,7 @@ class SndfileDecoder final : public AudioDecoder {
   SF_INFO raw_;
   Format format_;
   int64_t next_ = 0;
+  bool damaged_ = false;
   std::unique_ptr<SNDFILE, int (*)(SNDFILE*)> file_{nullptr, sf_close};
 };
 

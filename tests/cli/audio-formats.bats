@@ -75,9 +75,21 @@ shorten() {
   gzip <webm.wav >webm.wav.gz
   expect_seconds 3 0.15 webm.wav m4a.mp3 aac.flac ./*-inside.* wavpack.wav webm.wav.gz
   cat webm.wav webm.wav >twice.webm
-  expect_seconds 6 0.1 twice.webm
+  cat m4a.mp3 m4a.mp3 >twice.m4a
+  convert -i in.wav -ar 44100 -ac 2 -f adts - | cat aac.flac - >twice.aac
+  expect_seconds 6 0.15 twice.{webm,m4a,aac}
   run -1 without_ffmpeg wav-to-duration scp:- ark,t:- <<<"u webm.wav"
   expect_output "skipping u: webm.wav:" "needs ffmpeg"
+}
+
+@test "a gap in a stream's times is silence" {
+  local name
+  for name in gap.{opus,ogg,webm}; do
+    convert -i in.wav -af "asetpts='PTS+2*gt(T,1.5)/TB'" "$name"
+    expect_seconds 5 0.1 "$name"
+    compute-fbank-feats --allow-downsample "scp:echo u $name |" ark:- | feat-to-len ark:- >frames
+    expect_close 10 frames <(echo 498)
+  done
 }
 
 @test "shorten SPHERE and 20-bit FLAC give their very samples" {

@@ -217,10 +217,13 @@ TEST(AudioTest, TagsAndPaddingAreNotSamples) {
   const std::string text(1000, 'x');
   const std::string id3 = std::string("ID3\3\0\0\0\0\7\x68", 10) + text;
   for (const std::string& tail : {std::string("LIST\xE8\3\0\0", 8) + text, id3,
-                                  std::string(1000, '\0'), std::string("\r\n")}) {
+                                  std::string(1000, '\0'), std::string("\xFF\xFF")}) {
     EXPECT_EQ(Decoded(FromBytes(Encode(signal) + tail)), signal);
   }
-  EXPECT_EQ(Decoded(FromBytes(id3 + Encode(signal, SF_FORMAT_FLAC | SF_FORMAT_PCM_16))), signal);
+  const Audio flac = FromBytes(id3 + Encode(signal, SF_FORMAT_FLAC | SF_FORMAT_PCM_16) + "TAG" +
+                               text.substr(0, 125));
+  flac.RequireEnd();
+  EXPECT_EQ(Decoded(flac), signal);
 }
 
 TEST(AudioTest, WavMayPass4Gigabytes) {
@@ -233,6 +236,7 @@ TEST(AudioTest, WavMayPass4Gigabytes) {
 TEST(AudioTest, DamagedSamplesAreSkipped) {
   const std::string flac = Encode(TestSignal(50000), SF_FORMAT_FLAC | SF_FORMAT_PCM_16);
   EXPECT_THROW(Decoded(FromBytes(flac.substr(0, flac.size() / 2))), Skip);
+  EXPECT_THROW(Decoded(FromBytes(std::string(flac).replace(flac.size() / 2, 100, 100, 0))), Skip);
   EXPECT_THROW(Decoded(FromBytes(Encode({1, NAN}, SF_FORMAT_WAV | SF_FORMAT_FLOAT))), Skip);
 }
 
@@ -274,7 +278,7 @@ TEST(DownmixTest, ASpeakerOnEachChannelIsHeard) {
 TEST(DownmixTest, QuietAudioComesToOneLevelDespitePausesAndClicks) {
   const Samples voice = Chord(16000);
   const Samples raised = Mono({Scaled(voice, 0.01F)});
-  EXPECT_GT(std::ranges::max(raised), 1000);
+  EXPECT_GT(std::ranges::max(raised), 4000);
   Samples pause(160000);
   pause[5000] = 30000;
   const Samples padded = Mono({Joined(Scaled(voice, 0.003F), pause)});
