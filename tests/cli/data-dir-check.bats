@@ -178,16 +178,17 @@ load data-dir
 
 @test "a fix keeps each file, and its backup, as private as it was" {
   umask 022
-  tac data/text >original
-  ln -sf ../original data/text
+  mkdir -m 700 closed
+  tac data/text >closed/text
+  ln -sf ../closed/text data/text
   sed -i 1d data/segments
   rm data/spk2utt
-  chmod 600 original data/utt2spk
+  chmod 600 data/utt2spk
   chmod 664 data/segments data/spk2gender
   utils/fix_data_dir.sh data
   stat -c %a data/{,.backup/}{text,utt2spk,spk2gender} data/spk2utt |
     expect_lines - 600 600 664 600 600 664 600
-  [ "$(wc -l <original)" = 5 ]
+  [ "$(wc -l <closed/text)" = 5 ]
 }
 
 @test "features that were overwritten since are noticed, though they have the same size" {

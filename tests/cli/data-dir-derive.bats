@@ -45,6 +45,13 @@ expect_subset() {
   validate data/split2/1
 }
 
+@test "a split does not replace a folder of the user's" {
+  write_lines data/split2/notes.txt mine
+  run -1 utils/split_data.sh data 2
+  expect_output "data/split2 is not a split of data"
+  expect_lines data/split2/notes.txt mine
+}
+
 @test "scripts that derive a directory refuse an id with two values" {
   echo "2_2 other" >>data/text
   run -1 utils/split_data.sh data 2
@@ -124,7 +131,9 @@ expect_subset() {
 
 @test "directories with and without segments combine" {
   make_plain_data
+  write_lines plain/spk2warp "p 0.9"
   run -0 utils/combine_data.sh both plain data
+  expect_lines both/spk2warp "1 1" "13 1" "2 1" "p 0.9"
   expect_output "leaving out spk2gender, which is missing from plain"
   validate both
   tail -2 both/segments | expect_lines - "p1 p1 0 -1" "p2 p2 0 -1"

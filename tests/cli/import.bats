@@ -229,6 +229,10 @@ same_as_clean() {
   refused "bad.csv:2: from 0 to 16000 is longer" wav,wrd,start,stop,duration a.wav,x,0,16000,1
   refused "bad.csv:3: this row has more cells" path,text,note b.wav,yes, 'a.wav,well, no,'
   refused "bad.csv:1: this line has more than two columns" $'a.wav\t1.5\tx'
+  refused "bad.csv:2: it has an end but no start" path,text,start,end a.wav,x,,1
+  refused "bad.csv:2: 1,200 could be thousands" path,text,start 'a.wav,x,"1,200"' a.wav,y,7.5
+  refused "start_ms of 1,200 could be thousands" path,text,start_ms 'a.wav,x,"1,200"'
+  refused 'not "Infinity"' '{"audio_filepath": "a.wav", "text": "x", "offset": Infinity}'
   refused "has no header" a.wav,x
   refused "has no recordings" path,text
   refused "bad.csv:2: this is not a JSON object" '{"audio_filepath": "a.wav", "text": ""}' '{"audio'

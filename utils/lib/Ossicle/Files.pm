@@ -140,7 +140,9 @@ sub _create {
 sub _restricted {
     my ($mode, $file, @sources) = @_;
     my @groups;
-    for my $source (@sources) {
+
+    # A link does not show that its target's folder is closed.
+    for my $source (map { -l $_ && -f $_ ? ($_, dirname(abs_path($_))) : $_ } @sources) {
         my ($rights, $group) = (stat $source)[ 2, 5 ];
         next if !defined $rights;
         my $to_read = -d _ ? S_IROTH | S_IXOTH : S_IROTH;

@@ -24,7 +24,7 @@ our @EXPORT_OK = qw(import_data tabulate_source);
 # %settings holds the options of import_data.sh.
 sub import_data {
     my ($source, $destination, %settings) = @_;
-    my $is_data_dir = -f "$source/utt2spk" || -f "$source/spk2utt";
+    my $is_data_dir = any { -f "$source/$_" } qw(utt2spk spk2utt wav.scp);
     my ($data, $entry_of) =
       $is_data_dir ? Ossicle::DataDir->load_sound($source) : tabulate_source($source, %settings);
     my $text = $data->table('text')

@@ -25,7 +25,8 @@ sub copy_data {
         return ($affixes{"${level}_prefix"} // '') . $id . ($affixes{"${level}_suffix"} // '');
     };
 
-    _add_utt2uniq($data) if $renamed->(utterance => '') ne '';
+    # utt2uniq leads from a copy back to the utterance that it was made from.
+    _add_defaults($data, 'utt2uniq') if $renamed->(utterance => '') ne '';
     _rename_references($data, $renamed);
     $_ = $renamed->(speaker => $_) for values %{ $data->table('utt2spk') };
     for my $name ($data->table_names) {
@@ -41,8 +42,9 @@ sub combine_data {
     my %levels  = map { $_ => 'utterance' } split ' ', $extra_files;
     my @sources = map { Ossicle::DataDir->load_sound($_, %levels) } @paths;
     $_->refuse_to_overwrite($destination) for @sources;
-    if (any { $_->table('utt2uniq') } @sources) {
-        _add_utt2uniq($_) for @sources;
+    for my $name (grep { $sources[0]->schema($_)->{default} } uniq map { $_->table_names } @sources)
+    {
+        _add_defaults($_, $name) for @sources;
     }
     if (any { $_->table('segments') } @sources) {
         _add_segments($_) for @sources;
@@ -162,10 +164,11 @@ sub _rename_references {
     return;
 }
 
-# utt2uniq leads from a copy back to the utterance that it was made from.
-sub _add_utt2uniq {
-    my ($data) = @_;
-    $data->{tables}{utt2uniq} //= { map { $_ => $_ } $data->utterances };
+sub _add_defaults {
+    my ($data, $name) = @_;
+    my $default = $data->schema($name)->{default};
+    $data->{tables}{$name}{$_} //= $default->($_)
+      for $data->owners($data->level($name), [ $data->utterances ]);
     return;
 }
 

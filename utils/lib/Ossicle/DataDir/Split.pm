@@ -40,6 +40,8 @@ sub split_data {
 
     my $lock = _lock("$path/.split.lock");
     return if _is_current($target, $count, $digest, @names);
+    fail("$target is not a split of $path, and would be replaced. Move it away.")
+      if -e $target && !_is_split($target);
     my $draft = "$path/.split.tmp";
     remove_tree($draft, $target);
     my $job = 0;
@@ -47,6 +49,13 @@ sub split_data {
     write_files("$draft/.source" => [$digest]);
     rename $draft, $target or fail("cannot replace $target: $!");
     return;
+}
+
+# Kaldi's splits have no .source, and hold only their parts.
+sub _is_split {
+    my ($target) = @_;
+    opendir my $listing, $target or return 0;
+    return -f "$target/.source" || all { /^(?:[0-9]+|[.]{1,2})\z/ } readdir $listing;
 }
 
 sub _is_current {

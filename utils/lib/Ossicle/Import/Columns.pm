@@ -15,6 +15,8 @@ my %UNITS_IN_A_SECOND = (
     (map { $_ => 1000 } qw(ms msec millis milliseconds)),
 );
 
+my $GROUPED = qr/^[1-9]\d{0,2},\d{3}\z/a;
+
 # Of the names that a manifest has for one thing, the first here counts. Case and spacing do not.
 my %NAMES_OF = (
     audio => [
@@ -70,17 +72,34 @@ sub entry {
 
     my %time_of = map { $_ => [ $names->[ $column_of->{$_} ], delete $entry{$_} ] }
       grep { defined $entry{$_} } qw(start end duration);
-    delete @time_of{ grep { $time_of{$_}[1] eq '' } keys %time_of };
+    my $has_start = exists $time_of{start};
+    delete @time_of{ grep { $time_of{$_}[1] =~ /^(?:nan)?\z/i } keys %time_of };
+    fail("$place: it has an end but no start. Write 0 if it starts with the recording.")
+      if $has_start && !$time_of{start} && $time_of{end};
 
     # As in NeMo, a duration alone only describes the file.
-    @entry{qw(start end)} = _span($place, %time_of) if $time_of{start} || $time_of{end};
+    return \%entry if !$time_of{start} && !$time_of{end};
+    $self->_check_separators($place, map { $_->[1] } @time_of{ sort keys %time_of });
+    @entry{qw(start end)} = _span($place, %time_of);
     return \%entry;
+}
+
+# A comma is a decimal one, unless the file has decimal points too: then 1,234 may be thousands.
+sub _check_separators {
+    my ($self, $place, @times) = @_;
+    $self->{has_point} ||= grep { /[.]/ } @times;
+    $self->{grouped} //= "$place: $_" for grep { /$GROUPED/ } @times;
+    fail(
+"$self->{grouped} could be thousands, as other times have a decimal point. Write it without a comma."
+    ) if $self->{has_point} && $self->{grouped};
+    return;
 }
 
 # The start, and the end if there is one.
 sub _span {
     my ($place, %time_of) = @_;
-    delete $time_of{end} if $time_of{end} && $time_of{end}[1] =~ /^-1(?:[.,]0*)?\z/;
+    delete $time_of{end}
+      if $time_of{end} && $time_of{end}[1] =~ /^(?:-1(?:[.,]0*)?|inf|infinity)\z/i;
     my ($start, $end, $duration) =
       map { $time_of{$_} && _seconds($place, @{ $time_of{$_} }) } qw(start end duration);
     $start //= 0;
@@ -99,13 +118,15 @@ sub _span {
 sub _seconds {
     my ($place, $name, $value) = @_;
 
-    # With one separator, 1,234 could be thousands; but no program groups the digits of these.
+    my $unit =
+      first { _key($name) =~ /$_\z/ } grep { $UNITS_IN_A_SECOND{$_} > 1 } keys %UNITS_IN_A_SECOND;
+
+    fail(
+        "$place: its $name of $value could be thousands. Write whole milliseconds, in digits alone."
+    ) if $unit && $value =~ /$GROUPED/;
     my $number = $value =~ tr/,/./r;
-    if ($number =~ /^[+]?(?:\d+[.]?\d*|[.]\d+)(?:e[-+]?\d+)?\z/ai && $number < 1e12) {
-        my $unit = first { _key($name) =~ /$_\z/ }
-          grep { $UNITS_IN_A_SECOND{$_} > 1 } keys %UNITS_IN_A_SECOND;
-        return $number / $UNITS_IN_A_SECOND{ $unit // '' };
-    }
+    return $number / $UNITS_IN_A_SECOND{ $unit // '' }
+      if $number =~ /^[+]?(?:\d+[.]?\d*|[.]\d+)(?:e[-+]?\d+)?\z/ai && $number < 1e12;
 
     # A spreadsheet takes 1:30 for hours and minutes, so minutes and seconds need a fraction.
     my ($hours, $minutes, $seconds) = $number =~ /^(?:(\d{1,3}):)?(\d\d?):([0-5]\d(?:[.]\d+)?)\z/a;

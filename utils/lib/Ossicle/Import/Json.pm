@@ -60,11 +60,11 @@ sub _decode {
     return eval { $JSON->decode(_without_nan($line)) }
 }
 
-# Python writes NaN and Infinity, which JSON does not have, where a value is missing.
+# Python writes NaN for a missing value, and Infinity. JSON has neither.
 sub _without_nan {
     my ($text) = @_;
     return $text if $text !~ /NaN|Infinity/;
-    return $text =~ s{("(?:[^"\\]++|\\.)*+")|-?\b(?:NaN|Infinity)\b}{$1 // 'null'}ger;
+    return $text =~ s{("(?:[^"\\]++|\\.)*+")|(-?Infinity)|NaN}{$1 // ($2 ? qq("$2") : 'null')}ger;
 }
 
 sub _entry {
