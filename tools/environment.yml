@@ -16,7 +16,7 @@ dependencies:
   - zlib
   - nlohmann_json
   - libsndfile >=1.1
-  - mpg123 >=1.26
+  - mpg123 >=1.27
   - ffmpeg
   - soxr
   - openblas
