@@ -94,7 +94,7 @@ bench: all configure-tests ## Measure speed beside Kaldi, PyTorch and flashlight
 	$(call build,$(BUILD),train-step mandarin-scores)
 	tests/bench/run.sh
 
-gpu-check: configure-tests ## Pack the GPU tests and benchmark, to run on a GPU host
+gpu-check: configure-tests ## Pack the GPU's timings, tests and training, to run on a GPU host
 	$(call build,$(BUILD),gpu-check-parts)
 	tests/gpu-check/pack.sh $(BUILD) $(BUILD)/ossicle-gpu-check.tar.gz
 

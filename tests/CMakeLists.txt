@@ -54,7 +54,8 @@ add_back_end_test(cuda/GraphSearch decode-test cuda)
 add_custom_target(gpu-check-parts)
 if(TARGET ossicle-cuda)
   add_dependencies(unit-tests ossicle-cuda)
-  add_dependencies(gpu-check-parts ossicle-cuda compute-test decode-test train-step device-info)
+  add_dependencies(gpu-check-parts ossicle-cuda compute-test decode-test train-step device-info
+                   copy-feats net-initialize net-topology train-ctc)
   add_dependencies(test-aids gpu-check-parts)
 endif()
 

@@ -1,7 +1,10 @@
 #!/usr/bin/env bats
 # The archive of `make gpu-check`, as far as it can be tried without a GPU.
+# shellcheck disable=SC2016 # Dollar signs are meant for the stand-ins.
+# shellcheck disable=SC2154 # start_launcher sets $launcher.
 
 load common
+load launchers
 
 setup_file() {
   local build=${OSSICLE_BIN%/bin}
@@ -32,25 +35,56 @@ require_simulator() {
   [[ -z $output ]]
 }
 
-@test "run.sh tests and times the simulated GPU, on the archive's glibc where the host's is older" {
+@test "run.sh times, tests and trains on the simulated GPU, and on the archive's glibc if need be" {
   require_simulator
-  write_lines old/getconf '#!/bin/sh' 'echo glibc 2.17'
-  chmod +x old/getconf
-  PATH=$PWD/old:$PATH CUDASIM_CAPABILITY=7.0 LD_DEBUG=libs LD_DEBUG_OUTPUT=loaded \
+  stand_in getconf 'echo glibc 2.17'
+  CUDASIM_CAPABILITY=7.0 LD_DEBUG=libs LD_DEBUG_OUTPUT=loaded \
     run -0 "$top/run.sh" --back-end cuda-simulated --tests '*Update*' --precisions 'bf16 fp16' \
     --frames 8 --steps 1
-  expect_output "Simulated GPU" "PASSED  ] 3 tests" "--precision=bf16 needs" "say nothing of a GPU"
-  grep -Eq '^fp16 +64 +[1-9][0-9]* +- +-$' gpu-check.log
+  expect_output "Simulated GPU" "PASSED  ] 3 tests" "--precision=bf16 needs" "say nothing of a GPU" \
+    "carrying on from" "the same, to the bit"
+  grep -Eq '^fp16 +64 +[1-9][0-9]* ' gpu-check.log
+  grep -Eo '^Stage \w+ (was )?\w+' gpu-check.log |
+    expect_lines - "Stage "{timings,tests,training}" passed" "Stage sanitizer was SKIPPED"
   grep -q "init: $top/lib/glibc/libc.so.6" loaded.*
 }
 
 @test "run.sh sets the CPU beside PyTorch's figure, and fails if no test ran" {
-  # shellcheck disable=SC2016 # The stand-in expands this.
-  write_lines python '#!/bin/sh' 'if [ "$1" = -c ]; then echo PyTorch stand-in; else echo 1; fi'
-  chmod +x python
-  run -1 "$top/run.sh" --back-end cpu --tests NoSuchTest --python ./python --frames 8 --steps 1
-  expect_output "Beside PyTorch stand-in" "these failed: tests."
+  stand_in python3 'if [ "$1" = -c ]; then echo PyTorch stand-in; else echo 1; fi'
+  run -1 "$top/run.sh" --back-end cpu --stages tests,timings --tests NoSuchTest --frames 8 --steps 1
+  expect_output "selects no test" "Beside PyTorch stand-in" "these failed: tests."
   grep -Eq '^fp32 +16 +([1-9][0-9]*) +1 +\1\.00$' gpu-check.log
+  run -1 "$top/run.sh" --stages timing
+  expect_output 'no stage "timing"'
+}
+
+@test "the sanitizer is given only programs that have a chosen test" {
+  require_simulator
+  # Like the real one, it fails a program that never starts CUDA.
+  stand_in sanitizer 'tool=$2; until [[ $1 == /* ]]; do shift; done; echo "$tool ${1##*/}" >>calls' \
+    '"$@" | tee report; ! grep -q "PASSED  ] 0 tests" report && [[ $tool != "${FAULTY-}" ]]'
+  local command=("$top/run.sh" --back-end cuda-simulated --stages sanitizer --tests '*Update*-*/1')
+  run -0 "${command[@]}" --sanitizer sanitizer
+  expect_output "PASSED  ] 2 tests"
+  expect_lines calls {mem,sync,race}"check compute-test"
+  FAULTY=synccheck run -1 "${command[@]}" --sanitizer sanitizer
+  expect_output "FAILED: synccheck"
+  run -1 "${command[@]}"
+  expect_output "there is no compute-sanitizer"
+}
+
+@test "a stage writes as it goes, and is stopped by its limit or by TERM" {
+  stand_in sanitizer 'echo $$ >pid; echo "under way"; exec sleep 300'
+  local command=("$top/run.sh" --back-end cpu --stages sanitizer --sanitizer sanitizer)
+  start_launcher "${command[@]}"
+  eventually grep -s "under way" gpu-check.log
+  kill -TERM "$launcher"
+  expect_launcher_status 143
+  eventually has_ended "$(<pid)"
+
+  run -1 timeout 60 "${command[@]}" --time-limit 3
+  expect_output "Stage sanitizer was STOPPED"
+  [ "$(grep -c "Checking cpu" gpu-check.log)" = 2 ]
 }
 
 @test "run.sh fails where there is no GPU, and does not fall back" {

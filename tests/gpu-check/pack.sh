@@ -4,7 +4,7 @@ export LC_ALL=C
 root=$(cd "$(dirname "$0")/../.." && pwd)
 
 usage="Usage: tests/gpu-check/pack.sh BUILD-DIR ARCHIVE
-Packs the GPU tests and the training benchmark, with every library but cuBLAS, as a .tar.gz.
+Packs the GPU tests, the benchmark and the trainer, with every library but cuBLAS, as a .tar.gz.
 \`make gpu-check\` builds them and runs this."
 
 # shellcheck source=utils/parse_options.sh
@@ -15,9 +15,9 @@ most_bytes=50000000
 
 plugin=$build/lib/libossicle-cuda.so
 simulated=$build/tests/cudasim/libossicle-cuda.so
-programs=("$build"/tests/{compute-test,decode-test,train-step} "$build/bin/device-info")
+programs=("$build"/tests/{compute-test,decode-test,train-step} "$build"/bin/{device-info,net-initialize,train-ctc})
 [[ -f $plugin ]] || die "$build has no CUDA plug-in. INSTALL says what it needs."
-require_files "${programs[@]}"
+require_files "${programs[@]}" "$build"/bin/{copy-feats,net-topology}
 
 work=$(mktemp -d)
 trap 'rm -rf "$work" "$archive.$$"' EXIT
@@ -30,8 +30,13 @@ if [[ -f $simulated ]]; then
   cp "$simulated" "$top/lib/simulated"
   binaries+=("$simulated")
 fi
-cp "$root"/{LICENSE,tests/gpu-check/run.sh,tests/bench/{train_step,torch_network}.py} "$top"
+cp "$root"/{LICENSE,tests/gpu-check/{run,timings,tests,training}.sh,tests/bench/{train_step,torch_network}.py} "$top"
 cp "$root"/utils/{common.sh,parse_options.sh} "$top/utils"
+
+make_task() { PATH=$build/bin:$PATH "$root/tests/gpu-check/make-task.sh" "$@" 2>"$work/log" || die "$(<"$work/log")"; }
+make_task "$top/task/full"
+# For the simulator, which is thousands of times slower than a card.
+make_task --utterances 40 --labels 6 --bands 3 --layers 1 --cells 12 --learn-rate 0.05 "$top/task/small"
 
 # glibc goes apart, because it serves only where the host's own is older.
 ldd "${binaries[@]}" | sed -n 's/ (0x[0-9a-f]*)$//; s/^\t\(.* => \)\?\(\/.*\)/\2/p' | sort -u >"$work/needs"
