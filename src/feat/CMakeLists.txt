@@ -12,7 +12,8 @@ ossicle_library(feat
     feature-computer.cc feature-config.cc feature-options.cc feature-stream.cc frame-kernel.cc
     frame-plan.cc
     # From frames to a network's input
-    augment.cc cmvn.cc deltas.cc frames.cc pipeline.cc
+    augment.cc band-levels.cc cmvn.cc deltas.cc frames.cc pause-filter.cc pauses.cc pipeline.cc
+    steady-sound.cc
   USES ossicle_io
   HIDES PkgConfig::sndfile PkgConfig::mpg123 PkgConfig::soxr PkgConfig::feat_highway)
 

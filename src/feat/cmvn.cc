@@ -121,7 +121,10 @@ std::vector<double> CmvnVariances(const DoubleMatrix& stats) {
   return variances;
 }
 
-void BlendCmvnVariances(std::span<const float> variances, double frames, DoubleMatrix* stats) {
+void BlendCmvnVariances(std::span<const float> variances, double frame_shift_ms,
+                        DoubleMatrix* stats) {
+  constexpr double kPriorMs = 20'000;
+  const double frames = kPriorMs / frame_shift_ms;
   const std::vector<double> own = CmvnVariances(*stats);
   if (own.size() != variances.size()) return;
   const double count = (*stats)(0, stats->cols() - 1);

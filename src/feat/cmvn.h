@@ -29,8 +29,11 @@ void ReverseCmvn(const DoubleMatrix& stats, bool norm_vars, Matrix* feats);
 /// Of each column. Empty if the statistics do not give them.
 std::vector<double> CmvnVariances(const DoubleMatrix& stats);
 
-/// Changes the variances as `frames` more frames would that had the same means, and `variances`.
-void BlendCmvnVariances(std::span<const float> variances, double frames, DoubleMatrix* stats);
+/// Makes a recording's statistics stand in for its speaker's. A sentence's variances say more of
+/// its pauses than of its speaker, so `variances`, the training speakers', count as 20 seconds of
+/// audio beside them. Its means stay its own, as they depend on the microphone.
+void BlendCmvnVariances(std::span<const float> variances, double frame_shift_ms,
+                        DoubleMatrix* stats);
 
 /// Changes `stats` so that normalising leaves the given columns as they are.
 void ExemptFromCmvn(std::span<const int> columns, DoubleMatrix* stats);

@@ -88,6 +88,14 @@ FeaturePipeline::FeaturePipeline(const PipelineOptions& options, const SpeakerSt
   speakers_ = std::make_unique<CmvnTable>(speakers.stats, speakers.utt2spk);
 }
 
+FeaturePipeline::FeaturePipeline(const PipelineOptions& options,
+                                 std::vector<float> speaker_variances, double frame_shift_ms)
+    : options_(options),
+      speaker_variances_(std::move(speaker_variances)),
+      frame_shift_ms_(frame_shift_ms) {
+  options.Check();
+}
+
 const DoubleMatrix* FeaturePipeline::RequireStats(const std::string& utterance) {
   return speakers_ ? &speakers_->For(utterance) : nullptr;
 }
@@ -97,15 +105,18 @@ void FeaturePipeline::Normalize(const std::string& utterance, Matrix* features) 
     throw Skip("not finite", "frame {} of its features holds NaN or infinity. Compute them again.",
                frame);
   }
-  if (options_.cmvn == CmvnScope::kSpeaker) {
+  if (speakers_) {
     ApplyCmvn(speakers_->For(utterance), options_.norm_vars, features);
     if (FindBadFrame(*features) >= 0) {
       throw Skip("not finite",
                  "its speaker's statistics hold NaN or infinity. Compute them again.");
     }
-  } else if (options_.cmvn == CmvnScope::kUtterance) {
+  } else if (options_.cmvn != CmvnScope::kNone) {
     DoubleMatrix stats;
     AccumulateCmvnStats(*features, &stats);
+    if (options_.cmvn == CmvnScope::kSpeaker) {
+      BlendCmvnVariances(speaker_variances_, frame_shift_ms_, &stats);
+    }
     ApplyCmvn(stats, options_.norm_vars, features);
   }
 }

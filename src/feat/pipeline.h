@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/matrix.h"
 #include "base/options.h"
@@ -55,6 +56,10 @@ class FeaturePipeline {
  public:
   FeaturePipeline(const PipelineOptions& options, const SpeakerStats& speakers);
 
+  /// For utterances whose speakers are unknown. The last two are as for BlendCmvnVariances.
+  FeaturePipeline(const PipelineOptions& options, std::vector<float> speaker_variances,
+                  double frame_shift_ms);
+
   const PipelineOptions& options() const { return options_; }
 
   /// Those of the utterance's speaker, valid until the next call; null unless CMVN is by speaker.
@@ -70,6 +75,8 @@ class FeaturePipeline {
  private:
   PipelineOptions options_;
   std::unique_ptr<CmvnTable> speakers_;
+  std::vector<float> speaker_variances_;
+  double frame_shift_ms_ = 0;
 };
 
 }  // namespace ossicle

@@ -4,13 +4,32 @@
 #include <cmath>
 #include <utility>
 
+#include "feat/feature-config.h"
+#include "feat/pauses.h"
+
 namespace ossicle {
+namespace {
+
+double FrameShiftMs(const std::string& feature_config) {
+  return (IsFeatureConfig(feature_config) ? ParseFeatureConfig(feature_config, "the model")
+                                          : FeatureOptions(FeatureKind::kFbank))
+      .frame_shift_ms;
+}
+
+}  // namespace
 
 Scorer::Scorer(Device& device, const Model& model, const SpeakerStats& speakers,
                std::vector<float> offsets)
     : device_(device),
       model_(model),
       pipeline_(model.pipeline, speakers),
+      network_(device, model.topology, model.weights, Network::Use::kScoring),
+      offsets_(std::move(offsets)) {}
+
+Scorer::Scorer(Device& device, const Model& model, std::vector<float> offsets)
+    : device_(device),
+      model_(model),
+      pipeline_(model.pipeline, model.speaker_variances, FrameShiftMs(model.feature_config)),
       network_(device, model.topology, model.weights, Network::Use::kScoring),
       offsets_(std::move(offsets)) {}
 
@@ -30,17 +49,20 @@ std::vector<Matrix> Scorer::Forward(std::span<const Matrix> inputs) {
   SequenceLayout layout;
   std::vector<float> frames;
   for (const Matrix& input : inputs) {
+    if (input.empty()) continue;
     layout.Append(input.rows());
     frames.insert(frames.end(), input.values().begin(), input.values().end());
   }
+  std::vector<Matrix> outputs(inputs.size(), Matrix(0, model_.topology.output_dim()));
+  if (frames.empty()) return outputs;
   const Tensor logits = network_.Score(layout, frames);
   const SequenceLayout& scored = network_.output_layout();
   device_.LogSoftmax(logits, logits);
 
-  std::vector<Matrix> outputs;
-  for (int i = 0; i < scored.num_sequences(); ++i) {
-    Matrix& output = outputs.emplace_back(scored.length(i), logits.cols);
-    const size_t first = static_cast<size_t>(scored.start(i)) * logits.cols;
+  for (int i = 0, sequence = 0; i < std::ssize(inputs); ++i) {
+    if (inputs[i].empty()) continue;
+    Matrix& output = outputs[i] = Matrix(scored.length(sequence), logits.cols);
+    const size_t first = static_cast<size_t>(scored.start(sequence++)) * logits.cols;
     device_.Download(logits.Part(first, output.rows(), output.cols()), output.values());
   }
   return outputs;

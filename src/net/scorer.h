@@ -17,6 +17,9 @@ class Scorer {
   Scorer(Device& device, const Model& model, const SpeakerStats& speakers,
          std::vector<float> offsets);
 
+  /// For utterances whose speakers are unknown. Each is normalised by itself.
+  Scorer(Device& device, const Model& model, std::vector<float> offsets);
+
   /// Log-posteriors plus the offsets, [frames, units + 1]. Throws a Skip for unusable features.
   Matrix Score(const std::string& utterance, Matrix features);
 
@@ -25,7 +28,8 @@ class Scorer {
   /// The network's input. Throws a Skip for unusable features.
   Matrix Prepare(const std::string& utterance, Matrix features);
 
-  /// The log-posteriors of each input. No utterance affects another's, beyond rounding.
+  /// The log-posteriors of each input. No utterance affects another's, beyond rounding. An
+  /// input may be empty.
   std::vector<Matrix> Forward(std::span<const Matrix> inputs);
 
   /// Adds the offsets. Throws a Skip if the network overflowed.

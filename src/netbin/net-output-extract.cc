@@ -1,8 +1,12 @@
 #include <cmath>
+#include <deque>
 #include <new>
 
 #include "base/tool.h"
 #include "compute/select-device.h"
+#include "feat/feature-config.h"
+#include "feat/pauses.h"
+#include "io/input.h"
 #include "io/table-batches.h"
 #include "io/table-writer.h"
 #include "net/priors.h"
@@ -17,7 +21,8 @@ constexpr ToolDoc kDoc{
     .example = "net-output-extract --apply-log exp/final.nnet scp:data/test/feats.scp ark:-",
     .details =
         "The model applies the CMVN, stacking, subsampling and deltas that it was trained with.\n"
-        "Decoders need --apply-log.",
+        "Pauses do not go through the network, and get a certain blank. Features whose settings\n"
+        "differ from the model's are refused.",
 };
 
 struct ProgramOptions {
@@ -27,6 +32,8 @@ struct ProgramOptions {
   int frame_limit = 0;
   PriorOptions priors;
   SpeakerStats speakers;
+  bool speaker_stats = true;
+  PauseOptions pauses;
   DeviceOptions device;
 
   void Register(Options& options) {
@@ -40,6 +47,10 @@ struct ProgramOptions {
                 "alone. 0 means 4096 on the CPU and 32768 on a GPU.");
     priors.Register(options);
     speakers.Register(options);
+    options.Add("speaker-stats", &speaker_stats,
+                "If false, a model with --cmvn=speaker normalises each utterance alone, as in "
+                "transcribe.");
+    pauses.Register(options);
     device.Register(options);
   }
 
@@ -67,25 +78,56 @@ std::vector<Matrix> Forward(Scorer& scorer, std::span<const Matrix> inputs) {
   }
 }
 
+/// Refuses features of other settings than the model's. A model that lacks them takes the
+/// features'.
+void CheckFeatures(const PauseOptions& options, const Arguments& args, Model& model) {
+  const std::string name = options.FindFeatureConfig(args[1]);
+  if (name.empty()) return;
+  if (IsFeatureConfig(model.feature_config)) {
+    RequireSameFeatures(ReadAll(name), name, model.feature_config, args[0]);
+  } else {
+    model.feature_config = ReadAll(name);
+  }
+}
+
+/// Which of an utterance's frames the network hears.
+struct Selection {
+  std::vector<int> speech;
+  int num_frames;
+};
+
 Tally ScoreAll(const ProgramOptions& options, const Arguments& args) {
   Model model = Model::Read(args[0]);
   if (!options.units.empty()) model.AdoptUnits(options.units, args[0]);
+  CheckFeatures(options.pauses, args, model);
+  const PauseDetector detector =
+      options.pauses.skip_pauses ? PauseDetector::For(model.feature_config) : PauseDetector();
   const std::vector<float> offsets = PriorOffsets(options.priors, model);
   if (!offsets.empty() && !options.apply_log) {
     throw Error("priors apply to logarithms. Add --apply-log=true.");
   }
   const std::unique_ptr<Device> device = SelectDevice(options.device);
-  Scorer scorer(*device, model, options.speakers, offsets);
+  Scorer scorer = options.speaker_stats ? Scorer(*device, model, options.speakers, offsets)
+                                        : Scorer(*device, model, offsets);
+  std::deque<Selection> selections;  // Of the utterances on their way through the network.
 
   TableWriter writer(args[2]);
   Tally tally = ForEachBatch(
       args[1], options.LimitsOn(*device, model.topology.stride()),
-      [&](const std::string& key, Matrix features) {
-        return scorer.Prepare(key, std::move(features));
+      [&](const std::string& key, const Matrix& features) {
+        if (features.empty()) throw Skip("empty", "it has no frames.");
+        std::vector<int> speech = detector.SpeechFrames(features);
+        Matrix input =
+            speech.empty() ? Matrix() : scorer.Prepare(key, SelectFrames(features, speech));
+        selections.push_back({std::move(speech), features.rows()});
+        return input;
       },
       [&](std::span<const Matrix> inputs) { return Forward(scorer, inputs); },
-      [&](const std::string& key, Matrix log_posteriors) {
-        Matrix scores = scorer.Finish(std::move(log_posteriors));
+      [&](const std::string& key, const Matrix& log_posteriors) {
+        const auto [speech, num_frames] = std::move(selections.front());
+        selections.pop_front();
+        Matrix scores =
+            scorer.Finish(RestorePauses(log_posteriors, speech, num_frames, model.Subsampling()));
         if (!options.apply_log) {
           for (float& score : scores.values()) score = std::exp(score);
         }

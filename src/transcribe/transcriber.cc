@@ -2,12 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
-#include <sstream>
 #include <utility>
 
 #include "base/log.h"
 #include "base/progress.h"
-#include "base/text.h"
 #include "decode/greedy.h"
 
 namespace ossicle {
@@ -20,10 +18,6 @@ constexpr double kLatestCut = 0.9;
 // The weight of each window's statistics in the next one's, so that they follow a new speaker.
 constexpr double kStatsMemory = 0.5;
 
-// A sentence's variances say more of its pauses than of its speaker, so the training speakers'
-// count as this much audio beside them. Its means stay its own, as they depend on the microphone.
-constexpr double kPriorSeconds = 20;
-
 Model WithoutCmvn(Model model) {
   model.pipeline.cmvn = CmvnScope::kNone;
   return model;
@@ -35,35 +29,30 @@ FeatureOptions ForStreaming(FeatureOptions options) {
   return options;
 }
 
-Matrix FirstRows(std::span<const float> values, int rows, int cols) {
-  return {rows, cols, {values.begin(), values.begin() + int64_t{rows} * cols}};
+Matrix FirstRows(const Matrix& matrix, int rows) {
+  const std::span<const float> values = matrix.values().first(int64_t{rows} * matrix.cols());
+  return {rows, matrix.cols(), {values.begin(), values.end()}};
+}
+
+/// Turns a word's times from frames of a window to frames of the recording, which are `places`. A
+/// word that seems to span a pause keeps its longest part.
+void PlaceInRecording(std::span<const int64_t> places, SpokenWord* word) {
+  const int size = static_cast<int>(places.size());
+  const int first = std::clamp(static_cast<int>(word->begin), 0, size - 1);
+  const int end = std::clamp(static_cast<int>(std::ceil(word->end)), first + 1, size);
+  int part_first = first;
+  int part_end = first;
+  for (int start = first, frame = first + 1; frame <= end; ++frame) {
+    if (frame < end && places[frame] == places[frame - 1] + 1) continue;
+    if (frame - start > part_end - part_first) part_first = start, part_end = frame;
+    start = frame;
+  }
+  const auto shift = static_cast<double>(places[part_first] - part_first);
+  word->begin = (part_first == first ? word->begin : part_first) + shift;
+  word->end = (part_end == end ? word->end : part_end) + shift;
 }
 
 }  // namespace
-
-FeatureOptions FeaturesOf(const Model& model) {
-  const std::string_view heading = Trim(Split(model.feature_config, '\n').front());
-  FeatureKind kind = FeatureKind::kFbank;
-  if (heading == "# mfcc") {
-    kind = FeatureKind::kMfcc;
-  } else if (heading == "# spectrogram") {
-    kind = FeatureKind::kSpectrogram;
-  } else if (heading != "# fbank") {
-    throw Error(
-        "it does not say how its features were computed. Give --feature-config a file of "
-        "\"# fbank\", \"# mfcc\" or \"# spectrogram\" and then that program's options, as is "
-        "feats.conf in a data directory.");
-  }
-  FeatureOptions features(kind);
-  Options options;
-  features.Register(options);
-  std::istringstream config(model.feature_config);
-  options.ReadConfig(config, "its features' configuration");
-  features.allow_downsample = features.allow_upsample = true;
-  features.min_duration = 0;
-  features.channel = -1;
-  return features;
-}
 
 int ChooseCut(const Matrix& log_posteriors, int first, int end, int space) {
   // A frame without a letter scores over a half, so a run's sum grows with its length.
@@ -87,6 +76,7 @@ Transcriber::Transcriber(Device& device, Model model, const FeatureOptions& feat
       model_(WithoutCmvn(std::move(model))),
       features_(features),
       computer_(ForStreaming(features)),
+      pauses_(features),
       scorer_(device, model_, {}, std::move(offsets)),
       finder_(finder),
       space_(Speller(model_.units, {}).space()),
@@ -97,18 +87,25 @@ Transcriber::Transcriber(Device& device, Model model, const FeatureOptions& feat
 
 Transcript Transcriber::Transcribe(const Audio& audio, const std::string& name) {
   const double frame_seconds = features_.FrameShift() / features_.sample_frequency;
-  Position position;
+  Position position{.filter = {pauses_, features_.Dim()}, .earlier_stats = {}, .words = {}};
+  const auto advance_whole_windows = [&] {
+    while (position.filter.speech().size() > window_frames_) Advance(position, /*is_last=*/false);
+  };
   Progress progress;
   const bool has_sound = computer_.Stream(audio, name, [&](const Matrix& frames) {
-    position.pending.insert(position.pending.end(), frames.values().begin(), frames.values().end());
-    while (std::ssize(position.pending) / features_.Dim() > window_frames_) {
-      Advance(position, /*is_last=*/false);
-      progress.Show(position.first_frame * frame_seconds / audio.Seconds(), name);
+    position.filter.Accept(frames);
+    advance_whole_windows();
+    if (progress.Due()) {
+      progress.Show(position.filter.num_accepted() * frame_seconds / audio.Seconds(), name);
     }
   });
-  if (!has_sound || position.pending.empty()) {
+  position.filter.Finish();
+  advance_whole_windows();
+  if (!has_sound || position.filter.speech().size() == 0) {
     Warn("{} is {}, so it has no words.", name,
-         position.pending.empty() ? "shorter than a frame" : "digital silence");
+         position.filter.num_accepted() == 0 ? "shorter than a frame"
+         : has_sound                         ? "without speech"
+                                             : "digital silence");
     return {name, audio.Seconds(), {}};
   }
   Advance(position, /*is_last=*/true);
@@ -120,9 +117,9 @@ Transcript Transcriber::Transcribe(const Audio& audio, const std::string& name) 
 }
 
 void Transcriber::Advance(Position& position, bool is_last) {
-  const int dim = features_.Dim();
-  const int frames = is_last ? static_cast<int>(position.pending.size()) / dim : window_frames_;
-  Matrix window = FirstRows(position.pending, frames, dim);
+  FrameQueue& speech = position.filter.speech();
+  const int frames = is_last ? speech.size() : window_frames_;
+  Matrix window = speech.Peek(frames);
   Normalize(position, &window);
   const Matrix input = scorer_.Prepare("", std::move(window));
   Matrix log_posteriors = std::move(scorer_.Forward({&input, 1}).front());
@@ -130,17 +127,17 @@ void Transcriber::Advance(Position& position, bool is_last) {
     const int cut =
         ChooseCut(log_posteriors, static_cast<int>(kEarliestCut * log_posteriors.rows()),
                   static_cast<int>(kLatestCut * log_posteriors.rows()), space_);
-    log_posteriors = FirstRows(log_posteriors.values(), cut, log_posteriors.cols());
+    log_posteriors = FirstRows(log_posteriors, cut);
   }
   const int step = model_.Subsampling();
   const int taken = std::min(frames, log_posteriors.rows() * step);
   for (SpokenWord& word : finder_.Find(scorer_.Finish(std::move(log_posteriors)))) {
-    word.begin = position.first_frame + word.begin * step;
-    word.end = position.first_frame + word.end * step;
+    word.begin *= step;
+    word.end *= step;
+    PlaceInRecording(speech.places().first(taken), &word);
     position.words.push_back(std::move(word));
   }
-  position.first_frame += taken;
-  position.pending.erase(position.pending.begin(), position.pending.begin() + taken * dim);
+  speech.Pop(taken);
 }
 
 void Transcriber::Normalize(Position& position, Matrix* features) const {
@@ -149,8 +146,7 @@ void Transcriber::Normalize(Position& position, Matrix* features) const {
   AccumulateCmvnStats(*features, &position.earlier_stats);
   DoubleMatrix stats = position.earlier_stats;
   if (cmvn_ == CmvnScope::kSpeaker) {
-    BlendCmvnVariances(model_.speaker_variances, 1000 * kPriorSeconds / features_.frame_shift_ms,
-                       &stats);
+    BlendCmvnVariances(model_.speaker_variances, features_.frame_shift_ms, &stats);
   }
   ApplyCmvn(stats, cmvn_ != CmvnScope::kNone && model_.pipeline.norm_vars, features);
 }

@@ -4,20 +4,19 @@
 #include <vector>
 
 #include "feat/feature-computer.h"
+#include "feat/pause-filter.h"
 #include "net/scorer.h"
 #include "transcribe/word-finder.h"
 
 namespace ossicle {
 
-/// The options of the features that a model was trained on, from its feature_config.
-FeatureOptions FeaturesOf(const Model& model);
-
 /// The middle of the longest pause among the frames [first, end) of log-posteriors, or the frame
 /// most like one. `space` is the column of the unit between words, or negative.
 int ChooseCut(const Matrix& log_posteriors, int first, int end, int space);
 
-/// Turns recordings into words. A long one goes through the network a window at a time, and each
-/// window ends in a pause, where the next begins. Memory does not grow with it, but for its words.
+/// Turns recordings into words. Pauses are cut out, and the rest goes through the network a window
+/// at a time. Each window ends between words, where the next begins. Memory does not grow with it,
+/// but for its words.
 class Transcriber {
  public:
   /// `offsets` are as for Scorer. The device and the finder must outlive this.
@@ -30,8 +29,7 @@ class Transcriber {
  private:
   /// Where a recording stands.
   struct Position {
-    std::vector<float> pending;  ///< features from `first_frame` on
-    int64_t first_frame = 0;
+    PauseFilter filter;
     DoubleMatrix earlier_stats;
     std::vector<SpokenWord> words;
   };
@@ -43,6 +41,7 @@ class Transcriber {
   Model model_;  // Without CMVN, which has no speaker here.
   FeatureOptions features_;
   FeatureComputer computer_;
+  PauseDetector pauses_;
   Scorer scorer_;
   WordFinder& finder_;
   int space_;

@@ -47,7 +47,7 @@ TEST(CmvnTest, BlendingWeighsVariancesByFramesAndKeepsTheMeans) {
   Matrix feats(2, 2, {1, 10, 5, 30});
   DoubleMatrix stats = StatsOf(feats);
   EXPECT_EQ(CmvnVariances(stats), (std::vector<double>{4, 100}));
-  BlendCmvnVariances(std::vector<float>{20, 0}, /*frames=*/6, &stats);
+  BlendCmvnVariances(std::vector<float>{20, 0}, /*frame_shift_ms=*/20'000.0 / 6, &stats);
   EXPECT_EQ(CmvnVariances(stats), (std::vector<double>{16, 25}));
   ApplyCmvn(stats, /*norm_vars=*/true, &feats);
   EXPECT_EQ(feats, Matrix(2, 2, {-0.5, -2, 0.5, 2}));

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "feat/pauses.h"
+
+namespace ossicle {
+
+/// Frames in order, each with its place in a recording.
+class FrameQueue {
+ public:
+  explicit FrameQueue(int dim) : dim_(dim) {}
+
+  int size() const { return static_cast<int>(places_.size()); }
+  std::span<const int64_t> places() const { return places_; }
+  Matrix Peek(int count) const;
+
+  void Push(std::span<const float> frame, int64_t place);
+  void Pop(int count);
+
+ private:
+  int dim_;
+  std::vector<float> values_;
+  std::vector<int64_t> places_;
+};
+
+/// Takes the pauses out of a stream of features, in bounded memory.
+class PauseFilter {
+ public:
+  PauseFilter(PauseDetector detector, int dim)
+      : detector_(std::move(detector)), held_(dim), speech_(dim) {}
+
+  void Accept(const Matrix& frames);
+  void Finish() { Decide(/*context=*/0); }
+
+  int64_t num_accepted() const { return num_accepted_; }
+
+  /// The frames that are known to be speech, for the caller to pop.
+  FrameQueue& speech() { return speech_; }
+
+ private:
+  void Decide(int context);
+
+  PauseDetector detector_;
+  FrameQueue held_;  // The undecided frames, and some before them.
+  FrameQueue speech_;
+  int64_t first_undecided_ = 0;
+  int64_t num_accepted_ = 0;
+};
+
+}  // namespace ossicle

@@ -1,0 +1,62 @@
+#pragma once
+
+// A network that has learnt from trimmed sentences fails on others: pauses shift the statistics of
+// CMVN, and it finds words in them. So pauses are cut out before both. See docs/silence.md.
+
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/matrix.h"
+#include "base/options.h"
+#include "feat/feature-options.h"
+
+namespace ossicle {
+
+/// Tells the frames that a network should hear from those of pauses. Copies are cheap.
+class PauseDetector {
+ public:
+  /// Keeps every frame.
+  PauseDetector() = default;
+  explicit PauseDetector(const FeatureOptions& options);
+
+  /// For the features that a feats.conf describes. If the text is none, as in a model that was
+  /// trained on matrices of unknown origin, every frame is kept.
+  static PauseDetector For(const std::string& feature_config);
+
+  /// The frames to keep, in order; none if there is no speech. All are kept of features that are
+  /// not finite or have another width, for the caller's checks to find.
+  std::vector<int> SpeechFrames(const Matrix& features) const;
+
+  /// The frames to either side on which a decision can depend.
+  int Context() const;
+
+ private:
+  class Rules;
+  std::shared_ptr<const Rules> rules_;
+};
+
+/// How a program that reads a table of features learns what they are.
+struct PauseOptions {
+  bool skip_pauses = true;
+  std::string feature_config;
+
+  void Register(Options& options);
+
+  /// The name of --feature-config, or else of a feats.conf beside the table's scp file, or "".
+  std::string FindFeatureConfig(const std::string& rspecifier) const;
+};
+
+/// Whether the text is a feats.conf. A model may keep any note of its features, or none.
+bool IsFeatureConfig(const std::string& text);
+
+/// The given rows.
+Matrix SelectFrames(const Matrix& features, std::span<const int> frames);
+
+/// Spreads the log-posteriors of the `speech` frames over the whole utterance, with a certain blank
+/// in the pauses. `subsampling` is the features' frames to each frame of scores.
+Matrix RestorePauses(const Matrix& log_posteriors, std::span<const int> speech, int num_frames,
+                     int subsampling);
+
+}  // namespace ossicle

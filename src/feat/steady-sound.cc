@@ -1,0 +1,197 @@
+#include "feat/steady-sound.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+namespace ossicle {
+namespace {
+
+// Levels are averaged over this many frames to either side, which parts drift from flicker.
+constexpr int kSmoothing = 2;
+
+// Variances, in squared decibels.
+constexpr double kImperceptibleDrift = 0.1;
+constexpr double kLargestDrift = 2.5;
+constexpr float kSameSound = 4;
+
+/// Whether the `length` frames from each frame on are steady. Noise flickers from frame to frame
+/// more than it drifts, at any level and in bands of any width. Speech drifts more than it
+/// flickers.
+std::vector<bool> SteadyWindows(const Matrix& levels, int length) {
+  const int bands = levels.cols();
+  // Running sums of each band's smooth level, of their squares, and of the squared flicker.
+  DoubleMatrix sums(levels.rows() - 2 * kSmoothing + 1, bands + 2);
+  for (int row = 0; row + 1 < sums.rows(); ++row) {
+    std::ranges::copy(sums.Row(row), sums.Row(row + 1).begin());
+    for (int band = 0; band < bands; ++band) {
+      double smooth = 0;
+      for (int i = 0; i <= 2 * kSmoothing; ++i) smooth += levels(row + i, band);
+      smooth /= 2 * kSmoothing + 1;
+      const double flicker = levels(row + kSmoothing, band) - smooth;
+      sums(row + 1, band) += smooth;
+      sums(row + 1, bands) += smooth * smooth;
+      sums(row + 1, bands + 1) += flicker * flicker;
+    }
+  }
+  const int count = length - 2 * kSmoothing;
+  std::vector<bool> steady(levels.rows() - length + 1);
+  for (int first = 0; first < std::ssize(steady); ++first) {
+    const auto mean = [&](int col) {
+      return (sums(first + count, col) - sums(first, col)) / count;
+    };
+    double drift = mean(bands);
+    for (int band = 0; band < bands; ++band) drift -= mean(band) * mean(band);
+    steady[first] =
+        drift / bands < std::min(kImperceptibleDrift + mean(bands + 1) / bands, kLargestDrift);
+  }
+  return steady;
+}
+
+/// Tells frames like those of a sample from all others.
+class SoundModel {
+ public:
+  SoundModel(const Matrix& levels, FrameRange sample)
+      : levels_(levels), mean_(MeanLevels(levels, sample)) {
+    std::vector<float> distances;
+    distances.reserve(sample.size());
+    for (int frame = sample.begin; frame < sample.end; ++frame) {
+      distances.push_back(LevelDistance(levels.Row(frame), mean_));
+    }
+    const auto median = distances.begin() + sample.size() / 2;
+    std::ranges::nth_element(distances, median);
+    limit_ = 4 * *median + 1;
+  }
+
+  bool Fits(int frame) const { return LevelDistance(levels_.Row(frame), mean_) <= limit_; }
+
+ private:
+  const Matrix& levels_;
+  std::vector<float> mean_;
+  float limit_;
+};
+
+/// Moves each end of `range` to where its sound stops, within `bounds`.
+FrameRange FitEnds(const Matrix& levels, FrameRange range, FrameRange bounds, int sample_length) {
+  const SoundModel head(levels, {range.begin, range.begin + sample_length});
+  const SoundModel tail(levels, {range.end - sample_length, range.end});
+  range.begin = std::max(range.begin, bounds.begin);
+  while (range.size() > 0 && !head.Fits(range.begin)) ++range.begin;
+  while (range.begin > bounds.begin && head.Fits(range.begin - 1)) --range.begin;
+  while (range.size() > 0 && !tail.Fits(range.end - 1)) --range.end;
+  while (range.end < bounds.end && tail.Fits(range.end)) ++range.end;
+  return range;
+}
+
+bool Continues(const Matrix& levels, FrameRange earlier, FrameRange later, int sample_length) {
+  earlier.begin = std::max(earlier.begin, earlier.end - sample_length);
+  later.end = std::min(later.end, later.begin + sample_length);
+  return later.begin - earlier.end <= kSmoothing &&
+         LevelDistance(MeanLevels(levels, earlier), MeanLevels(levels, later)) < kSameSound;
+}
+
+float MixLevels(float a, float b, float share_of_a) {
+  return 10 * std::log10(share_of_a * std::pow(10.0F, a / 10) +
+                         (1 - share_of_a) * std::pow(10.0F, b / 10));
+}
+
+}  // namespace
+
+std::vector<float> MeanLevels(const Matrix& levels, FrameRange range) {
+  std::vector<float> means(levels.cols());
+  for (int frame = range.begin; frame < range.end; ++frame) {
+    for (int band = 0; band < levels.cols(); ++band) {
+      means[band] += levels(frame, band) / range.size();
+    }
+  }
+  return means;
+}
+
+float LevelDistance(std::span<const float> a, std::span<const float> b) {
+  float sum = 0;
+  for (size_t band = 0; band < a.size(); ++band) sum += (a[band] - b[band]) * (a[band] - b[band]);
+  return sum / a.size();
+}
+
+std::vector<FrameRange> FindSteadyRanges(const Matrix& levels, int shortest) {
+  shortest = std::max(shortest, 6 * kSmoothing);
+  if (levels.rows() < shortest) return {};
+  const std::vector<bool> steady = SteadyWindows(levels, shortest);
+  std::vector<FrameRange> ranges;
+  for (int first = 0; first < std::ssize(steady); ++first) {
+    if (!steady[first]) continue;
+    int last = first;
+    while (last + 1 < std::ssize(steady) && steady[last + 1]) ++last;
+    const FrameRange free{ranges.empty() ? 0 : ranges.back().end, levels.rows()};
+    const FrameRange range = FitEnds(levels, {first, last + shortest}, free, shortest);
+    first = last;
+    if (range.size() <= 0) continue;
+    if (!ranges.empty() && Continues(levels, ranges.back(), range, shortest)) {
+      ranges.back().end = range.end;
+    } else {
+      ranges.push_back(range);
+    }
+  }
+  return ranges;
+}
+
+SpliceLocator::SpliceLocator(std::span<const float> window, int shift)
+    : energy_before_{0}, shift_(shift) {
+  for (const float weight : window) {
+    energy_before_.push_back(energy_before_.back() + weight * weight);
+  }
+  const float total = energy_before_.back();
+  for (float& energy : energy_before_) energy /= total;
+}
+
+double SpliceLocator::frame_length() const { return (energy_before_.size() - 1.0) / shift_; }
+
+double SpliceLocator::Onset(const Matrix& levels, std::span<const float> sound, int frame) const {
+  return frame + frame_length() - Distance(levels, sound, frame, -1);
+}
+
+double SpliceLocator::Offset(const Matrix& levels, std::span<const float> sound, int frame) const {
+  return frame + Distance(levels, sound, frame, 1);
+}
+
+double SpliceLocator::Distance(const Matrix& levels, std::span<const float> sound, int frame,
+                               int direction) const {
+  constexpr int kStepsPerShift = 8;
+  // A frame that begins this near the splice holds next to nothing from before it.
+  constexpr double kNegligibleOverlap = 0.3;
+  // The splice itself is a click, so the frames over it may be louder than both sides.
+  constexpr float kCostOfExcess = 0.3;
+
+  const auto row = [&](int i) {
+    return levels.Row(std::clamp(frame + direction * i, 0, levels.rows() - 1));
+  };
+  const int reach = static_cast<int>(std::ceil(frame_length())) + 2;
+  // Each candidate must explain the same frames: by the sound, by a mixture, or by the next frame.
+  const auto misfit = [&](double distance) {
+    const int first_clear = static_cast<int>(std::ceil(distance - kNegligibleOverlap));
+    float cost = 0;
+    for (int i = -2; i <= reach; ++i) {
+      const float share = energy_before_[std::clamp<int>((distance - i) * shift_, 0,
+                                                         std::ssize(energy_before_) - 1)];
+      for (int band = 0; band < levels.cols(); ++band) {
+        const float expected = i >= first_clear
+                                   ? row(i + 1)[band]
+                                   : MixLevels(sound[band], row(first_clear)[band], share);
+        const float excess = row(i)[band] - expected;
+        cost +=
+            excess > 0 && i < first_clear && share < 1 ? kCostOfExcess * excess : std::abs(excess);
+      }
+    }
+    return cost;
+  };
+
+  double best = 0;
+  float least = std::numeric_limits<float>::infinity();
+  for (int step = 0; step <= reach * kStepsPerShift; ++step) {
+    const double distance = static_cast<double>(step) / kStepsPerShift;
+    if (const float cost = misfit(distance); cost < least) best = distance, least = cost;
+  }
+  return best;
+}
+
+}  // namespace ossicle
