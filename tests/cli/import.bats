@@ -252,3 +252,15 @@ same_as_clean() {
   expect_lines dict/lexicon.txt ',COMMA K AA M AH' '<NOISE> NSN' '<UNK> SPN' 'A AH' 'A EY' \
     "CAT'S K AE T S" "ROSE'S R OW Z IH Z" 'ROSE-CAT R OW Z K AE T'
 }
+
+@test "an English lexicon's probabilities and phrases never become phones" {
+  write_lines words A
+  write_lines cmudict $'a\t0.5\t1.0\tAH0'
+  utils/prepare_cmu_dict.pl cmudict words dict
+  grep -x 'A AH' dict/lexicon.txt
+  for line in $'old age\tOW1 L D EY1 JH' 'new york N UW1 Y AO1 R K'; do
+    write_lines cmudict 'a AH0' "$line"
+    run -1 utils/prepare_cmu_dict.pl cmudict words dict
+    expect_output "cmudict:2: expected one word"
+  done
+}

@@ -6,26 +6,31 @@ use strict;
 use warnings;
 
 use Exporter         qw(import);
-use List::Util       qw(uniq);
+use List::Util       qw(any uniq);
 use Ossicle::DataDir ();
 use Ossicle::Script  qw(fail inform);
-use Ossicle::Table   qw(each_record fields write_files make_folder);
+use Ossicle::Table   qw(each_line fields write_files make_folder);
 
 our @EXPORT_OK = qw(read_cmu_dictionary write_set write_lexicon write_lm_text);
 
 # A hash of word => [pronunciations] from a dictionary in CMU's form, in which WORD(2) is a variant
-# of WORD. Stress marks are dropped.
+# of WORD. Stress marks are dropped, as are any probabilities before the phones.
 sub read_cmu_dictionary {
     my ($path) = @_;
     my %dictionary;
-    each_record(
+    each_line(
         $path,
         sub {
-            my ($word, $phones, $place) = @_;
-            return if $word =~ /^;;;/;
-            $phones = join ' ', fields($phones =~ s/(?:^|[ \t])#.*//r =~ tr/0-9//dr);
-            fail("$place: the word $word has no phones.") if $phones eq '';
-            push @{ $dictionary{ $word =~ s/\([0-9]+\)\z//r } }, $phones;
+            my ($line, $place) = @_;
+            return if $line =~ /^;;;/;
+            my ($word, @phones) = fields($line =~ s/[ \t]#.*//r);
+            shift @phones while @phones && $phones[0] =~ /^[0-9]*[.,]?[0-9]+(?:e-[0-9]+)?\z/;
+            tr/0-9//d for @phones;
+            fail("$place: the word $word has no phones.") if !@phones;
+            my $is_phrase = $line =~ /^[^\t #]+ +[^\t #0-9][^\t#]*\t+[^\t #]/;
+            fail("$place: expected one word, and then phones such as K AE1 T. Join words with _.")
+              if $is_phrase || any { !/^(?:[A-Za-z]{1,3}|[+]\w+[+])\z/a } @phones;
+            push @{ $dictionary{ $word =~ s/\([0-9]+\)\z//r } }, "@phones";
         }
     );
     return \%dictionary;

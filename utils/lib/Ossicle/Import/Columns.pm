@@ -5,15 +5,13 @@ package Ossicle::Import::Columns;
 use strict;
 use warnings;
 
-use List::Util      qw(first);
+use List::Util      qw(any first);
 use Ossicle::Script qw(fail);
 use Ossicle::Table  qw(trimmed);
 
 # A time's name may end in its unit.
-my %UNITS_IN_A_SECOND = (
-    (map { $_ => 1 } '', qw(s sec secs seconds inseconds)),
-    (map { $_ => 1000 } qw(ms msec millis milliseconds)),
-);
+my @SECONDS      = qw(s sec secs seconds inseconds);
+my @MILLISECONDS = qw(ms msec millis milliseconds);
 
 my $GROUPED = qr/^[1-9]\d{0,2},\d{3}\z/a;
 
@@ -89,9 +87,9 @@ sub _check_separators {
     my ($self, $place, @times) = @_;
     $self->{has_point} ||= grep { /[.]/ } @times;
     $self->{grouped} //= "$place: $_" for grep { /$GROUPED/ } @times;
-    fail(
-"$self->{grouped} could be thousands, as other times have a decimal point. Write it without a comma."
-    ) if $self->{has_point} && $self->{grouped};
+    fail(   "$self->{grouped} could be thousands, as other times have a decimal point. "
+          . 'Write it without a comma.')
+      if $self->{has_point} && $self->{grouped};
     return;
 }
 
@@ -117,22 +115,17 @@ sub _span {
 
 sub _seconds {
     my ($place, $name, $value) = @_;
-
-    my $unit =
-      first { _key($name) =~ /$_\z/ } grep { $UNITS_IN_A_SECOND{$_} > 1 } keys %UNITS_IN_A_SECOND;
-
-    fail(
-        "$place: its $name of $value could be thousands. Write whole milliseconds, in digits alone."
-    ) if $unit && $value =~ /$GROUPED/;
+    my $is_in_ms = any { _key($name) =~ /$_\z/ } @MILLISECONDS;
+    fail("$place: its $name of $value could be thousands. Write it without a comma.")
+      if $is_in_ms && $value =~ $GROUPED;
     my $number = $value =~ tr/,/./r;
-    return $number / $UNITS_IN_A_SECOND{ $unit // '' }
+    return $number / ($is_in_ms ? 1000 : 1)
       if $number =~ /^[+]?(?:\d+[.]?\d*|[.]\d+)(?:e[-+]?\d+)?\z/ai && $number < 1e12;
 
     # A spreadsheet takes 1:30 for hours and minutes, so minutes and seconds need a fraction.
     my ($hours, $minutes, $seconds) = $number =~ /^(?:(\d{1,3}):)?(\d\d?):([0-5]\d(?:[.]\d+)?)\z/a;
-    fail(
-"$place: its $name must be seconds, such as 12.5, or a time such as 0:01:30, not \"$value\"."
-    ) if !defined $seconds || !(defined $hours || $seconds =~ /[.]/);
+    fail("$place: its $name must be seconds, such as 12.5 or 0:01:30, not \"$value\".")
+      if !defined $seconds || !(defined $hours || $seconds =~ /[.]/);
     return 3600 * ($hours // 0) + 60 * $minutes + $seconds;
 }
 
@@ -140,7 +133,7 @@ sub _with_units {
     my @names = @_;
     my @all;
     for my $name (@names) {
-        push @all, map { $name . $_ } sort keys %UNITS_IN_A_SECOND;
+        push @all, map { $name . $_ } '', @SECONDS, @MILLISECONDS;
     }
     return @all;
 }
