@@ -9,7 +9,7 @@ utterance, worst first, which is far below 0 where the transcript is wrong.
   --oov WORD        the lexicon's entry for unknown words (default: <UNK> or <unk>)
   --max-active N    most states to keep at a frame, two for each unit (default: 8000)
   --nj N            most jobs to run (default: 4)
-  --num-threads N   threads for the network in each job (default: 1)
+  --num-threads N   threads for the network in each job (default: 1, or 4 with a GPU)
   --use-gpu yes|no  run the network on a GPU, one for each job (default: no)
   --cmd COMMAND     the job launcher (default: utils/run.pl)
 Example: steps/align_ctc.sh data/train data/lang exp/blstm exp/blstm/ali_train"
@@ -18,14 +18,12 @@ mdl=final.nnet
 oov=
 max_active=8000
 nj=4
-num_threads=1
+num_threads=
 use_gpu=no
 cmd=utils/run.pl
 
-# shellcheck source=/dev/null
-[[ ! -f path.sh ]] || . ./path.sh
-# shellcheck source=utils/parse_options.sh
-. utils/parse_options.sh
+# shellcheck source=steps/lib/step.sh
+. "$(dirname "$0")/lib/step.sh"
 (($# == 4)) || die_with_usage
 data=$1 lang=$2 dir=$4
 [[ $mdl == /* ]] || mdl=$3/$mdl
@@ -34,18 +32,18 @@ data=$1 lang=$2 dir=$4
 # shellcheck source=steps/lib/decoding.sh
 . steps/lib/decoding.sh
 
-# Before anything can fail, so that an earlier run's results are never taken for this one's.
 results=(words.ctm units.ctm ali.gz fit.txt unaligned.txt)
+require_apart "$dir" "$data" "$lang"
+keep_private "${results[@]/#/"$dir"/}" "$data"/{text,feats.scp}
+make_work_dir "$dir" aligning
+# Before anything else can fail, so that an earlier run's results are never taken for this one's.
+mkdir -p "$dir/log"
 rm -f "${results[@]/#/"$dir"/}" "$dir"/log/align.*.log
 
 require_count --nj "$nj"
-require_count --num-threads "$num_threads"
 require_files "$data"/{feats.scp,text} "$lang/units.txt" "$mdl"
-read -ra launcher <<<"$cmd"
-
-choose_network_options "$lang"
-make_work_dir "$dir" aligning
 complete_model "$3"
+choose_network_options "$lang"
 frame_shift=$(output_frame_shift "$data" "$mdl")
 utils/filter_scp.pl "$data/text" "$data/feats.scp" | LC_ALL=C sort -k 1,1 >"$work/feats.scp"
 num_utterances=$(wc -l <"$work/feats.scp")
@@ -58,12 +56,12 @@ split_table "$work/feats.scp"
 # Some launchers would hand the brackets of <UNK> to a shell.
 printf '%s\n' "--oov=$oov" "--frame-shift=$frame_shift" "--max-active=$max_active" >"$work/conf"
 echo "Aligning $num_utterances utterances of $data; logs are in $dir/log" >&2
-"${launcher[@]}" "${resources[@]}" JOB=1:"$nj" "$dir/log/align.JOB.log" "${strictly[@]}" \
+run_jobs "${resources[@]}" "$JOB=1:$nj" "$dir/log/align.$JOB.log" "${strictly[@]}" \
   net-output-extract "${network_options[@]}" "${shared_options[@]}" \
-  "$mdl" "scp:$work/JOB.scp" ark:- '|' \
-  align-transcripts "--config=$work/conf" "--write-unit-ctm=$work/JOB.units" \
-  "--write-alignments=ark,t:$work/JOB.ali" "--write-fit=ark,t:$work/JOB.fit" \
-  "$lang" ark:- "ark:$data/text" "$work/JOB.words" ||
+  "$mdl" "scp:$work/$JOB.scp" ark:- '|' \
+  align-transcripts "--config=$work/conf" "--write-unit-ctm=$work/$JOB.units" \
+  "--write-alignments=ark,t:$work/$JOB.ali" "--write-fit=ark,t:$work/$JOB.fit" \
+  "$lang" ark:- "ark:$data/text" "$work/$JOB.words" ||
   die "alignment failed. See $dir/log/align.*.log."
 
 recording_ctm "$data" "${parts[@]/%/.words}" >"$work/words.ctm"
@@ -78,6 +76,8 @@ grep -ah '^WARNING' "$dir"/log/align.*.log | sed -n 1,10p >&2 || true
 if [[ -s $dir/unaligned.txt ]]; then
   warn "$(wc -l <"$dir/unaligned.txt") of the transcripts had no features or could not be aligned." \
     "They are in $dir/unaligned.txt."
+  require_few_skipped "$(wc -l <"$dir/unaligned.txt")" "$(wc -l <"$data/text")" \
+    "were not aligned. The rest are in $dir."
 fi
 LC_ALL=C awk -v file="$dir/fit.txt" '
   { line[NR] = $0; fit[NR] = $2 }

@@ -10,40 +10,50 @@ Example: steps/compute_cmvn_stats.sh data/train exp/make_fbank/train fbank"
 fake=false
 case ${1-} in
   --fake) [[ ${2-} =~ ^(true|false)$ ]] || set -- --fake true "${@:2}" ;;
-  --fake-dims | --two-channel) refused=$1 && shift $# ;;
+  --fake-dims | --two-channel) refused=$1 && shift ;;
 esac
 
-# shellcheck source=/dev/null
-[[ ! -f path.sh ]] || . ./path.sh
-# shellcheck source=utils/parse_options.sh
-. utils/parse_options.sh
+# shellcheck source=steps/lib/step.sh
+. "$(dirname "$0")/lib/step.sh"
 # shellcheck source=steps/lib/archives.sh
 . steps/lib/archives.sh
 [[ -z ${refused-} ]] || die "$refused is not supported. apply-cmvn --skip-dims leaves columns alone."
-(($# >= 1 && $# <= 3)) || die_with_usage
+(($# <= 3)) || die_with_usage
 
 data=$1
-log_dir=${2:-$data/log}
 require_files "$data/feats.scp" "$data/spk2utt"
-prefix=$(archive_prefix "${3:-$data/data}" cmvn "$data")
-log=$log_dir/${prefix##*/}.log
-output=ark,scp:$prefix.ark,$prefix.scp
-set_aside "$data" cmvn.scp
+keep_private "$data"/{feats,cmvn}.scp
+open_archives "${3:-$data/data}" cmvn "$data"
+log=${2:-$data/log}/${prefix##*/}.log
+output=ark,scp:$work/stats.ark,$work/stats.scp
 
-if $fake; then
+# One frame, with mean 0 and variance 1.
+write_fake_stats() {
+  local dim stats
   dim=$(feat-to-dim --print-args=false "scp:$data/feats.scp" -)
-  # One frame, with mean 0 and variance 1.
   stats="[ $(printf '0 %.0s' $(seq "$dim"))1 ; $(printf '1 %.0s' $(seq "$dim"))0 ]"
-  utils/filter_scp.pl "$data/spk2utt" "$data/spk2utt" | awk -v stats="$stats" '{ print $1, stats }' |
+  awk -v stats="$stats" '{ print $1, stats }' "$work/origins" |
     copy-matrix --print-args=false ark:- "$output"
-else
-  utils/run.pl "$log" compute-cmvn-stats --spk2utt="ark:$data/spk2utt" "scp:$data/feats.scp" "$output"
-  if grep -aq '^WARNING' "$log"; then
-    grep -a -m 10 '^WARNING' "$log" >&2
+}
+
+sum_stats() {
+  local options=(--spk2utt="ark:$data/spk2utt")
+  utils/run.pl "$log" compute-cmvn-stats "${options[@]}" "scp:$data/feats.scp" "$output"
+  if grep -a -m 10 '^WARNING' "$log" >&2; then
     warn "some utterances were left out; $log names them all." \
       "To drop those without features, run utils/fix_data_dir.sh $data"
   fi
-fi
+}
 
-join_tables "$data/cmvn.scp" "$prefix.scp"
-echo "Made CMVN statistics for the speakers of $data." >&2
+steps/lib/archives.pl check-features "$data"
+steps/lib/archives.pl feature-origins "$data" "$prefix" >"$work/origins"
+settings=$(settings_checksum "$data/feats.conf" "--fake=$fake")
+steps/lib/archives.pl find "$prefix" "$settings" "$work/origins" >"$work/cmvn.scp"
+outcome="The CMVN statistics of $data are up to date."
+if [[ ! -s $work/cmvn.scp ]]; then
+  if $fake; then write_fake_stats; else sum_stats; fi
+  steps/lib/archives.pl store "$prefix" "$settings" "$work"/{origins,stats.scp} >"$work/cmvn.scp"
+  outcome="Made CMVN statistics for the speakers of $data."
+fi
+publish "$data" cmvn.scp
+echo "$outcome" >&2

@@ -4,9 +4,10 @@ set -euo pipefail
 
 usage="Usage: steps/evaluate_ctc.sh [OPTION...] GRAPH-DIR DEV-DATA TEST-DATA EXP-DIR
 Decodes DEV-DATA at several acoustic scales, then TEST-DATA at the best of them alone, and prints
-the test set's %WER line last. Of scales that tie, it takes the middle one. It leaves the chosen
-settings in EXP-DIR/transcribe.conf, for transcribe, and writes EXP-DIR/report.html.
-  --acoustic-scales LIST   the scales to try, in order (default: \"0.6 0.8 1.0 1.2 1.5 2.0\")
+the test set's %WER line last. Of scales that tie, it takes the middle one, and while that is at an
+end of the list, the list grows. It leaves the chosen settings beside the model, where transcribe
+finds those of its graph, and writes EXP-DIR/report.html. It fails if next to nothing is recognised.
+  --acoustic-scales LIST   the scales to try first (default: \"0.6 0.8 1.0 1.2 1.5 2.0\")
   --decode-config FILE     options for steps/decode_ctc.sh, as a shell file
   --cer BOOL               count characters, as for Chinese, and print %CER (default: false)
   --suffix TEXT            ends the decode directories' names, to tell graphs apart
@@ -25,10 +26,10 @@ use_gpu=
 nj=1
 cmd=utils/run.pl
 
-# shellcheck source=/dev/null
-[[ ! -f path.sh ]] || . ./path.sh
-# shellcheck source=utils/parse_options.sh
-. utils/parse_options.sh
+# shellcheck source=steps/lib/step.sh
+. "$(dirname "$0")/lib/step.sh"
+# shellcheck source=steps/lib/decoding.sh
+. steps/lib/decoding.sh
 (($# == 4)) || die_with_usage
 graph=$1 dev=$2 test=$3 dir=$4
 require_files "$dev/text" "$test/text"
@@ -39,29 +40,66 @@ test_dir=$dir/decode_$(basename "$test")$suffix
 scoring=()
 ! $cer || scoring=(--scoring-opts "--cer true")
 
-# decode SCALES DATA-DIR DECODE-DIR
+# decode SCALES DATA-DIR DECODE-DIR [OPTION...]
 decode() {
-  steps/decode_ctc.sh ${decode_config:+--config "$decode_config"} --cmd "$cmd" --nj "$nj" \
+  steps/decode_ctc.sh ${decode_config:+--config "$decode_config"} --cmd "$cmd" --nj "$nj" "${@:4}" \
     ${use_gpu:+--use-gpu "$use_gpu"} "${scoring[@]}" --acoustic-scales "$1" "$graph" "$2" "$3" >&2
 }
 
-decode "$acoustic_scales" "$dev" "$dev_dir"
-best_scales=()
-fewest_errors=
-for scale in $acoustic_scales; do
-  errors=$(awk '$1 ~ /^%[WC]ER$/ { print $4 }' "$dev_dir/wer_$scale")
-  if [[ -z $fewest_errors ]] || ((errors < fewest_errors)); then
-    best_scales=() fewest_errors=$errors
+# error_rate DECODE-DIR: prints it, at $scale.
+error_rate() {
+  awk '$1 ~ /^%[WC]ER$/ { print $2 }' "$1/wer_$scale"
+}
+
+# scales_beyond SCALE FACTOR: prints up to three further scales, each that many times the last.
+scales_beyond() {
+  LC_ALL=C awk -v scale="$1" -v factor="$2" 'BEGIN {
+    for (i = 0; i < 3 && (scale *= factor) > 0.01 && scale < 20; i++) printf "%.3g ", scale
+  }'
+}
+
+# choose_scale: sets $scale to the best on the development set.
+choose_scale() {
+  local scales more=() sorted
+  read -ra scales <<<"$acoustic_scales"
+  while true; do
+    decode "${scales[*]}" "$dev" "$dev_dir"
+    scale=$(best_setting "$dev_dir"/wer_*)
+    mapfile -t sorted < <(printf '%s\n' "${scales[@]}" | LC_ALL=C sort -gu)
+    case $scale in
+      "${sorted[0]}") read -ra more <<<"$(scales_beyond "$scale" 0.8)" ;;
+      "${sorted[-1]}") read -ra more <<<"$(scales_beyond "$scale" 1.25)" ;;
+      *) break ;;
+    esac
+    ((${#sorted[@]} > 1 && ${#more[@]})) || break
+    echo "The best scale, $scale, is at an end of the list, so ${more[*]} are tried too." >&2
+    scales+=("${more[@]}")
+  done
+  echo "$scale" >"$dev_dir/chosen_scale"
+}
+
+# save_settings: transcribe looks for a file that is named for its graph's size and language model,
+# and then for transcribe.conf, which stays with the first graph that was evaluated.
+save_settings() {
+  local lm=0 own first=$dir/transcribe.conf heading="# For the graph $graph"
+  [[ ! -f $graph/lm_checksum ]] || read -r lm _ <"$graph/lm_checksum"
+  own=$dir/transcribe.$(stat --dereference --format=%s "$graph/TLG.fst")-$lm.conf
+  printf '%s\n' "$heading" "--acoustic-scale=$scale" | cat - "$test_dir/search.conf" >"$own"
+  if [[ -f $first ]]; then
+    heading=$(head -n 1 "$first")
+    [[ ${heading#'# For the graph '} -ef $graph || ($heading != '# For'* && -z $suffix) ]] || return 0
   fi
-  ((errors > fewest_errors)) || best_scales+=("$scale")
-done
-scale=${best_scales[${#best_scales[@]} / 2]}
+  cp "$own" "$first"
+}
+
+choose_scale
 decode "$scale" "$test" "$test_dir"
-echo "--acoustic-scale=$scale" | cat - "$test_dir/search.conf" >"$dir/transcribe.conf"
+save_settings
+alone_dir=
 
 # The examples are spread evenly over the set, whatever their errors.
 awk -v wanted="$num_examples" '
-  { sub(/\r$/, ""); id = $1; $1 = "" }
+  { id = $1; $1 = "" }
   NR == FNR { said[id] = $0; next }
   { ids[++count] = id; heard[id] = $0 }
   END {
@@ -70,10 +108,16 @@ awk -v wanted="$num_examples" '
       id = ids[1 + int(i * count / wanted)]
       printf "\n%s\n  said:      %s\n  recognised:%s\n", id, said[id], heard[id]
     }
-  }' "$test/text" "$test_dir/hyp_$scale.txt"
+  }' <(read_text "$test/text") "$test_dir/hyp_$scale.txt"
 
 echo
 steps/report.sh "$dir"
-printf 'On %s, at the acoustic scale %s, which was best on %s, with %s:\n' "$test" "$scale" "$dev" \
-  "$(awk '$1 ~ /^%[WC]ER$/ { print $2 "%" }' "$dev_dir/wer_$scale")"
+[[ -z $alone_dir ]] || echo "Without speaker statistics, as transcribe works, the error rate on $test" \
+  "is $(error_rate "$alone_dir")%."
+dev_rate=$(error_rate "$dev_dir")
+echo "On $test, at the acoustic scale $scale, which was best on $dev, with $dev_rate%:"
 grep '^%[WC]ER' "$test_dir/wer_$scale"
+((${dev_rate%.*} < 90)) ||
+  die "the model recognises next to nothing: its error rate on $dev is $dev_rate%. If the accuracy in" \
+    "$dir/log/train.log stayed low, train for more epochs, on more data or at another --learn-rate." \
+    "If it did not, compare the words in $dev_dir/errors.txt with the graph's."

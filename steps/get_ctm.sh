@@ -19,10 +19,8 @@ use_segments=true
 frame_shift=
 cmd=utils/run.pl
 
-# shellcheck source=/dev/null
-[[ ! -f path.sh ]] || . ./path.sh
-# shellcheck source=utils/parse_options.sh
-. utils/parse_options.sh
+# shellcheck source=steps/lib/step.sh
+. "$(dirname "$0")/lib/step.sh"
 # shellcheck source=steps/lib/decoding.sh
 . steps/lib/decoding.sh
 # shellcheck source=steps/lib/ctm.sh
@@ -30,14 +28,18 @@ cmd=utils/run.pl
 (($# == 3)) || die_with_usage
 data=$1 lang=$2 dir=$3
 
+require_apart "$dir" "$data" "$lang"
+require_files "$dir/num_jobs"
+keep_private "$dir"/{ctm,lat.1.gz}
+make_work_dir "$dir" ctm
 rm -f "$dir/ctm" "$dir"/log/get_ctm.*.log
 require_files "$data"
 find_lattices "$dir"
 require_same_words "$lang/words.txt" "$dir"
-read -ra launcher <<<"$cmd"
+[[ ! -s $dir/lexicon_checksum || $(lexicon_checksum "$lang") == "$(<"$dir/lexicon_checksum")" ]] ||
+  die "$lang has other units or spellings than the graph of $dir. Give the graph's own lang directory."
 [[ -n $acwt || ! -f $dir/acwt ]] || acwt=$(<"$dir/acwt")
 [[ -n $frame_shift || ! -f $dir/frame_shift ]] || frame_shift=$(<"$dir/frame_shift")
-make_work_dir "$dir" ctm
 if [[ -z $frame_shift ]]; then
   mdl=$(dirname "$dir")/final.nnet
   require_files "$mdl"
@@ -48,14 +50,16 @@ require_number --acwt "${acwt:=0.9}"
 require_number --word-ins-penalty "$word_ins_penalty"
 require_number --frame-shift "$frame_shift"
 
-"${launcher[@]}" JOB=1:"$nj" "$dir/log/get_ctm.JOB.log" "${strictly[@]}" \
-  lattice-add-penalty "--word-ins-penalty=$word_ins_penalty" "ark:$dir/lat.JOB.gz" ark:- '|' \
+run_jobs "$JOB=1:$nj" "$dir/log/get_ctm.$JOB.log" "${strictly[@]}" \
+  lattice-add-penalty "--word-ins-penalty=$word_ins_penalty" "ark:$dir/lat.$JOB.gz" ark:- '|' \
   lattice-align-words-ctc "--acoustic-scale=$acwt" "$lang" ark:- ark:- '|' \
   lattice-to-ctm-conf "--acoustic-scale=$acwt" "--decode-mbr=$decode_mbr" \
-  "--frame-shift=$frame_shift" ark:- "$work/JOB.ctm" ||
+  "--frame-shift=$frame_shift" ark:- "$work/$JOB.ctm" ||
   die "no CTM was written. See $dir/log/get_ctm.*.log."
 if grep -h '^WARNING .* skipping ' "$dir"/log/get_ctm.*.log >"$work/skipped"; then
   warn "$dir/ctm lacks $(wc -l <"$work/skipped") of the utterances. The first: $(head -n 1 "$work/skipped")"
+  require_few_skipped "$(wc -l <"$work/skipped")" "$(cat "$work"/*.ctm "$work/skipped" |
+    awk '/^WARNING/ || !seen[$1]++' | wc -l)" "have no word times, so no CTM was written."
 fi
 if grep -h '^WARNING .* best words changed' "$dir"/log/get_ctm.*.log >"$work/changed"; then
   warn "$(wc -l <"$work/changed") of the utterances lost their best path. The first: $(head -n 1 "$work/changed")"

@@ -17,10 +17,8 @@ scoring_opts=
 skip_scoring=false
 cmd=utils/run.pl
 
-# shellcheck source=/dev/null
-[[ ! -f path.sh ]] || . ./path.sh
-# shellcheck source=utils/parse_options.sh
-. utils/parse_options.sh
+# shellcheck source=steps/lib/step.sh
+. "$(dirname "$0")/lib/step.sh"
 # shellcheck source=steps/lib/decoding.sh
 . steps/lib/decoding.sh
 # shellcheck source=utils/lib/lm_checksum.sh
@@ -32,7 +30,6 @@ old_lm=$1 new_lm=$2 data=$3 source=$4 dir=$5
 # With the two directories swapped, OUT-DECODE-DIR holds the only lattices, so check first.
 require_files "$old_lm" "$new_lm" "$data"
 find_lattices "$source"
-read -ra launcher <<<"$cmd"
 words=$source/words.txt
 [[ -f $words || ! -d $old_lm ]] || words=$old_lm/words.txt
 require_files "$words"
@@ -42,13 +39,11 @@ if [[ -f $source/lm_checksum && -f $old_lm ]]; then
       "one as OLD-LM. If only the file's layout differs, remove $source/lm_checksum."
 fi
 
-clear_results "$dir"
-make_work_dir "$dir" rescoring
-cp "$words" "$work/words.txt"
-mv "$work/words.txt" "$dir"
-for file in num_jobs acwt frame_shift; do
-  rm -f "$dir/$file"
-  [[ ! -f $source/$file ]] || cp "$source/$file" "$dir"
+keep_private "${lattices[@]}"
+open_decode_dir "$dir" "$data" "$old_lm" "$new_lm"
+cp "$words" "$dir/words.txt"
+for file in num_jobs acwt frame_shift lexicon_checksum; do
+  [[ ! -f $source/$file ]] || cp --remove-destination "$source/$file" "$dir"
 done
 acwt=0.9
 [[ ! -f $dir/acwt ]] || acwt=$(<"$dir/acwt")
@@ -65,13 +60,13 @@ rescore() {
   fi
 }
 
-job_command=("${strictly[@]}" lattice-best-path "ark:$source/lat.JOB.gz" "ark,t:$work/JOB.old" '&&')
-rescore "$old_lm" "ark:$source/lat.JOB.gz" ark:- --lm-scale=-1
+job_command=("${strictly[@]}" lattice-best-path "ark:$source/lat.$JOB.gz" "ark,t:$work/$JOB.old" '&&')
+rescore "$old_lm" "ark:$source/lat.$JOB.gz" ark:- --lm-scale=-1
 job_command+=('|')
-rescore "$new_lm" ark:- "ark:$work/lat.JOB.gz" "--exact-backoff=$exact_backoff"
+rescore "$new_lm" ark:- "ark:$work/lat.$JOB.gz" "--exact-backoff=$exact_backoff"
 echo "Rescoring the lattices of $source with $new_lm; logs are in $dir/log" >&2
-"${launcher[@]}" JOB=1:"$nj" "$dir/log/rescore.JOB.log" "${job_command[@]}" '&&' \
-  lattice-best-path "--acoustic-scale=$acwt" "ark:$work/lat.JOB.gz" "ark,t:$work/JOB.int" ||
+run_jobs "$JOB=1:$nj" "$dir/log/rescore.$JOB.log" "${job_command[@]}" '&&' \
+  lattice-best-path "--acoustic-scale=$acwt" "ark:$work/lat.$JOB.gz" "ark,t:$work/$JOB.int" ||
   die "rescoring failed, so nothing was scored. See $dir/log/rescore.*.log."
 require_all_lattices "$source" "$work"/*.old
 [[ ! -f $new_lm ]] || lm_checksum "$new_lm" >"$dir/lm_checksum"

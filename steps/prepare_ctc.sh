@@ -12,20 +12,28 @@ Example: steps/prepare_ctc.sh data/lang data/train data/dev exp/blstm"
 topology_config=conf/topology.conf
 oov=
 
-# shellcheck source=/dev/null
-[[ ! -f path.sh ]] || . ./path.sh
-# shellcheck source=utils/parse_options.sh
-. utils/parse_options.sh
+# shellcheck source=steps/lib/step.sh
+. "$(dirname "$0")/lib/step.sh"
 (($# == 4)) || die_with_usage
 lang=$1 train=$2 valid=$3 dir=$4
 require_files "$lang/units.txt" "$train/text" "$valid/text" "$topology_config"
 
-mkdir -p "$dir"
-prepare-labels --print-args=false --oov="$oov" "$lang" "$train/text" "ark,t:$dir/labels.tr.gz"
-prepare-labels --print-args=false --oov="$oov" "$lang" "$valid/text" "ark,t:$dir/labels.cv.gz"
-cp "$lang/units.txt" "$dir/units.txt"
+# shellcheck source=steps/lib/experiment.sh
+. steps/lib/experiment.sh
+require_apart "$dir" "$lang"
+keep_private {"$train","$valid"}/text "$dir"/labels.{tr,cv}.gz
+lock_experiment "$dir"
+make_work_dir "$dir" preparing
 
-num_units=$(grep -c '[^[:space:]]' "$lang/units.txt")
-topology=$(net-topology --print-args=false --config="$topology_config" \
-  --output-dim=$((num_units + 1)))
-printf '%s\n' "$topology" >"$dir/nnet.proto"
+utils/lib/checksums.pl "$lang"/{units,lexiconp}.txt {"$train","$valid"}/text >"$work/.labels.inputs"
+prepare-labels --print-args=false --oov="$oov" "$lang" "$train/text" "ark,t:$work/labels.tr.gz"
+prepare-labels --print-args=false --oov="$oov" "$lang" "$valid/text" "ark,t:$work/labels.cv.gz"
+cp "$lang/units.txt" "$work/units.txt"
+num_units=$(read_text "$lang/units.txt" | grep -c '[^[:space:]]')
+net-topology --print-args=false --config="$topology_config" --output-dim=$((num_units + 1)) \
+  >"$work/nnet.proto"
+labels_checksum "$work" >"$work/.labels.checksum"
+
+# A topology may have been edited by hand.
+cmp -s {"$work","$dir"}/nnet.proto || mv --backup=numbered "$work/nnet.proto" "$dir"
+mv "$work"/{.labels.{checksum,inputs},labels.{tr,cv}.gz,units.txt} "$dir"

@@ -4,7 +4,8 @@ set -euo pipefail
 usage="Usage: steps/score.sh [OPTION...] DATA-DIR GRAPH-DIR DECODE-DIR
 Scores each DECODE-DIR/hyp_NAME.txt against DATA-DIR/text into DECODE-DIR/wer_NAME, and prints the
 best %WER line. If any utterance lacks a hypothesis, it leaves no error rate at all.
-DECODE-DIR/errors.txt has the best one's errors, by speaker and by utterance.
+DECODE-DIR/errors.txt has the best one's errors, by speaker and by utterance. If the recipe has a
+local/wer_output_filter, the references and the hypotheses pass through it first, as in Kaldi.
   --cer BOOL                   count characters, as for Chinese, and print %CER (default: false)
 
 If DECODE-DIR has lattices, it first makes the hypotheses from them, for each whole ACWT and each
@@ -22,10 +23,8 @@ acwt_factor=0.1
 word_ins_penalty=0,0.5,1.0
 cmd=utils/run.pl
 
-# shellcheck source=/dev/null
-[[ ! -f path.sh ]] || . ./path.sh
-# shellcheck source=utils/parse_options.sh
-. utils/parse_options.sh
+# shellcheck source=steps/lib/step.sh
+. "$(dirname "$0")/lib/step.sh"
 # shellcheck source=steps/lib/decoding.sh
 . steps/lib/decoding.sh
 (($# == 3)) || die_with_usage
@@ -39,20 +38,19 @@ IFS=', ' read -ra penalties <<<"${word_ins_penalty:-0}"
 for penalty in "${penalties[@]}"; do require_number "each --word-ins-penalty" "$penalty"; done
 
 sweep_lattices() {
-  local launcher penalty suffix table subject="in $dir" job_command=()
+  local penalty suffix table subject="in $dir" job_command=()
   find_lattices "$dir"
   require_same_words "$graph/words.txt" "$dir"
   rm -f "$dir"/hyp_*.txt "$dir"/log/best_path.*.log
-  read -ra launcher <<<"$cmd"
   for penalty in "${penalties[@]}"; do
     suffix=_$penalty
     [[ $penalty == *[1-9]* ]] || suffix=
     job_command+=('&&' gzip -dc "${lattices[@]}" '|'
-      lattice-scale --acoustic-scale=ACWT "--ascale-factor=$acwt_factor" ark:- ark:- '|'
+      lattice-scale "--acoustic-scale=$JOB" "--ascale-factor=$acwt_factor" ark:- ark:- '|'
       lattice-add-penalty "--word-ins-penalty=$penalty" ark:- ark:- '|'
-      lattice-best-path ark:- "ark,t:$work/ACWT$suffix.int")
+      lattice-best-path ark:- "ark,t:$work/$JOB$suffix.int")
   done
-  "${launcher[@]}" ACWT="$min_acwt:$max_acwt" "$dir/log/best_path.ACWT.log" \
+  run_jobs "$JOB=$min_acwt:$max_acwt" "$dir/log/best_path.$JOB.log" \
     "${strictly[@]}" "${job_command[@]:1}" ||
     die "cannot read the lattices, so nothing was scored. See $dir/log/best_path.*.log."
   for table in "$work"/*.int; do
@@ -63,34 +61,43 @@ sweep_lattices() {
   mv "$work"/hyp_*.txt "$dir"
 }
 
-rm -f "$dir"/{wer_*,errors.txt}
-require_files "$data/text" "$graph/words.txt" "$dir"
+# filtered TABLE: prints transcripts as they are to be scored.
+filtered() {
+  if [[ -x local/wer_output_filter ]]; then
+    read_text "$1" | local/wer_output_filter
+  else
+    read_text "$1"
+  fi
+}
+
+require_apart "$dir" "$data" "$graph"
+found=("$dir"/lat.*.gz) hypotheses=("$dir"/hyp_*.txt)
+[[ -e ${found[0]} || -e ${hypotheses[0]} ]] ||
+  die "$dir has no hyp_SCALE.txt and no lattices. Did decoding finish?"
+keep_private "$data/text" "$dir"/{wer_*,errors.txt,hyp_*.txt}
 make_work_dir "$dir" scoring
-found=("$dir"/lat.*.gz)
+mkdir -p "$dir/log"
+rm -f "$dir"/{wer_*,errors.txt}
+[[ ! -f $data/stm ]] ||
+  die "$data/stm is the reference, and scoring against it takes lattices and NIST's sclite. Give the" \
+    "recipe a local/score_sclite.sh, or decode with --skip-scoring true and give sclite the CTM of" \
+    "steps/get_ctm.sh. To score against $data/text instead, rename the stm."
+require_files "$data/text" "$graph/words.txt"
 [[ ! -e ${found[0]} ]] || sweep_lattices
-hypotheses=("$dir"/hyp_*.txt)
-[[ -e ${hypotheses[0]} ]] || die "$dir has no hyp_SCALE.txt and no lattices. Did decoding finish?"
+filtered "$data/text" >"$work/reference"
+options=("--cer=$cer")
+[[ ! -f $data/text.conf ]] || options+=("--config=$data/text.conf")
 
-# Another letter case gives a WER near 100 and no other sign of its cause.
-utils/filter_scp.pl "$data/text" "$data/text" |
-  LC_ALL=C awk '{ for (i = 2; i <= NF; i++) print $i }' >"$work/words"
-utils/filter_scp.pl --exclude "$graph/words.txt" "$work/words" >"$work/unknown"
-num_words=$(wc -l <"$work/words") num_unknown=$(wc -l <"$work/unknown")
-if ! $cer && ((2 * num_unknown > num_words)); then
-  warn "$num_unknown of the $num_words words of $data/text, such as $(head -n 1 "$work/unknown")," \
-    "are not in $graph/words.txt. Do the two differ in letter case?"
-fi
-
-for hypothesis in "${hypotheses[@]}"; do
-  scale=$(basename "$hypothesis" .txt)
-  compute-wer --print-args=false --mode=strict "--cer=$cer" "ark:$data/text" "ark:$hypothesis" \
-    >"$work/wer_${scale#hyp_}" || die "cannot score $hypothesis, so no error rate was written."
+for hypothesis in "$dir"/hyp_*.txt; do
+  setting=$(basename "$hypothesis" .txt)
+  filtered "$hypothesis" | compute-wer --print-args=false --mode=strict "${options[@]}" \
+    "ark:$work/reference" ark:- >"$work/wer_${setting#hyp_}" ||
+    die "cannot score $hypothesis against $data/text, so no error rate was written."
 done
-best=$(grep -H '%[WC]ER' "$work"/wer_* | utils/best_wer.sh)
-by_speaker=()
-[[ ! -f $data/utt2spk ]] || by_speaker=("--utt2spk=ark:$data/utt2spk")
-compute-wer "--cer=$cer" "${by_speaker[@]}" "--report=$dir/errors.txt" "ark:$data/text" \
-  "ark:$dir/hyp_${best##*/wer_}.txt" &>"$dir/log/errors.log" ||
+best=$(best_setting "$work"/wer_*)
+[[ ! -f $data/utt2spk ]] || options+=("--utt2spk=ark:$data/utt2spk")
+filtered "$dir/hyp_$best.txt" | compute-wer "${options[@]}" "--report=$dir/errors.txt" \
+  "ark:$work/reference" ark:- &>"$dir/log/errors.log" ||
   warn "$dir/errors.txt was not written. See $dir/log/errors.log."
 mv "$work"/wer_* "$dir"
-grep -H '%[WC]ER' "$dir"/wer_* | utils/best_wer.sh
+grep -H '%[WC]ER' "$dir/wer_$best" | utils/best_wer.sh

@@ -6,7 +6,8 @@ usage="Usage: steps/train_ctc_parallel.sh [OPTION...] TRAIN-DATA VALID-DATA EXP-
 Trains EXP-DIR/nnet.proto on EXP-DIR/labels.tr.gz, validates it on labels.cv.gz, and writes
 EXP-DIR/final.nnet. steps/prepare_ctc.sh makes those inputs. A job that stops unfinished, as before a
 time limit, is submitted again. After any other end, the same command carries on from the newest
-checkpoint in EXP-DIR/nnet.
+checkpoint in EXP-DIR/nnet. If the data or the settings have changed so that it cannot, the earlier
+run moves to EXP-DIR/previous.N, and training starts afresh.
   --train-config FILE   options for the trainer; they replace all of the defaults below with
                         those of train-ctc
   --seed N              of the initial weights, batches and augmentation (default: 777)
@@ -14,8 +15,8 @@ checkpoint in EXP-DIR/nnet.
   --fine-tune FILE      the same, with the units changed to those of EXP-DIR/units.txt
   --num-gpus N          train on N GPUs, with a rank on each (default: 0, the CPU)
   --num-ranks N         train in N ranks on CPUs (default: 1)
-  --num-threads N       of each rank (default: 1). auto divides this machine's cores among the
-                        ranks under run.pl, and is 1 under a scheduler
+  --num-threads N       of each rank (default: 1, or auto on GPUs). auto divides this machine's
+                        cores among the ranks under run.pl; under a scheduler it is 1, or 4 on GPUs
   --cmd COMMAND         the job launcher (default: utils/run.pl)
 These go to train-ctc-parallel when given, and override --train-config:
   --sync  --sync-period  --block-momentum  --batch-size  --sync-timeout  --precision  --freeze
@@ -23,20 +24,24 @@ EESEN's options, with its defaults. One that is given overrides --train-config.
   --num-sequence 5  --valid-num-sequence 10  --frame-num-limit 1000000  --sort-by-len true
   --learn-rate 1e-4  --momentum 0.9  --max-iters 25  --min-iters 0  --min-len 0
   --start-halving-inc 0.5  --end-halving-inc 0.1  --halving-factor 0.5  --halving-after-epoch 1
-  --norm-vars true  --add-deltas true  --report-step 100
-These have no effect: --start-epoch-num, --copy-feats and --train-tool.
+  --norm-vars true  --add-deltas true  --report-step 100  --verbose 0
+  --feats-tmpdir DIR    read the features from a copy there, unless --copy-feats is false
+These have no effect: --start-epoch-num and --train-tool.
 Example: steps/train_ctc_parallel.sh --train-config conf/train.conf data/train data/dev exp/blstm"
 
 train_config=
 seed=777
 init_model=
 fine_tune=
-num_threads=1
+num_threads=
 num_gpus=0
 num_ranks=1
 cmd=utils/run.pl
 precision=
 freeze=
+verbose=
+feats_tmpdir=
+copy_feats=true
 rank_options=(sync sync_period block_momentum batch_size sync_timeout)
 
 # The variable, train-ctc's option, and EESEN's default.
@@ -49,35 +54,34 @@ eesen_options=(
   'halving_after_epoch halving-after-epoch 1' 'norm_vars norm-vars true'
   'add_deltas delta-order true' 'report_step report-step 100'
 )
-for variable in "${eesen_options[@]%% *}" "${rank_options[@]}" start_epoch_num copy_feats \
-  train_tool; do
+for variable in "${eesen_options[@]%% *}" "${rank_options[@]}" start_epoch_num train_tool; do
   declare "$variable="
 done
 
-# shellcheck source=/dev/null
-[[ ! -f path.sh ]] || . ./path.sh
-# shellcheck source=utils/parse_options.sh
-. utils/parse_options.sh
+# shellcheck source=steps/lib/step.sh
+. "$(dirname "$0")/lib/step.sh"
+# shellcheck source=steps/lib/experiment.sh
+. steps/lib/experiment.sh
 (($# == 3)) || die_with_usage
 train=$1 valid=$2 dir=$3
 
-read -ra launcher <<<"$cmd"
 gpus_per_rank=0 use_gpu=no
 require_count --num-ranks "$num_ranks"
 if [[ $num_gpus != 0 ]]; then
   require_count --num-gpus "$num_gpus"
   ((num_ranks == 1 || num_ranks == num_gpus)) ||
     die "--num-gpus $num_gpus puts one rank on each GPU. Leave out --num-ranks $num_ranks."
-  num_ranks=$num_gpus gpus_per_rank=1 use_gpu=yes
+  num_ranks=$num_gpus gpus_per_rank=1 use_gpu=yes num_threads=${num_threads:-auto}
 elif [[ $cmd =~ gpu[\ =:][1-9] ]]; then
   warn "--cmd asks for a GPU, but without --num-gpus this trains on the CPU."
 fi
-if [[ $num_threads == auto ]]; then
-  cores=1
-  [[ $cmd != *run.pl* ]] || cores=$(utils/lib/usable_cores.sh)
+if [[ $num_threads == auto && $cmd == *run.pl* ]]; then
+  cores=$(utils/lib/usable_cores.sh)
   num_threads=$((cores > num_ranks ? cores / num_ranks : 1))
+elif [[ $num_threads == auto ]]; then
+  num_threads=$((gpus_per_rank ? THREADS_FOR_A_GPU : 1))
 fi
-require_count --num-threads "$num_threads"
+require_count --num-threads "${num_threads:=1}"
 if [[ -n $fine_tune ]]; then
   [[ -z $init_model ]] || die "--fine-tune names the model to start from. Leave out --init-model."
   require_files "$dir/units.txt"
@@ -85,11 +89,18 @@ if [[ -n $fine_tune ]]; then
 fi
 require_files "$train/feats.scp" "$valid/feats.scp" "$dir"/labels.{tr,cv}.gz \
   "${init_model:-$dir/nnet.proto}" ${train_config:+"$train_config"}
-for output in "$dir"/final.nnet{,.old}; do
+for output in "$dir"/{final.nnet{,.old},nnet/{new-units.nnet,epoch-*.ckpt}}; do
   [[ ! $init_model -ef $output ]] ||
     die "the initial model $init_model would be lost, as this run replaces $output. Train in another" \
       "directory. Or copy it to $dir/init.nnet, give that, and remove any earlier run's $dir/nnet."
 done
+[[ ! -f $train/feats.conf || ! -f $valid/feats.conf ]] ||
+  compare-feature-configs --print-args=false {"$train","$valid"}/feats.conf
+for data in "$train" "$valid"; do
+  steps/lib/archives.pl check-features "$data"
+  steps/lib/archives.pl check-cmvn "$data"
+done
+require_current_labels "$dir"
 
 trainer='train-ctc-parallel'
 command -v "$trainer" >/dev/null || trainer='train-ctc'
@@ -124,22 +135,30 @@ for variable in "${rank_options[@]}"; do
 done
 [[ -z $precision ]] || options+=("--precision=$precision")
 [[ -z $freeze ]] || options+=("--freeze=$freeze")
+[[ -z $verbose ]] || options+=("--verbose=$verbose")
+# EESEN takes a template for mktemp, such as exp/blstm/XXXXX.
+[[ $feats_tmpdir != *XXX ]] || feats_tmpdir=$(dirname "$feats_tmpdir")
+if $copy_feats && [[ -n $feats_tmpdir ]]; then options+=("--cache-dir=$feats_tmpdir"); fi
 
+keep_private "$dir"/{final.nnet,labels.tr.gz} {"$train","$valid"}/feats.scp ${init_model:+"$init_model"}
+lock_experiment "$dir"
+mkdir -p "$dir/nnet"
+# A job may wait for hours, and be submitted again after days. It reads copies of the tables, so that
+# it keeps its features whatever becomes of the data directories.
+make_work_dir "$dir" training
+mkdir "$work"/{train,valid}
+for table in feats.scp feats.conf cmvn.scp utt2spk; do
+  [[ ! -f $train/$table ]] || cp "$train/$table" "$work/train"
+  [[ ! -f $valid/$table ]] || cp "$valid/$table" "$work/valid"
+done
 [[ ! -f $train/cmvn.scp ]] ||
-  options+=("--cmvn-stats=scp:$train/cmvn.scp" "--utt2spk=ark:$train/utt2spk")
+  options+=("--cmvn-stats=scp:$work/train/cmvn.scp" "--utt2spk=ark:$work/train/utt2spk")
 [[ ! -f $valid/cmvn.scp ]] ||
-  options+=("--valid-cmvn-stats=scp:$valid/cmvn.scp" "--valid-utt2spk=ark:$valid/utt2spk")
-[[ ! -f $train/feats.conf ]] || options+=("--feature-config=$train/feats.conf")
+  options+=("--valid-cmvn-stats=scp:$work/valid/cmvn.scp" "--valid-utt2spk=ark:$work/valid/utt2spk")
+[[ ! -f $train/feats.conf ]] || options+=("--feature-config=$work/train/feats.conf")
 [[ ! -f $train/frame_shift ]] ||
-  options+=("--frame-shift=$(awk '{ print 1000 * $1 }' "$train/frame_shift")")
+  options+=("--frame-shift=$(read_text "$train/frame_shift" | LC_ALL=C awk 'NF { print 1000 * $1 }')")
 [[ ! -f $dir/units.txt ]] || options+=("--units=$dir/units.txt")
-
-mkdir -p "$dir/nnet" "$dir/log"
-# The trainer has a lock too, but by then a second run would have replaced the first one's log. The
-# wait is for a run that has just been killed. A file system without locks gives another status.
-exec {lock}>>"$dir/log/.train.lock"
-flock --wait 3 --conflict-exit-code 9 "$lock" 2>/dev/null || (($? != 9)) ||
-  die "another run is training in $dir. Wait for it, or use another directory."
 
 if [[ -z $init_model ]]; then
   init_model=$dir/nnet/nnet.iter0
@@ -151,17 +170,18 @@ elif [[ -n $fine_tune ]]; then
 fi
 
 # From here on, a final.nnet proves that this run has finished.
-[[ ! -e $dir/final.nnet ]] || mv "$dir"/final.nnet{,.old}
+[[ ! -e $dir/final.nnet ]] || mv --backup=numbered "$dir"/final.nnet{,.old}
 
 run_job() {
   # The logs of earlier starts are kept, as train.log.~N~.
-  [[ ! -f $dir/log/train.log ]] || cp --force --backup=numbered "$dir/log/train.log"{,}
-  "${launcher[@]}" --follow true --resumable true --num-ranks "$num_ranks" \
+  [[ ! -f $dir/log/train.log ]] || cp --backup=numbered /dev/null "$dir/log/train.log"
+  run_jobs --follow true --resumable true --num-ranks "$num_ranks" \
     --num-threads "$num_threads" --gpu "$gpus_per_rank" "$dir/log/train.log" \
     "$trainer" --print-args=false "${options[@]}" --seed="$seed" --num-threads="$num_threads" \
-    --use-gpu="$use_gpu" "--checkpoint-dir=$dir/nnet" "--metrics=$dir/metrics.jsonl" \
-    "--valid-feats=scp:$valid/feats.scp" "--valid-labels=ark:$dir/labels.cv.gz" \
-    "scp:$train/feats.scp" "ark:$dir/labels.tr.gz" "$init_model" "$dir/final.nnet"
+    --use-gpu="$use_gpu" "--checkpoint-dir=$dir/nnet" \
+    "--metrics=$dir/metrics.jsonl" "--valid-feats=scp:$work/valid/feats.scp" \
+    "--valid-labels=ark:$dir/labels.cv.gz" \
+    "scp:$work/train/feats.scp" "ark:$dir/labels.tr.gz" "$init_model" "$dir/final.nnet"
 }
 
 # Checkpoints are named for their place in the run.
@@ -171,10 +191,18 @@ readonly unfinished=75 most_idle_starts=3
 # A warning that reaches this script too is for a job that holds the whole recipe. Let the trainer
 # save its checkpoint, and start no other.
 trap 'exit "$unfinished"' USR1 USR2
-idle_starts=0
+idle_starts=0 is_first_start=true
 reached=$(newest_checkpoint)
 until run_job; do
-  (($? == unfinished)) || die "training failed. See $dir/log/train.log."
+  status=$?
+  if $is_first_start && grep -aqs '^ERROR .*it is of a run with ' "$dir/log/train.log"; then
+    previous=$(set_aside_run "$dir")
+    echo "So training starts afresh. The earlier run and its results are kept in $previous." >&2
+    is_first_start=false reached=$(newest_checkpoint)
+    continue
+  fi
+  ((status == unfinished)) || die "training failed. See $dir/log/train.log."
+  is_first_start=false
   began=$reached
   reached=$(newest_checkpoint)
   if [[ $reached == "$began" ]]; then ((++idle_starts)); else idle_starts=0; fi

@@ -5,11 +5,13 @@ cd "$(dirname "$0")"
 usage="Usage: ./run_ctc.sh [OPTION...]
 Trains and tests a recogniser on Carnegie Mellon's AN4: spelled names, numbers and dates.
   --corpus DIR      a copy of it, as FLAC or WAV (default: download it)
+  --mirror URL      download from there
   --arch NAME       blstm (the default), or a small ds1, ds2, w2l or jasper; ds2_strong is the most
                     accurate, a ds2 with stronger augmentation
   --lm NAME         decode with trigram (the default), from the training text, or flat, the corpus's own"
 
 corpus=
+mirror=
 arch=blstm
 lm=trigram
 . utils/lib/recipe.sh
@@ -22,32 +24,36 @@ suffix=
 [[ $lm == trigram ]] || suffix=_$lm
 dir=exp/${arch}_seed$seed
 
-if ((stage <= 0)); then
-  announce "Prepare the data"
-  [[ -n $corpus ]] || local/download.sh "${corpus:=downloads/an4}"
+if begin_stage 0 "Prepare the data" data --corpus local/{prepare_data.sh,make_sets.pl}; then
+  [[ -n $corpus ]] || local/download.sh --url "$mirror" "${corpus:=downloads/an4}"
   local/prepare_data.sh "$corpus" data
+  end_stage data/{train,dev,test}/{wav.scp,segments,text,utt2spk} data/local/{dict,lm_text,flat.arpa} downloads
 fi
 
-if ((stage <= 1)); then
-  announce "Build the language model and the graph"
+if begin_stage 1 "Build the language model and the graph" data/lang \
+  data/local/{dict,lm_text,flat.arpa}; then
   utils/ctc_compile_dict_token.sh data/local/dict data/local/lang_tmp data/lang
   train-ngram-lm --order=3 --vocabulary=data/local/dict/lexicon.txt \
     data/local/lm_text data/local/trigram.arpa.gz
   utils/mkgraph_ctc.sh data/lang data/local/trigram.arpa.gz exp/graph
   [[ ! -f data/local/flat.arpa ]] || utils/mkgraph_ctc.sh data/lang data/local/flat.arpa exp/graph_flat
+  end_stage data/lang exp/graph{,_flat}
 fi
 [[ $lm == trigram || -d exp/graph_flat ]] ||
   die "--lm flat needs the corpus's etc/an4.lm. Start at stage 0, with a corpus that has it."
 
-if ((stage <= 2)); then
-  announce "Compute features"
+if begin_stage 2 "Compute features" data \
+  conf/fbank.conf data/{train,dev,test}/{wav.scp,segments,utt2spk}; then
   make_features data/{train,dev,test}
+  end_stage data/{train,dev,test}/{feats,cmvn}.scp
 fi
 
-if ((stage <= 3)); then
-  announce "Train"
+begin_experiment "$dir"
+if begin_stage 3 "Train" "$dir" \
+  "$topology" "$training" data/lang data/{train,dev}/{text,feats.scp,cmvn.scp}; then
   steps/prepare_ctc.sh --topology-config "$topology" data/lang data/train data/dev "$dir"
   train_network "$training" data/train data/dev "$dir"
+  end_stage
 fi
 
 announce "Decode"

@@ -17,32 +17,40 @@ lm_text=
 . utils/lib/recipe.sh
 anchor_paths corpus dev test lm_text
 require_files ${corpus:+"$corpus"} ${dev:+"$dev"} ${test:+"$test"} ${lm_text:+"$lm_text"}
+[[ -n $corpus || $stage -gt 0 ]] || die "name your recordings with --corpus. See --help."
 dir=exp/blstm_seed$seed
 
-if ((stage <= 0)); then
-  [[ -n $corpus ]] || die "name your recordings with --corpus. See --help."
-  announce "Prepare the data"
+if begin_stage 0 "Prepare the data" data \
+  --corpus --dev --test conf/import.conf local/prepare_data.sh; then
   local/prepare_data.sh "$corpus" "$dev" "$test" data
+  end_stage data/{,derived/}{train,dev,test}/{wav.scp,segments,text,utt2spk}
+fi
+# Where data holds the corpus itself, what is made from it has a folder of its own.
+data=data
+[[ ! -d data/derived ]] || data=data/derived
+
+if begin_stage 1 "Build the language model and the graph" "$data/lang" \
+  --lm-text "$data"/{train,dev,test}/text "$data/train/text.conf"; then
+  steps/prepare_letter_graph.sh --lm-text "$lm_text" "$data"/{train,dev,test} "$data/lang" exp/graph
+  end_stage "$data/lang" exp/graph
 fi
 
-if ((stage <= 1)); then
-  announce "Build the language model and the graph"
-  steps/prepare_letter_graph.sh --lm-text "$lm_text" data/{train,dev,test} data/lang exp/graph
+if begin_stage 2 "Compute features" "$data" \
+  conf/fbank.conf "$data"/{train,dev,test}/{wav.scp,segments,utt2spk}; then
+  make_features "$data"/{train,dev,test}
+  end_stage "$data"/{train,dev,test}/{feats,cmvn}.scp
 fi
 
-if ((stage <= 2)); then
-  announce "Compute features"
-  make_features data/{train,dev,test}
-fi
-
-if ((stage <= 3)); then
-  announce "Train"
-  steps/prepare_ctc.sh data/lang data/train data/dev "$dir"
-  train_network conf/train.conf data/train data/dev "$dir"
+begin_experiment "$dir"
+if begin_stage 3 "Train" "$dir" \
+  conf/{topology,train}.conf "$data/lang" "$data"/{train,dev}/{text,feats.scp,cmvn.scp}; then
+  steps/prepare_ctc.sh "$data"/{lang,train,dev} "$dir"
+  train_network conf/train.conf "$data"/{train,dev} "$dir"
+  end_stage
 fi
 
 announce "Decode"
-require_files data/lang/dict/tokens
+require_files "$data/lang/dict/tokens"
 cer=false
-[[ $(<data/lang/dict/tokens) == words ]] || cer=true
-evaluate_network --cer "$cer" --num-examples 5 exp/graph data/dev data/test "$dir"
+[[ $(<"$data/lang/dict/tokens") == words ]] || cer=true
+evaluate_network --cer "$cer" --num-examples 5 exp/graph "$data"/{dev,test} "$dir"

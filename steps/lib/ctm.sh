@@ -11,7 +11,7 @@ output_frame_shift() {
   features=$(grep -a '^features ' <<<"$info")
 
   if [[ -f $data/frame_shift ]]; then
-    seconds=$(LC_ALL=C sed $'1s/^\xef\xbb\xbf//' "$data/frame_shift" | LC_ALL=C tr -d '[:space:]')
+    seconds=$(read_text "$data/frame_shift" | LC_ALL=C tr -d '[:space:]')
     [[ $seconds =~ ^$number$ && $seconds =~ ^[0.]*[1-9] ]] ||
       die "$data/frame_shift must hold the seconds between frames, such as 0.01, not \"$seconds\"."
   elif [[ $features =~ .*--frame[-_]shift\ ?=\ ?$number ]]; then

@@ -2,109 +2,25 @@
 # Helpers for the steps that decode, rescore and score. They read and set the step's variables.
 # shellcheck disable=SC2034,SC2154
 
-# Goes before a job's pipelines. Kaldi's launchers see only a pipeline's last status, and a job that
-# failed early would then pass for one with fewer utterances.
-strictly=(set -o pipefail '&&')
+# shellcheck source=steps/lib/model.sh
+. steps/lib/model.sh
 
-# clear_results DECODE-DIR: removes an earlier run's results. Call it before anything can fail, so
-# that they are never taken for this run's.
-clear_results() {
-  rm -f "$1"/{hyp.txt,hyp_*.txt,wer_*,lat.*.gz,no_result,lm_checksum,ctm,errors.txt,search.conf} \
-    "$1"/log/{decode,rescore}.*.log
-  # These come from a recipe's own scoring.
-  [[ ! -d $1 ]] ||
-    find "$1/" -mindepth 1 -maxdepth 1 -type d \( -name 'score_*' -o -name scoring \) -exec rm -r {} +
-}
-
-# require_number WHAT VALUE: dies unless the value is a decimal number, with or without a sign.
-require_number() {
-  [[ $2 =~ ^-?[0-9]*\.?[0-9]+$ ]] || die "$1 must be a number, not \"$2\"."
-}
-
-# make_work_dir DECODE-DIR NAME: sets $work to an empty folder that lasts until the step ends.
-make_work_dir() {
-  mkdir -p "$1/log"
-  work=$1/$2.tmp
-  rm -rf "$work"
-  mkdir "$work"
-  trap 'rm -rf "$work"' EXIT
-}
-
-# lacks_pipeline MODEL-DIR: whether $mdl is EESEN's, or a plain copy or average of such models that
-# lies among EESEN's files. What we trained holds label counts.
-lacks_pipeline() {
-  local info
-  cmp -s -n 13 <(echo ossicle-model) <(gzip -dcf <"$mdl" 2>/dev/null) || return 0
-  [[ -f $1/norm_vars ]] || return 1
-  info=$(net-model-info --print-args=false "$mdl") || die "cannot read the model $mdl."
-  grep -aqx 'label-counts unknown' <<<"$info" &&
-    grep -aq '^pipeline --cmvn=none .*t-context=0 .*t-context=0 --subsample=1 --delta-order=0' <<<"$info"
-}
-
-# complete_model MODEL-DIR: points $mdl to a copy in $work if its feature pipeline must come from
-# EESEN's files in MODEL-DIR, or from the step's options of the same names.
-complete_model() {
-  local setting options=()
-  for setting in "norm-vars ${norm_vars-}" "add-deltas ${add_deltas-}" \
-    "splice-feats ${splice_feats-}" "subsample-feats ${subsample_feats-}"; do
-    case $setting in
-      'norm-vars true' | 'norm-vars false') options+=("--norm-vars=$norm_vars") ;;
-      'add-deltas true') options+=(--delta-order=2) ;;
-      'add-deltas false') options+=(--delta-order=0) ;;
-      'splice-feats true') options+=(--{left,right}-context=1) ;;
-      'splice-feats false') options+=(--{left,right}-context=0) ;;
-      'subsample-feats true') options+=(--subsample=3) ;;
-      'subsample-feats false') options+=(--subsample=1) ;;
-      *' '?*) die "the option --${setting%% *} takes true or false, not \"${setting#* }\"." ;;
-    esac
+# open_decode_dir DECODE-DIR INPUT...: makes $work there, and removes an earlier run's results. Call it
+# before anything else can fail, so that they are never taken for this run's.
+open_decode_dir() {
+  local result results=()
+  require_apart "$@"
+  for result in "$1"/{hyp.txt,hyp_*.txt,wer_*,lat.*.gz,no_result,{lm,lexicon}_checksum,ctm,errors.txt} \
+    "$1"/{search.conf,chosen_scale,words.txt,frame_shift,acwt} "$1"/log/{decode,rescore}.*.log \
+    "$1"/{score_*,scoring}/; do # The last are from a recipe's own scoring.
+    [[ ! -e $result ]] || results+=("${result%/}")
   done
-  ! lacks_pipeline "$1" || options+=("--eesen-dir=$1")
-  ((${#options[@]})) || return 0
-  net-copy --print-args=false "${options[@]}" "$mdl" "$work/${mdl##*/}" ||
-    die "cannot use the model $mdl."
-  mdl=$work/${mdl##*/}
-}
-
-# choose_network_options GRAPH-OR-LANG-DIR: sets $network_options for net-output-extract,
-# $shared_options for it and the search, and $resources for the launcher. It reads $data,
-# $num_threads and $use_gpu.
-choose_network_options() {
-  shared_options=("--num-threads=$num_threads")
-  # A graph that Kaldi or EESEN built has no list of units.
-  [[ ! -f $1/units.txt ]] || shared_options+=("--units=$1/units.txt")
-
-  resources=(--num-threads "$num_threads")
-  network_options=(--apply-log=true)
-  case $use_gpu in
-    yes | true)
-      use_gpu=yes
-      resources+=(--gpu 1)
-      network_options+=(--use-gpu=yes)
-      ;;
-    no | false) ;;
-    *) die "--use-gpu takes yes or no, not \"$use_gpu\"." ;;
-  esac
-
-  if [[ -f $data/cmvn.scp ]]; then
-    require_files "$data/utt2spk"
-    network_options+=("--cmvn-stats=scp:$data/cmvn.scp" "--utt2spk=ark:$data/utt2spk")
-  fi
-}
-
-# add_prior_options: extends $network_options as $model_dir and the options about priors say.
-add_prior_options() {
-  [[ -n $label_counts || ! -f $model_dir/label.counts ]] || label_counts=$model_dir/label.counts
-  [[ -n $prior_scale || -z $label_counts ]] || prior_scale=1
-  if [[ ! ${prior_scale:-0} =~ ^0*\.?0+$ ]]; then
-    network_options+=("--prior-scale=$prior_scale" "--blank-scale=$blank_scale")
-    if [[ -n $label_counts ]]; then
-      network_options+=("--class-frame-counts=$label_counts")
-    else
-      network_options+=(--use-priors=true)
-    fi
-  elif [[ $blank_scale != 1 ]]; then
-    warn "--blank-scale has no effect unless --prior-scale is above 0."
-  fi
+  ((${#results[@]} == 0)) || [[ -e $1/num_jobs || -e $1/.decoding.lock ]] ||
+    die "$1 is no decode directory, and decoding would remove ${results[0]}. Name another."
+  keep_private "${results[@]}" "$data"/{text,feats.scp}
+  make_work_dir "$1" decoding
+  mkdir -p "$1/log"
+  rm -rf "${results[@]}"
 }
 
 # split_table SCP: divides a table into $nj files $work/JOB.scp, and sets $parts to each $work/JOB.
@@ -128,7 +44,7 @@ split_utterances() {
 find_lattices() {
   local job
   require_files "$1/num_jobs"
-  nj=$(tr -d '[:space:]' <"$1/num_jobs")
+  nj=$(read_text "$1/num_jobs" | tr -d '[:space:]')
   require_count "$1/num_jobs" "$nj"
   lattices=()
   for ((job = 1; job <= nj; job++)); do lattices+=("$1/lat.$job.gz"); done
@@ -141,9 +57,14 @@ require_same_words() {
   require_files "$1"
   [[ -f $2/words.txt ]] || return 0
   for table in "$1" "$2/words.txt"; do
-    utils/filter_scp.pl "$table" "$table" | LC_ALL=C awk '{ print $1, $2 }' | LC_ALL=C sort | cksum
+    read_text "$table" | LC_ALL=C awk 'NF { print $1, $2 }' | LC_ALL=C sort | cksum
   done | uniq | awk 'END { exit NR != 1 }' ||
     die "$1 differs from $2/words.txt, which numbers the words of the lattices."
+}
+
+# lexicon_checksum GRAPH-OR-LANG-DIR: prints a checksum of how it spells words, if it says.
+lexicon_checksum() {
+  [[ ! -f $1/units.txt || ! -f $1/lexiconp.txt ]] || read_text "$1"/{units,lexiconp}.txt | cksum
 }
 
 # list_missing TABLE...: writes to $work/missing the utterances of $data that the tables lack, and
@@ -177,6 +98,8 @@ print_hypotheses() {
   if [[ -n $2 && -s $work/missing ]]; then
     warn "$2, $(wc -l <"$work/missing") of the utterances in $expected, such as" \
       "$(head -n 1 "$work/missing"), had no features or no result. Their hypotheses are empty."
+    require_few_skipped "$(wc -l <"$work/missing")" "$(wc -l <"$expected")" \
+      "were not decoded, so nothing was scored. See $dir/log."
   fi
   LC_ALL=C sort -k 1,1 "$work/decoded" "$work/missing"
 }
@@ -184,25 +107,30 @@ print_hypotheses() {
 # score_results GRAPH-DIR [OPTION...]: scores $dir against $data with $scoring_opts, by the recipe's
 # own script if it has one, unless $skip_scoring.
 score_results() {
-  local arguments
+  local arguments sclite=local/score_sclite.sh
   read -ra arguments <<<"$scoring_opts"
   arguments+=("${@:2}" "$data" "$1" "$dir")
+  ! ${score_with_conf:-false} || sclite=local/score_sclite_conf.sh
   if $skip_scoring; then
     return 0
-  elif [[ -f $data/stm && -e local/score_sclite.sh && -f $dir/lat.1.gz ]]; then
-    local/score_sclite.sh "${arguments[@]}"
+  elif [[ -f $data/stm && -f $dir/lat.1.gz && (-e $sclite || $sclite == *_conf.sh) ]]; then
+    require_files "$sclite"
+    "$sclite" "${arguments[@]}"
   elif [[ -e local/score.sh ]]; then
     local/score.sh "${arguments[@]}"
+  elif [[ -f $data/text || -f $data/stm ]]; then
+    steps/score.sh "${arguments[@]}"
   else
-    [[ ! -f $data/stm ]] ||
-      warn "$data/stm is not used, since that takes lattices and a local/score_sclite.sh. To score" \
-        "against it, give the CTM that steps/get_ctm.sh makes from lattices to NIST's sclite."
-    if [[ -f $data/text ]]; then
-      steps/score.sh "${arguments[@]}"
-    else
-      warn "there is no $data/text to score against. The words are in $dir/hyp*.txt."
-    fi
+    warn "there is no $data/text to score against. The words are in $dir/hyp*.txt."
   fi
+}
+
+# best_setting WER-FILE...: prints the NAME of the wer_NAME with the fewest errors. Of those that tie
+# it takes the middle one, which is the least likely to owe its place to chance.
+best_setting() {
+  LC_ALL=C awk '$1 ~ /^%[WC]ER$/ { name = FILENAME; sub(/.*\/wer_/, "", name); print $4, name }' "$@" |
+    LC_ALL=C sort -k 1,1n -k 2,2g -k 2,2 |
+    awk 'NR == 1 { fewest = $1 } $1 == fewest { tied[count++] = $2 } END { print tied[int(count / 2)] }'
 }
 
 # finish_lattices GRAPH-DIR: moves the jobs' $work/lat.JOB.gz to $dir, with the words of their
@@ -210,6 +138,8 @@ score_results() {
 finish_lattices() {
   print_hypotheses "$dir/words.txt" "in $dir" "$work"/*.int >"$work/hyp.txt"
   mv "$work/missing" "$dir/no_result"
+  # A scheduler's jobs need not have had our umask.
+  chmod '=rw' "$work"/lat.*.gz
   mv "$work"/lat.*.gz "$work/hyp.txt" "$dir"
   score_results "$1" --cmd "$cmd"
 }

@@ -81,7 +81,8 @@ fill_disk_with_archive() {
   mount -t tmpfs -o "size=$(($(du -sk kept | cut -f 1) * 3 / 2))k" none $archives
   mv kept/* $archives
   rmdir kept
-  ./run_ctc.sh --corpus an4 --num-threads 1 &>full.log && false
+  # Uncompressed features need new archives.
+  steps/make_fbank.sh --compress false data/train &>full.log && false
   grep 'cannot write to .*\.ark: No space left' full.log
   expect_results_kept
   mount -o remount,size=64m $archives

@@ -121,10 +121,45 @@ expect_no_results() {
   [[ -z $(find exp/decode -name 'wer_*') ]]
 }
 
-@test "score.sh points to letter case, and reads transcripts from Windows" {
-  printf '\xef\xbb\xbfu1 A B\r\nu2 B B A\r\n\r\nu3 long\r\nu4\r\n' >data/text
-  run -0 decode
-  expect_output '5 of the 6 words of data/text, such as A,' 'letter case' '%WER 83.33 [ 5 / 6,'
+@test "score.sh reads transcripts from Windows, and applies the recipe's filter to both sides" {
+  printf 'u1 a b <NOISE>\r\nu2 b b a\r\n\r\nu3\r\nu4\r\n' | iconv -t UTF-16 >data/text
+  run -0 decode --nj 1
+  expect_output '%WER 33.33 [ 2 / 6, 1 ins, 1 del,'
+  write_lines local/wer_output_filter '#!/bin/sh' 'sed "s/ <NOISE>//; s/ long//"'
+  chmod +x local/wer_output_filter
+  run -0 steps/score.sh data graph exp/decode
+  expect_output '%WER 0.00 [ 0 / 5,'
+}
+
+@test "a set that mostly lacks features gets no error rate" {
+  printf 'v%s a\n' {10..19} >>data/text
+  run -1 decode --nj 1
+  expect_output '10 of 13 utterances, which is more than 5%'
+  expect_no_results
+}
+
+@test "no step writes its results over an input, or clears a folder of the user's" {
+  write_lines data/ctm mine
+  write_lines exp/notes/scoring/plan mine
+  run -1 steps/decode_ctc.sh --mdl "$PWD/exp/final.nnet" graph data data
+  expect_output 'data is an input'
+  run -1 steps/decode_ctc_lat.sh graph data exp/notes
+  expect_output 'would remove exp/notes/scoring'
+  run -1 steps/get_ctm.sh exp graph data
+  run -1 steps/report.sh exp data/ctm
+  expect_output 'data/ctm is no report'
+  cat data/ctm exp/notes/scoring/plan | expect_lines - mine mine
+}
+
+@test "results are as private as the transcripts, and as those that they replace" {
+  umask 022
+  decode --nj 1
+  chmod 640 exp/decode/hyp_1.0.txt
+  decode --nj 1
+  [ "$(stat -c %a exp/decode/hyp_1.0.txt)" = 640 ]
+  chmod 600 data/text
+  decode --nj 1
+  stat -c %a exp/decode/{hyp_1.0.txt,errors.txt} | expect_lines - 600 600
 }
 
 @test "decode_ctc.sh runs the network on a GPU, and the search too on request" {

@@ -88,9 +88,9 @@ pipeline() { net-copy "$@" exp/final.nnet - | net-model-info - | grep '^pipeline
   expect_output '--left-context=2 --right-context=2 --subsample=1 --delta-order=0'
   run -1 net-copy --eesen-dir=exp exp/final.nnet copy.nnet
   expect_output '15 times as wide, but exp/final.nnet takes 20'
-  write_lines exp/label.counts '[ 1 2 ]'
+  write_lines exp/label.counts '[ 1 2 3 4 5 ]'
   run -1 net-copy --eesen-dir=exp exp/final.nnet copy.nnet
-  expect_output 'exp/label.counts has 2 counts'
+  expect_output 'exp/label.counts has 5 counts'
   write_lines exp/add_deltas yes
   run -1 net-copy --eesen-dir=exp exp/final.nnet copy.nnet
   expect_output 'exp/add_deltas must hold true or false'
@@ -147,4 +147,14 @@ pipeline() { net-copy "$@" exp/final.nnet - | net-model-info - | grep '^pipeline
   rm exp/lat/frame_shift # EESEN writes none.
   steps/get_ctm.sh data lang exp/lat
   cut -d ' ' -f 1,3,5 exp/lat/ctm | expect_lines - "${words[@]}"
+}
+
+@test "--subsample-frames sets how far an experiment that subsamples does so" {
+  steps/decode_ctc_lat.sh --nj 1 --skip-scoring true --subsample-frames 2 graph data exp/lat
+  expect_lines exp/lat/frame_shift 0.01
+  write_lines exp/subsample_feats true
+  store_features AA--BB CC--CC--CCAA
+  run -0 steps/decode_ctc_lat.sh --nj 1 --scoring-opts '--min-acwt 10' --subsample-frames 2 graph data exp/lat
+  expect_output '%WER 0.00 [ 0 / 4,'
+  expect_lines exp/lat/frame_shift 0.02
 }

@@ -34,8 +34,8 @@ make_data() {
   expect_lines "$data/utt2dur" "u1 0.5" "u2 0.5"
   expect_lines "$data/frame_shift" 0.01
   expect_lines "$data/feats.conf" "# fbank" "--num-mel-bins=40 # as EESEN"
-  ls "my fbank" >listing
-  expect_lines listing "cmvn_my set.ark" "cmvn_my set.scp" "raw_fbank_my set.1.ark"
+  printf '%s\n' "my fbank"/* | sed -E 's/[0-9a-f]{16}/SUM/' |
+    expect_lines - "my fbank/"{cmvn,raw_fbank}"_my set.SUM."{ark,index}
   cd "$data"
   [[ $(apply-cmvn --utt2spk=ark:utt2spk scp:cmvn.scp scp:feats.scp ark:- | feat-to-dim ark:- -) == 40 ]]
 }
@@ -43,7 +43,7 @@ make_data() {
 @test "the number of jobs changes nothing" {
   make_data 30
   steps/make_fbank.sh --nj 3 --cmd "utils/run.pl --mem 1G" --compress false "$data"
-  [[ -s "$data/data/raw_fbank_my set.3.ark" && -s "$data/log/make_fbank_my set.3.log" ]]
+  [[ $(find "$data/data" -name '*.ark' | wc -l) == 3 && -s "$data/log/make_fbank_my set.3.log" ]]
   compute-fbank-feats --config=conf/fbank.conf "scp:$data/wav.scp" ark:direct.ark
   copy-feats "scp:$data/feats.scp" ark:- | cmp - direct.ark
 }
@@ -81,14 +81,74 @@ make_data() {
 @test "skipped utterances are reported, and return once they are mended" {
   make_data 3
   write_lines "$data/wav.scp" "u1 my audio/a.wav" "u2 my audio/silent.wav" "u3 exit 7 |"
-  run -0 steps/make_fbank.sh --nj 3 "$data"
+  run -1 steps/make_fbank.sh --nj 3 "$data"
   expect_output "skipping u2" "u3:" "status 7" "2 of 3 utterances got no features" fix_data_dir.sh
-  run -0 steps/compute_cmvn_stats.sh "$data"
-  expect_output "skipping u2"
+  run -1 steps/compute_cmvn_stats.sh "$data"
+  expect_output "skipping u2" "2 of the 3 utterances"
+  utils/fix_data_dir.sh "$data"
+  steps/compute_cmvn_stats.sh "$data"
   make_data 3
   steps/make_fbank.sh "$data"
   expect_lines "$data/utt2num_frames" "u1 48" "u2 48" "u3 48"
   [[ ! -e $data/cmvn.scp && -e $data/.backup/cmvn.scp ]]
+}
+
+@test "silent audio is skipped with status 0, on a second run too, and can be dropped" {
+  make_data 2
+  sed -i '/^u2/s/a.wav/silent.wav/' "$data/wav.scp"
+  for outcome in Made "up to date"; do
+    run -0 steps/make_fbank.sh "$data"
+    expect_output "1 of 2 utterances got no features" "$outcome"
+  done
+  utils/fix_data_dir.sh "$data"
+  expect_lines "$data/utt2spk" "u1 s"
+}
+
+@test "audio that is cut short is named, the rest is written, and every run fails" {
+  make_data 30
+  head -c 9000 "my audio/a.wav" >"my audio/cut.wav"
+  sed -i '/^u7 /s/a.wav/cut.wav/' "$data/wav.scp"
+  for _ in first second; do
+    run -1 steps/make_fbank.sh --nj 2 "$data"
+    expect_output "u7: my audio/cut.wav" "damaged or cannot be read"
+    [ "$(feat-to-len "scp:$data/feats.scp" ark,t:- | grep -c ' 48')" = 29 ]
+  done
+  expect_lines "$data/feats.skipped" u7
+}
+
+@test "a missing recording that is all of one job costs no other job's segments" {
+  write_lines "$data/wav.scp" "a my audio/a.wav" "b gone.wav"
+  printf '%s 0 0.3\n' a{0..9}' a' b{0..9}' b' >"$data/segments"
+  one_speaker segments
+  run -1 steps/make_fbank.sh --nj 2 "$data"
+  expect_output gone.wav
+  expect_lines "$data/utt2num_frames" a{0..9}' 28'
+}
+
+@test "speech on the second channel is kept, and --channel reaches segments" {
+  command -v ffmpeg >/dev/null || skip "ffmpeg is not installed"
+  ffmpeg -nostdin -v error -i "my audio/a.wav" -af 'pan=stereo|c1=c0' right.wav
+  write_lines "$data/wav.scp" "call right.wav"
+  one_speaker wav.scp
+  steps/make_fbank.sh "$data"
+  expect_lines "$data/utt2num_frames" "call 48"
+  write_lines "$data/segments" "u1 call 0 0.3"
+  one_speaker segments
+  echo --channel=1 >>conf/fbank.conf
+  steps/make_fbank.sh "$data"
+  expect_lines "$data/utt2num_frames" "u1 28"
+  echo --channel=0 >>conf/fbank.conf
+  run -1 steps/make_fbank.sh "$data"
+  expect_output silen
+}
+
+@test "a configuration saved as UTF-16, with quoted values, gives the same tables" {
+  make_data 1
+  write_lines "my base.conf" '--frame-shift="20"'
+  printf -- '--config="my base.conf"\r\n' | iconv -t UTF-16 >conf/fbank.conf
+  steps/make_fbank.sh "$data"
+  expect_lines "$data/frame_shift" 0.02
+  expect_lines "$data/utt2num_frames" "u1 24"
 }
 
 @test "losing much of the corpus fails the step" {

@@ -123,14 +123,31 @@ decode() {
   touch data/stm
   run -0 decode
   expect_output 'score_sclite --min-acwt 10'
+  run -1 decode --score-with-conf true
+  expect_output 'cannot find local/score_sclite_conf.sh'
+  sed s/sclite/confidences/ local/score_sclite.sh | install /dev/stdin local/score_sclite_conf.sh
+  run -0 decode --score-with-conf true --stage 0
+  expect_output 'score_confidences --min-acwt 10'
 }
 
-@test "an stm that nothing reads draws a warning, and a recipe's old scores are removed" {
-  mkdir -p exp/lat/{score_9,scoring}
+@test "an stm that nothing reads is refused, and a recipe's old scores are removed" {
+  decode
+  mkdir exp/lat/{score_9,scoring}
   touch data/stm exp/lat/{score_9/ctm.sys,scoring/best_wer,score_notes}
-  run -0 decode
-  expect_output 'data/stm is not used' steps/get_ctm.sh sclite '%WER 0.00'
-  [[ $(echo exp/lat/scor*) == exp/lat/score_notes ]]
+  run -1 decode
+  expect_output 'data/stm is the reference' steps/get_ctm.sh sclite
+  [[ $output != *%WER* && $(echo exp/lat/scor*) == exp/lat/score_notes ]]
+  steps/get_ctm.sh data lang exp/lat
+  run -1 steps/decode_ctc.sh --nj 1 graph data exp/decode
+  expect_output 'data/stm is the reference'
+}
+
+@test "get_ctm.sh refuses a lang directory that spells the same words otherwise" {
+  decode --skip-scoring true
+  write_lines dict/lexicon.txt 'a B' 'b A' 'long C C C'
+  utils/ctc_compile_dict_token.sh dict tmp other
+  run -1 steps/get_ctm.sh data other exp/lat
+  expect_output 'other has other units or spellings'
 }
 
 @test "get_ctm.sh gives the recordings' times, and refuses another lang directory" {

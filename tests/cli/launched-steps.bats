@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Steps under each launcher, with stand-ins for the schedulers. tests/cluster has the real ones.
+# shellcheck disable=SC2016,SC2154 # A job expands its own dollar signs; start_launcher sets $launcher.
 
 load common
 load audio
@@ -69,4 +70,40 @@ check_steps() {
   train one --num-sequence 1
   cmp {unsaid,one}/final.nnet
   run -1 cmp {three,one}/final.nnet
+}
+
+@test "paths with JOB or ACWT in them stay as they are" {
+  local data=JOBS/JOB1 exp=JOB_/ACWT
+  mkdir -p $exp
+  make_wav JOB.wav 0.5
+  write_lines $data/wav.scp 'u1 JOB.wav'
+  write_lines $data/utt2spk 'u1 u1'
+  cp $data/{utt2spk,spk2utt}
+  steps/make_mfcc.sh --mfcc-config '' $data
+  expect_lines $data/utt2num_frames 'u1 48'
+
+  rm -r $data
+  write_lines $data/text 'u1 a b' 'u2 b'
+  { spell u1 A-B && spell u2 -B; } | copy-matrix ark:- ark,scp:$data/feats.ark,$data/feats.scp
+  echo '<Softmax> <InputDim> 4 <OutputDim> 4' | net-initialize - $exp/JOB.nnet
+  run -0 steps/decode_ctc_lat.sh --nj 2 --mdl JOB.nnet --scoring-opts '--min-acwt 9' graph $data $exp/lat
+  expect_output '%WER 0.00 [ 0 / 3,'
+  steps/decode_ctc.sh --nj 2 --mdl JOB.nnet graph $data $exp/decode
+  steps/align_ctc.sh --mdl JOB.nnet $data lang $exp $exp/ali
+  steps/lmrescore.sh --skip-scoring true lm.arpa lm.arpa $data $exp/{lat,again}
+  steps/get_ctm.sh $data lang $exp/again
+  printf '%s\n' */ JOB_/* JOBS/* | LC_ALL=C sort |
+    expect_lines - JOBS/{,JOB1} JOB_/{,ACWT} {data,exp,graph,lang,steps,utils}/
+}
+
+@test "TERM to a step alone ends its jobs, and leaves no scratch folder" {
+  write_lines data/wav.scp 'u1 echo $$ >job; exec sleep 600 |'
+  write_lines data/utt2spk 'u1 u1'
+  cp data/{utt2spk,spk2utt}
+  start_launcher steps/make_mfcc.sh --mfcc-config '' data
+  eventually test -s job
+  kill -TERM "$launcher"
+  expect_launcher_status 143
+  eventually has_ended "$(<job)"
+  [ -z "$(find data -name '*.tmp')" ]
 }

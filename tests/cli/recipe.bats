@@ -27,7 +27,7 @@ setup() {
 @test "a second run finds the training done, and gives the same result" {
   cp -L exp/final.nnet first.nnet
   run -0 ./run_ctc.sh --corpus an4
-  expect_output "already finished"
+  expect_output "already finished" {"Prepare the data","the graph","Compute features"}": up to date"
   [ "${lines[-1]}" = "$(tail -n 1 stdout)" ]
   cmp first.nnet exp/final.nnet
   grep "epoch 30/30" exp/blstm_seed1/log/train.log.~1~
@@ -63,4 +63,31 @@ setup() {
   utils/subset_data_dir.sh data/train 3 data/few
   utils/combine_data.sh data/both data/few data/dev
   diff data/train/feats.conf data/both/feats.conf
+}
+
+@test "training refuses labels of other transcripts, and sets whose features differ" {
+  utils/copy_data_dir.sh data/dev data/edited
+  steps/prepare_ctc.sh data/lang data/train data/edited exp/refused
+  sed -i '1s/$/ GO/' data/edited/text
+  run -1 steps/train_ctc_parallel.sh data/train data/edited exp/refused
+  expect_output "labels in exp/refused are out of date: data/edited/text"
+
+  write_lines narrow.conf --config=conf/fbank.conf --high-freq=4000
+  steps/make_fbank.sh --fbank-config narrow.conf data/edited
+  echo '# edited' >>exp/refused/nnet.proto
+  steps/prepare_ctc.sh data/lang data/train data/edited exp/refused
+  grep edited exp/refused/nnet.proto.~1~
+  run -1 steps/train_ctc_parallel.sh data/train data/edited exp/refused
+  expect_output --high-freq data/edited/feats.conf
+}
+
+@test "--stage does not pass over changed feature settings, audio or lexicon" {
+  for file in conf/fbank.conf an4/wav/fa/an1-fa-b.wav data/local/dict/lexicon.txt; do
+    cp "$file" kept
+    echo >>"$file"
+    run -1 ./run_ctc.sh --stage 4
+    mv kept "$file"
+    [[ $file != *.wav ]] || file='a file listed in data/*/wav.scp'
+    [[ $output == *but\ ${file%/lexicon.txt}\ has\ changed* ]]
+  done
 }

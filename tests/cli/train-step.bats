@@ -89,7 +89,7 @@ train() { steps/train_ctc_parallel.sh "$@" data data exp; }
   grep -e '-pe mpi 2 -l gpu=1$' submitted
   run -0 cat starts
   expect_output "--sync=gradient --sync-period=3 --block-momentum=0 --batch-size=8" \
-    "--sync-timeout=9 --precision=bf16" "--num-threads=1 --use-gpu=yes"
+    "--sync-timeout=9 --precision=bf16" "--num-threads=4 --use-gpu=yes"
 
   run -0 train --cmd "utils/slurm.pl --gpu 1"
   expect_output "without --num-gpus"
@@ -116,4 +116,18 @@ train() { steps/train_ctc_parallel.sh "$@" data data exp; }
   expect_output "Open MPI"
   run -1 train --batch-size 8
   expect_output "--batch-size needs train-ctc-parallel"
+}
+
+@test "a job that is submitted again reads the features that the first one did" {
+  echo 'u first.ark:2' >data/feats.scp
+  write_lines plan 'save 1; echo "u second.ark:2" >data/feats.scp; exit 75' 'table=${*: -4:1}; cp "${table#scp:}" seen'
+  train
+  expect_lines seen 'u first.ark:2'
+}
+
+@test "EESEN's --verbose and --feats-tmpdir reach the trainer" {
+  train --verbose 1 --feats-tmpdir exp/XXXXX
+  train --feats-tmpdir scratch
+  train --feats-tmpdir scratch --copy-feats false
+  grep -oE -e '--(verbose|cache-dir)=[^ ]*' starts | expect_lines - --verbose=1 --cache-dir={exp,scratch}
 }

@@ -8,15 +8,19 @@ usage+="
   --seed N          of the weights, batches and augmentation (default: 1)
   --num-gpus N      train on N GPUs (default: 0, the CPU)
   --num-ranks N     train in N ranks on CPUs (default: 1)
-  --num-threads N   threads of each rank, and jobs of the other stages (default: by the cores)
-cmd.sh says whether the jobs run on this machine, under Grid Engine or under Slurm."
+  --num-threads N   threads of each rank (default: by the cores)
+  --nj N            jobs for features and decoding (default: --num-threads, or this machine's cores)
+Running it again redoes only what has changed. cmd.sh says whether the jobs run on this machine, under
+Grid Engine or under Slurm."
 
 stage=0
 seed=1
 num_gpus=0
 num_ranks=1
 num_threads=
+nj=
 _callers_folder=${OLDPWD:-$PWD}
+_command_line=" ${*//_/-} "
 
 # shellcheck source=/dev/null
 . ./cmd.sh
@@ -24,14 +28,23 @@ _callers_folder=${OLDPWD:-$PWD}
 . ./path.sh
 # shellcheck source=utils/parse_options.sh
 . utils/parse_options.sh
+# shellcheck source=utils/lib/processes.sh
+. utils/lib/processes.sh
+# shellcheck source=utils/lib/stages.sh
+. utils/lib/stages.sh
 (($# == 0)) || die_with_usage
-[[ $stage =~ ^[0-9]+$ ]] || die "--stage takes a number from 0 to 4, not \"$stage\"."
+check_stage_option
 [[ $num_gpus == 0 ]] || require_count --num-gpus "$num_gpus"
 require_count --num-ranks "$num_ranks"
-nj=${num_threads:-$(utils/lib/usable_cores.sh)}
-require_count --num-threads "$nj"
+[[ -z $num_threads ]] || require_count --num-threads "$num_threads"
+require_count --nj "${nj:=${num_threads:-$(utils/lib/usable_cores.sh)}}"
 command -v train-ctc >/dev/null ||
   die "the toolkit's programs are not on the PATH. Build them with make, or mend path.sh."
+
+trap stop_children EXIT
+# A scheduler's warning reaches the trainer too, which must be left to save its checkpoint.
+trap 'exit 75' USR1 USR2
+enter_recipe
 
 # anchor_paths VARIABLE...: a recipe changes to its own folder, but these name the caller's files.
 anchor_paths() {
