@@ -4,7 +4,6 @@
 
 #include <cmath>
 #include <cstdlib>
-#include <cstring>
 #include <new>
 #include <thread>
 
@@ -75,7 +74,7 @@ TEST_F(PluginTest, OneLargeCopyStaysWithinThePinnedLimit) {
     if (prefetched) device->Prefetch(sent);
     device->Upload(sent, tensor);
     device->Download(tensor, received);
-    EXPECT_EQ(std::memcmp(sent.data(), received.data(), kCount * sizeof(float)), 0);
+    EXPECT_TRUE(sent == received);
   }
   EXPECT_EQ(cudasim::ReadCounters().peak_pinned_bytes, kMostPinned);
 }
