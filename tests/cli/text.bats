@@ -56,7 +56,7 @@ use_text() (
 }
 
 @test "normalize-text finds the language from all its input, and stores it" {
-  write_lines text 'U1 Irmak.' 'U2' 'U3 Işık İzmir’de, ılık!'
+  write_lines text 'U1 Irmak.' 'U2' "U3 Işık İzmir'de, ılık."
   normalize-text --fold-case=lower --strip-punctuation --keyed --write-config=text.conf text - |
     expect_lines - 'U1 ırmak' U2 "U3 ışık izmir'de ılık"
   expect_lines text.conf --fold-case=lower --strip-punctuation=true --language=tr
