@@ -47,6 +47,28 @@ bool Contains(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;
 }
 
+/// A spreadsheet may put the text between its tabs in quotes.
+std::string WithoutCellQuotes(std::string_view text) {
+  const auto is_quoted = [](std::string_view cell) {
+    return cell.size() > 2 && cell.front() == '"' && cell.back() == '"' && cell[1] != ' ';
+  };
+  const std::vector<std::string_view> cells = Split(text, '\t');
+  if (cells.size() == 1 || !is_quoted(cells.back())) return std::string(text);
+  Fields bare;
+  for (const std::string_view cell : cells) {
+    if (!is_quoted(cell)) {
+      bare.emplace_back(cell);
+      continue;
+    }
+    bare.emplace_back();
+    for (size_t i = 1; i + 1 < cell.size(); ++i) {
+      bare.back() += cell[i];
+      if (cell[i] == '"') ++i;  // One inside is doubled.
+    }
+  }
+  return Join(bare, "\t");
+}
+
 Line SplitTypedLine(std::string_view text) {
   Line line;
   line.entry.units = SplitWords(text);
@@ -84,7 +106,7 @@ std::vector<Line> ReadLines(const std::string& name, const LexiconFormat& format
       for (const auto field : SplitSymbols(reader.untrimmed_line()))
         fields.push_back(Compose(field));
     } else {
-      line = SplitTypedLine(text);
+      line = SplitTypedLine(WithoutCellQuotes(text));
     }
     if (fields.empty()) return;
     std::tie(line.entry.word, line.entry.variant) = SplitVariant(fields.front());
@@ -108,6 +130,7 @@ class Interpreter {
     if (!format_.is_compiled) {
       RemoveHeading();
       RefuseOtherSeparators();
+      RefuseTitle();
       RefuseSeveralWords();
       RefuseFurtherColumns();
       for (Line& line : lines_) RemoveAnnotation(line.entry);
@@ -205,6 +228,22 @@ class Interpreter {
            "every word has a comma or a semicolon inside, as \"{}\" has. Separate "
            "the columns with tabs or spaces.",
            lines_[0].entry.word);
+  }
+
+  /// Above a table with tabs, a line of words that no entry has for units.
+  void RefuseTitle() const {
+    if (lines_.size() < 2 || lines_[0].has_tab || lines_[0].entry.units.size() < 2) return;
+    const LexiconEntry& first = lines_[0].entry;
+    for (const Line& line : std::span(lines_).subspan(1)) {
+      const auto is_shared = [&](const std::string& field) {
+        return !IsNumber(field) && std::ranges::count(first.units, field) > 0;
+      };
+      if (!line.has_tab || std::ranges::any_of(line.entry.units, is_shared)) return;
+    }
+    if (!listed_.empty()) return;
+    Refuse(first,
+           "this line has no tab, and no unit in common with the others. If it is a title, begin "
+           "it with #.");
   }
 
   void RefuseSeveralWords() const {
