@@ -13,14 +13,13 @@ Example: steps/prepare_letter_graph.sh data/train data/dev data/test data/lang e
 lm_text=
 order=
 
-# shellcheck source=/dev/null
-[[ ! -f path.sh ]] || . ./path.sh
-# shellcheck source=utils/parse_options.sh
-. utils/parse_options.sh
+# shellcheck source=steps/lib/step.sh
+. "$(dirname "$0")/lib/step.sh"
 (($# >= 3)) || die_with_usage
 sets=("${@:1:$#-2}") lang=${*: -2:1} graph=${*: -1}
 dict=$lang/dict
 require_files "${sets[@]/%//text}" ${lm_text:+"$lm_text"}
+keep_private "${sets[0]}/text"
 
 prepare-letters --print-args=false --lm-text="$lm_text" "$dict" "${sets[@]}"
 space='<SPACE>'

@@ -26,6 +26,7 @@ struct ProgramOptions {
   bool cer = false;
   bool count_spaces = false;
   NormalizerOptions normalizer;
+  bool check_case = true;
   std::string report;
   ErrorReportOptions report_options;
 
@@ -37,6 +38,7 @@ struct ProgramOptions {
     options.Add("cer", &cer, "Count characters, however the text is spaced, and print %CER.");
     options.Add("count-spaces", &count_spaces, "With --cer, the gap between words is a character.");
     normalizer.Register(options);
+    options.Add("check-case", &check_case, "Fail if only one of the tables is in upper case.");
     options.Add("report", &report,
                 "A file for the errors by speaker and by utterance, with the worst aligned.");
     report_options.Register(options);
@@ -58,15 +60,14 @@ struct ProgramOptions {
 
 int Main(int argc, char** argv) {
   ProgramOptions options;
-  Tool tool(kDoc);
-  return tool.With(options).Run(argc, argv, [&](const Arguments& args) {
+  return Tool(kDoc).With(options).Run(argc, argv, [&](const Arguments& args) {
     options.Check();
     std::optional<Output> stats;
     if (!args[2].empty()) stats.emplace(args[2]);
     std::optional<ErrorReport> report;
     if (!options.report.empty()) report.emplace(options.report_options);
     const TranscriptPair pair = ReadTranscriptPair(args[0], args[1], options.normalizer);
-    if (!tool.options().WasGiven("fold-case")) pair.RequireSameCase();
+    if (options.check_case) pair.RequireSameCase();
     const WerTotals totals = Score(pair, options.mode, options.tokens(),
                                    stats ? &stats->stream() : nullptr, report ? &*report : nullptr);
     if (report) WriteAll(options.report, report->Format(options.tokens()));

@@ -148,7 +148,7 @@ void TranscriptPair::RequireSameCase() const {
       continue;
     throw Error(
         "{} is in upper case and {} is not, so even the right words would count as errors. Give "
-        "--fold-case=lower to compare them alike, or --fold-case=no to count those errors.",
+        "--fold-case=lower to compare them alike, or --check-case=false to count those errors.",
         is_upper(said) ? reference_name : hypothesis_name,
         is_upper(said) ? hypothesis_name : reference_name);
   }

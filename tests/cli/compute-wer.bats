@@ -151,7 +151,7 @@ END
   expect_output 'ark:ref is in upper case' --fold-case=lower
   write_lines text.conf --fold-case=lower --strip-punctuation
   expect_clean_result --config=text.conf ark:ref ark:hyp
-  run -0 compute-wer --fold-case=no ark:ref ark:hyp
+  run -0 compute-wer --check-case=false ark:ref ark:hyp
   expect_output '[ 8 / 7,'
 }
 

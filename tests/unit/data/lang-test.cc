@@ -132,7 +132,8 @@ TEST_F(LangTest, AStoredSymbolMayHoldASpaceOfUnicodes) {
 TEST_F(LangTest, OtherToolsColumnsAreReadAsMeant) {
   for (const char* lexicon :
        {"a 1 AH\nb 0.5 B IY\n", "a 1,0 AH\nb 0,5 B IY\n", "a 100% AH\nb 50% B IY\n",
-        "a AH\nb 5e-1 B IY\n", "a\t1\t0.1\t1.0\t1.0\tAH\nb\t0.5\t0\t1\t1\tB IY\n",
+        "\"a\"\t1\t\"AH\"\nb\t\"0,5\"\t\"B IY\"\n", "a AH\nb 5e-1 B IY\n",
+        "a\t1\t0.1\t1.0\t1.0\tAH\nb\t0.5\t0\t1\t1\tB IY\n",
         "Word\tProbability\tPronunciation\na\t1\tAH\nb\t.5\tB IY\n",
         "a [a] 1.0 AH\nb [] 0.5 B IY\n",
         ";; notes\n// more\na(2) AH #weak form\nb (2) 0.5 B IY ; the letter\n"}) {
@@ -152,6 +153,7 @@ TEST_F(LangTest, NumbersAndWordsNeverBecomeUnits) {
            {"B  B\nAD HOC  AE D\n", "\"AD HOC\" is several words"},
            {"b B\nà\u00A0la A L A\n", "\"à la\" is several words"},
            {"b B IY\nnew york N UW Y AO R K\n", "\"new york\" seems to be several words"},
+           {"\nMy own words\na\tAH\n", "a title"},
            {"a\tAH\nb\tNOUN\tB IY\n", "a further column"},
            {"\na,AH B\nb,B IY\n", "a comma or a semicolon"}}) {
     EXPECT_THAT(Refusal(lexicon), AllOf(HasSubstr("lexicon.txt:2: "), HasSubstr(cause))) << lexicon;
