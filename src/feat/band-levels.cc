@@ -38,10 +38,18 @@ void AddBin(const FramePlan& plan, int bin, float weight, std::span<float> row) 
   }
 }
 
+/// A frame's energy is about that of its loudest band.
+void LowerPeakToMean(std::span<float> levels) {
+  const float mean = std::reduce(levels.begin(), levels.end()) / levels.size();
+  const float excess = std::ranges::max(levels) - mean;
+  for (float& level : levels) level -= excess;
+}
+
 }  // namespace
 
 BandLevels::BandLevels(const FeatureOptions& options)
-    : takes_logarithms_(options.kind == FeatureKind::kFbank && !options.use_log_fbank) {
+    : takes_logarithms_(options.kind == FeatureKind::kFbank && !options.use_log_fbank),
+      has_energy_for_mean_(options.kind == FeatureKind::kMfcc && options.use_energy) {
   const FramePlan plan(options);
   const bool linear = options.kind == FeatureKind::kSpectrogram;
   const int bins = linear ? options.Dim() - 1 : options.num_mel_bins;
@@ -73,6 +81,7 @@ Matrix BandLevels::operator()(const Matrix& features) const {
       levels(frame, band) =
           std::transform_reduce(row.begin(), row.end(), weights_.Row(band).begin(), 0.0F);
     }
+    if (has_energy_for_mean_) LowerPeakToMean(levels.Row(frame));
   }
   return levels;
 }

@@ -19,6 +19,7 @@ class BandLevels {
  private:
   Matrix weights_;  // [bands, dim], over logarithms
   bool takes_logarithms_;
+  bool has_energy_for_mean_;  // MFCCs whose zeroth coefficient is the energy
 };
 
 }  // namespace ossicle

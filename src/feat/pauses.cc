@@ -10,6 +10,7 @@
 #include "feat/band-levels.h"
 #include "feat/feature-config.h"
 #include "feat/frame-plan.h"
+#include "feat/splice-locator.h"
 #include "feat/steady-sound.h"
 #include "io/specifier.h"
 
@@ -67,6 +68,14 @@ std::vector<float> SmoothLevels(const Matrix& levels, int frame) {
 /// The lowest band is left out, since hum lies there.
 float Loudness(std::span<const float> levels) {
   return std::ranges::max(levels.subspan(levels.size() > 1 ? 1 : 0));
+}
+
+/// Whether a sound is nearly as loud as any of the frames around it, and far louder than some.
+bool IsProminent(const Matrix& levels, FrameRange sound, std::span<const int> around) {
+  const float own = Loudness(MeanLevels(levels, sound));
+  const auto excess = [&](int frame) { return Loudness(levels.Row(frame)) - own; };
+  return std::ranges::all_of(around, [&](int frame) { return excess(frame) < kNearlyAsLoud; }) &&
+         std::ranges::any_of(around, [&](int frame) { return excess(frame) < -kNearlyAsLoud; });
 }
 
 /// Whether a steady sound goes on beneath the speech around it: that then comes down to its levels
@@ -174,24 +183,17 @@ std::vector<FrameRange> PauseDetector::Rules::DigitalSilences(const Matrix& feat
 }
 
 std::vector<FrameRange> PauseDetector::Rules::SteadyPauses(const Matrix& levels) const {
-  std::vector<FrameRange> sounds = FindSteadyRanges(levels, Frames(kShortestPause));
+  const std::vector<FrameRange> sounds = FindSteadyRanges(levels, Frames(kShortestPause));
   if (sounds.empty()) return {};
   const std::vector<int> changing = ChangingFrames(levels.rows(), sounds);
 
-  // A sound that is short, and nearly as loud as any near it, may be a drawn-out vowel or hiss.
-  std::erase_if(sounds, [&](FrameRange sound) {
-    if (sound.size() > Frames(kLongestHeldSound)) return false;
-    const std::vector<float> own = MeanLevels(levels, sound);
-    const std::span<const int> around = Near(changing, sound, Frames(kNeighbourhood));
-    const auto loudness = [&](int frame) { return Loudness(levels.Row(frame)); };
-    return std::ranges::any_of(
-               around, [&](int i) { return loudness(i) < Loudness(own) - kNearlyAsLoud; }) &&
-           std::ranges::all_of(around,
-                               [&](int i) { return loudness(i) < Loudness(own) + kNearlyAsLoud; });
-  });
-
   std::vector<FrameRange> cuts;
   for (const Pause& pause : JoinAcrossClicks(levels, sounds)) {
+    const FrameRange whole{pause.first.begin, pause.last.end};
+    if (whole.size() <= Frames(kLongestHeldSound) &&
+        IsProminent(levels, whole, Near(changing, whole, Frames(kNeighbourhood)))) {
+      continue;  // It may be a drawn-out vowel or hiss.
+    }
     cuts.push_back(PartToCut(levels, pause, changing));
   }
   return cuts;

@@ -1,8 +1,6 @@
 #include "feat/steady-sound.h"
 
 #include <algorithm>
-#include <cmath>
-#include <limits>
 
 namespace ossicle {
 namespace {
@@ -90,11 +88,6 @@ bool Continues(const Matrix& levels, FrameRange earlier, FrameRange later, int s
          LevelDistance(MeanLevels(levels, earlier), MeanLevels(levels, later)) < kSameSound;
 }
 
-float MixLevels(float a, float b, float share_of_a) {
-  return 10 * std::log10(share_of_a * std::pow(10.0F, a / 10) +
-                         (1 - share_of_a) * std::pow(10.0F, b / 10));
-}
-
 }  // namespace
 
 std::vector<float> MeanLevels(const Matrix& levels, FrameRange range) {
@@ -133,65 +126,6 @@ std::vector<FrameRange> FindSteadyRanges(const Matrix& levels, int shortest) {
     }
   }
   return ranges;
-}
-
-SpliceLocator::SpliceLocator(std::span<const float> window, int shift)
-    : energy_before_{0}, shift_(shift) {
-  for (const float weight : window) {
-    energy_before_.push_back(energy_before_.back() + weight * weight);
-  }
-  const float total = energy_before_.back();
-  for (float& energy : energy_before_) energy /= total;
-}
-
-double SpliceLocator::frame_length() const { return (energy_before_.size() - 1.0) / shift_; }
-
-double SpliceLocator::Onset(const Matrix& levels, std::span<const float> sound, int frame) const {
-  return frame + frame_length() - Distance(levels, sound, frame, -1);
-}
-
-double SpliceLocator::Offset(const Matrix& levels, std::span<const float> sound, int frame) const {
-  return frame + Distance(levels, sound, frame, 1);
-}
-
-double SpliceLocator::Distance(const Matrix& levels, std::span<const float> sound, int frame,
-                               int direction) const {
-  constexpr int kStepsPerShift = 8;
-  // A frame that begins this near the splice holds next to nothing from before it.
-  constexpr double kNegligibleOverlap = 0.3;
-  // The splice itself is a click, so the frames over it may be louder than both sides.
-  constexpr float kCostOfExcess = 0.3;
-
-  const auto row = [&](int i) {
-    return levels.Row(std::clamp(frame + direction * i, 0, levels.rows() - 1));
-  };
-  const int reach = static_cast<int>(std::ceil(frame_length())) + 2;
-  // Each candidate must explain the same frames: by the sound, by a mixture, or by the next frame.
-  const auto misfit = [&](double distance) {
-    const int first_clear = static_cast<int>(std::ceil(distance - kNegligibleOverlap));
-    float cost = 0;
-    for (int i = -2; i <= reach; ++i) {
-      const float share = energy_before_[std::clamp<int>((distance - i) * shift_, 0,
-                                                         std::ssize(energy_before_) - 1)];
-      for (int band = 0; band < levels.cols(); ++band) {
-        const float expected = i >= first_clear
-                                   ? row(i + 1)[band]
-                                   : MixLevels(sound[band], row(first_clear)[band], share);
-        const float excess = row(i)[band] - expected;
-        cost +=
-            excess > 0 && i < first_clear && share < 1 ? kCostOfExcess * excess : std::abs(excess);
-      }
-    }
-    return cost;
-  };
-
-  double best = 0;
-  float least = std::numeric_limits<float>::infinity();
-  for (int step = 0; step <= reach * kStepsPerShift; ++step) {
-    const double distance = static_cast<double>(step) / kStepsPerShift;
-    if (const float cost = misfit(distance); cost < least) best = distance, least = cost;
-  }
-  return best;
 }
 
 }  // namespace ossicle

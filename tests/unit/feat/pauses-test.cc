@@ -38,7 +38,7 @@ Samples Noise(double seconds, double level, double memory = 0, int seed = 1) {
 }
 
 Samples Hum(double seconds, double hertz) {
-  return Sound(seconds, [&](double t) { return 400 * std::sin(kTurn * hertz * t); });
+  return Sound(seconds, [&](double t) { return 400 * std::cos(kTurn * hertz * t); });
 }
 
 Samples operator+(Samples a, const Samples& b) {
@@ -112,7 +112,7 @@ TEST_P(PausesTest, WhatIsPutAroundASentenceIsCutToTheFrame) {
     for (const Samples& pad : Pads(frames / 100.0)) {
       const std::vector<int> speech = Speech(pad + Sentence() + pad);
       ASSERT_FALSE(speech.empty());
-      EXPECT_NEAR(speech.front(), frames, 1);
+      EXPECT_EQ(speech.front(), frames);
       EXPECT_NEAR(speech.size(), 168, 2);
     }
   }
