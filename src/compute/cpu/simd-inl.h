@@ -41,14 +41,25 @@ HWY_INLINE V BoundedExp(V x) {
   return hn::Exp(hn::DFromV<V>(), hn::Min(Splat<V>(kBound), hn::Max(Splat<V>(-kBound), x)));
 }
 
+/// `result`, but NaN where `x` is. What Min and Max make of a NaN differs among processors.
+template <typename V>
+HWY_INLINE V KeepNan(V x, V result) {
+  return hn::IfThenElse(hn::IsNaN(x), x, result);
+}
+
+template <typename V>
+HWY_INLINE V ExpOrNan(V x) {
+  return KeepNan(x, BoundedExp(x));
+}
+
 template <typename V>
 HWY_INLINE V Sigmoid(V x) {
-  return Splat<V>(1) / (Splat<V>(1) + BoundedExp(hn::Neg(x)));
+  return Splat<V>(1) / (Splat<V>(1) + ExpOrNan(hn::Neg(x)));
 }
 
 template <typename V>
 HWY_INLINE V Tanh(V x) {
-  return Splat<V>(2) / (Splat<V>(1) + BoundedExp(Splat<V>(-2) * x)) - Splat<V>(1);
+  return Splat<V>(2) / (Splat<V>(1) + ExpOrNan(Splat<V>(-2) * x)) - Splat<V>(1);
 }
 
 #include "compute/gru-formula-inl.h"

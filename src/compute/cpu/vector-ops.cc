@@ -63,8 +63,8 @@ double SumOfSquares(const float* values, size_t count) {
 void Activate(Activation activation, const float* input, float* output, size_t count) {
   ForEachVector(count, [&](auto d, size_t i) HWY_ATTR {
     const auto x = hn::LoadU(d, input + i);
-    const auto ceiling = hn::Set(d, activation.ceiling);
-    hn::StoreU(activation.kind == Activation::kRelu   ? hn::Min(ceiling, hn::Max(hn::Zero(d), x))
+    const auto clipped = hn::Min(hn::Set(d, activation.ceiling), hn::Max(hn::Zero(d), x));
+    hn::StoreU(activation.kind == Activation::kRelu   ? KeepNan(x, clipped)
                : activation.kind == Activation::kTanh ? Tanh(x)
                                                       : Sigmoid(x),
                d, output + i);
@@ -102,15 +102,10 @@ void Dropout(float rate, uint32_t stream, const float* input, float* output, siz
     const auto index = hn::Iota(du, 0) + hn::Set(du, static_cast<uint32_t>(i));
     const auto draw = hn::BitCast(di, hn::ShiftRight<8>(Hash(Hash(index) + hn::Set(du, stream))));
     const auto dropped = hn::RebindMask(d, draw < hn::Set(di, threshold));
-    hn::StoreU(hn::IfThenZeroElse(dropped, hn::LoadU(d, input + i) * hn::Set(d, scale)), d,
+    // A product, so that a NaN is not dropped.
+    hn::StoreU(hn::LoadU(d, input + i) * hn::IfThenZeroElse(dropped, hn::Set(d, scale)), d,
                output + i);
   });
-}
-
-/// The LSTM cannot afford this check, but a loss must not hide a NaN.
-template <typename V>
-HWY_INLINE V ExpOrNan(V x) {
-  return hn::IfThenElse(hn::IsNaN(x), x, BoundedExp(x));
 }
 
 float Softmax(const float* logits, float* output, size_t count) {

@@ -73,7 +73,8 @@ void Dropout(cudaStream_t stream, float rate, const DropoutSequence* sequences, 
     const auto n = static_cast<uint32_t>(i - static_cast<size_t>(own.start) * input.cols);
     const uint32_t draw =
         DropoutMask::Hash(DropoutMask::Hash(n) + DropoutMask::Stream(own.key, salt)) >> 8;
-    output.data[i] = draw < threshold ? 0 : input.data[i] * scale;
+    // A product, so that a NaN is not dropped.
+    output.data[i] = input.data[i] * (draw < threshold ? 0 : scale);
   });
 }
 
