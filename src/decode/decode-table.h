@@ -47,10 +47,10 @@ Tally DecodeTable(const std::string& rspecifier, ScoreCheck& check, ThreadPool& 
     // Cleared first, so that no other thread reads on after an error.
     more = std::exchange(more, false) && reader.Next();
     if (!more) return false;
-    const Matrix scores = std::move(reader.value());
+    Matrix scores = std::move(reader.value());
     std::packaged_task<Result()> task([&, place = reader.Place()] {
       return At(place, [&] {
-        check.Inspect(scores);
+        check.Prepare(scores);
         return search(thread, scores);
       });
     });

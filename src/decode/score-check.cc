@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <limits>
 #include <numeric>
+#include <utility>
 
 #include "base/log.h"
 #include "data/units.h"
@@ -53,6 +54,15 @@ bool AreProbabilities(std::span<const float> frame) {
   constexpr double kTolerance = 0.1;
   return std::ranges::all_of(frame, [](float score) { return score >= 0; }) &&
          std::abs(std::accumulate(frame.begin(), frame.end(), 0.0) - 1) < kTolerance;
+}
+
+void TakeLogarithms(std::span<float> probabilities) {
+  for (float& x : probabilities) x = std::log(std::max(x, std::numeric_limits<float>::min()));
+}
+
+void ScoreCheckOptions::Register(Options& options) {
+  options.Add("check-blank", &check_blank,
+              "Refuse scores whose last column behaves as the blank, which must be column 0.");
 }
 
 // A CTC model's blank wins far more frames than any unit does.
@@ -106,14 +116,13 @@ void ScoreCheck::Inspect(const Matrix& scores) {
         "sure.",
         scores.cols(), graph_name_, largest_input_);
   }
-  if (!warned_of_probabilities_ && LooksLikeProbabilities(scores)) {
-    warned_of_probabilities_ = true;
-    Warn(
-        "each frame's scores sum to 1, so they look like probabilities, but logarithms are "
-        "expected. Give net-output-extract --apply-log=true, or pass another framework's scores "
-        "through convert-scores --input=probs.");
-  }
-  if (!warned_of_blank_ && frames_ < kMostFramesToWatch) WatchForBlankLast(scores);
+}
+
+void ScoreCheck::Prepare(Matrix& scores) {
+  Inspect(scores);
+  if (LooksLikeProbabilities(scores)) TakeLogarithms(scores.values());
+  const std::lock_guard guard(watching_);
+  if (options_.check_blank && frames_ < kMostFramesToWatch) WatchForBlankLast(scores);
 }
 
 void ScoreCheck::CheckWidth(int columns) const {
@@ -132,18 +141,30 @@ void ScoreCheck::CheckWidth(int columns) const {
 }
 
 void ScoreCheck::WatchForBlankLast(const Matrix& scores) {
+  // An untrained network may favour the last column too, but not by so many nats.
+  constexpr float kSureMargin = 3;
+  constexpr int kFewestFramesToRefuse = 100;
   for (int frame = 0; frame < scores.rows() && frames_ < kMostFramesToWatch; ++frame, ++frames_) {
-    const int column = BestColumn(scores.Row(frame));
-    if (column == 0) ++first_column_wins_;
-    if (column == scores.cols() - 1) ++last_column_wins_;
+    const std::span<const float> row = scores.Row(frame);
+    const int column = BestColumn(row);
+    if (column == 0) {
+      ++first_column_wins_;
+    } else if (column == scores.cols() - 1) {
+      ++last_column_wins_;
+      if (row.back() > std::ranges::max(row.first(column)) + kSureMargin) ++sure_last_column_wins_;
+    }
   }
-  warned_of_blank_ = OutdoesBlank(last_column_wins_, first_column_wins_, frames_);
-  if (!warned_of_blank_) return;
-  Warn(
+  if (!OutdoesBlank(last_column_wins_, first_column_wins_, frames_)) return;
+  const std::string finding = fmt::format(
       "the last column is the best in {} of {} frames, and column 0 in {}, so the blank seems to "
       "be last. It must be column 0: move the last column to the front with convert-scores "
       "--blank=last.",
       last_column_wins_, frames_, first_column_wins_);
+  if (frames_ >= kFewestFramesToRefuse &&
+      OutdoesBlank(sure_last_column_wins_, first_column_wins_, frames_)) {
+    throw Error("{} If it is a unit after all, give --check-blank=false.", finding);
+  }
+  if (!std::exchange(warned_of_blank_, true)) Warn("{}", finding);
 }
 
 }  // namespace ossicle

@@ -2,11 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <numeric>
 #include <span>
 
-#include "base/log.h"
 #include "base/text.h"
 #include "decode/greedy.h"
 #include "decode/score-check.h"
@@ -54,8 +52,7 @@ void RequireKind(const Matrix& scores, Input input) {
 
 void TakeLogProbabilities(std::span<float> frame, Input input) {
   if (input == Input::kProbabilities) {
-    // A probability of 0 is an underflow, and must not rule a text out.
-    for (float& x : frame) x = std::log(std::max(x, std::numeric_limits<float>::min()));
+    TakeLogarithms(frame);
   } else if (input == Input::kLogits) {
     const double log_sum = LogSum(frame);
     for (float& x : frame) x = static_cast<float>(x - log_sum);
@@ -104,16 +101,17 @@ int ScoreConverter::BlankColumn() const {
   return blank_ == kLast ? static_cast<int>(wins_.size()) - 1 : blank_;
 }
 
-void ScoreConverter::ReportLikelyBlank() const {
-  if (wins_.empty()) return;
+std::string ScoreConverter::DoubtBlank() const {
+  if (wins_.empty()) return "";
   const int64_t frames = std::accumulate(wins_.begin(), wins_.end(), int64_t{0});
   const auto most = std::ranges::max_element(wins_);
-  if (!OutdoesBlank(*most, wins_[BlankColumn()], frames)) return;
+  if (!OutdoesBlank(*most, wins_[BlankColumn()], frames)) return "";
   const std::string column = most == wins_.begin()     ? "first"
                              : most + 1 == wins_.end() ? "last"
                                                        : std::to_string(most - wins_.begin());
-  Warn("the blank is the best in only {} of {} frames, and another column in {}. Try --blank={}.",
-       wins_[BlankColumn()], frames, *most, column);
+  return fmt::format(
+      "the blank is the best in only {} of {} frames, and another column in {}. Try --blank={}.",
+      wins_[BlankColumn()], frames, *most, column);
 }
 
 }  // namespace ossicle

@@ -28,8 +28,8 @@ class ScoreConverter {
   /// the stated kind, or have another width than those before.
   Matrix Convert(Matrix scores);
 
-  /// Warns if another column than the stated one has behaved like a blank so far.
-  void ReportLikelyBlank() const;
+  /// Says so if another column than the stated one has behaved like a blank so far; else empty.
+  std::string DoubtBlank() const;
 
  private:
   void CheckWidth(int columns);

@@ -3,8 +3,7 @@
 namespace ossicle {
 
 void SearchOptions::Register(Options& options) {
-  options.Add("acoustic-scale", &acoustic_scale,
-              "Weight of the scores against the graph's costs. CTC models want about 1.");
+  options.Add("acoustic-scale", &acoustic_scale, "Weight of the scores against the graph's costs.");
   options.Add("beam", &beam, "Drop paths that cost this much more than the best. Wider is slower.");
   options.Add("max-active", &max_active, "Narrow the beam to keep at most this many states.");
   options.Add("min-active", &min_active, "Widen the beam to keep at least this many states.");

@@ -6,9 +6,10 @@
 
 namespace ossicle {
 
-/// How a search over a graph weighs its scores and prunes. The defaults are Kaldi's.
+/// How a search over a graph weighs its scores and prunes. The defaults are Kaldi's, but for the
+/// scale: its 0.1 is for HMMs.
 struct SearchOptions {
-  float acoustic_scale = 0.1F;
+  float acoustic_scale = 1;
   float beam = 16;
   int max_active = std::numeric_limits<int>::max();
   int min_active = 20;

@@ -33,20 +33,22 @@ AlignmentGraph GraphOf(RandomTableReader<IntVector>& table, const std::string& k
 
 int Main(int argc, char** argv) {
   AlignmentOptions options;
+  ScoreCheckOptions checks;
   std::string units;
   return Tool(kDoc)
       .With(options)
+      .With(checks)
       .With("units", &units, "A units.txt. Scores of any other width are refused.")
       .Run(argc, argv, [&](const Arguments& args) {
         options.Check();
-        ScoreCheck check;
+        ScoreCheck check(checks);
         if (!units.empty()) check.RequireUnits(units);
         RandomTableReader<IntVector> labels(args[1]);
         std::optional<TableWriter> fits;
         if (!args[3].empty()) fits.emplace(args[3]);
         Tally tally =
-            MapTable<Matrix>(args[0], args[2], [&](const std::string& key, const Matrix& scores) {
-              check.Inspect(scores);
+            MapTable<Matrix>(args[0], args[2], [&](const std::string& key, Matrix& scores) {
+              check.Prepare(scores);
               const Alignment alignment = Align(scores, GraphOf(labels, key), options);
               if (fits) fits->Write(key, static_cast<float>(alignment.Fit()));
               return alignment.columns;

@@ -23,6 +23,7 @@ constexpr ToolDoc kDoc{
 };
 
 struct ProgramOptions {
+  ScoreCheckOptions scores;
   AlignmentOptions alignment;
   double frame_shift = 0.01;
   std::string oov;
@@ -38,6 +39,7 @@ struct ProgramOptions {
     options.Add("write-alignments", &alignments, "A wspecifier for each frame's network column.");
     options.Add("write-fit", &fit, "A wspecifier for each utterance's fit, as in align-ctc.");
     alignment.Register(options);
+    scores.Register(options);
   }
 };
 
@@ -95,16 +97,17 @@ Tally AlignAll(const ProgramOptions& options, const Arguments& args) {
   RequireInRange("--frame-shift", options.frame_shift, 0.001, 1);
   const Lang lang = Lang::Read(args[0]);
   TranscriptCompiler compiler(lang, options.oov);
-  ScoreCheck check;
+  ScoreCheck check(options.scores);
   check.RequireUnits(args[0] + "/units.txt");
   RandomTableReader<Words> text(args[2]);
   Results results(options, lang, args[3]);
 
-  Tally tally = ForEachEntry<Matrix>(args[1], [&](const std::string& key, const Matrix& scores) {
-    check.Inspect(scores);
-    const Words* words = text.Find(key);
-    if (words == nullptr) throw Skip("without a transcript", "it is not in {}.", text.name());
-    results.Add(key, *words, Align(scores, compiler.Compile(*words), options.alignment));
+  Tally tally = ForEachEntry<Matrix>(args[1], [&](const std::string& key, Matrix& scores) {
+    check.Prepare(scores);
+    const Words* found = text.Find(key);
+    if (found == nullptr) throw Skip("without a transcript", "it is not in {}.", text.name());
+    const Words words = lang.SplitTranscript(*found);
+    results.Add(key, words, Align(scores, compiler.Compile(words), options.alignment));
   });
   compiler.ReportUnknownWords(text.name());
   results.Commit();

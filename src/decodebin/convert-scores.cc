@@ -1,5 +1,6 @@
 #include <utility>
 
+#include "base/log.h"
 #include "base/tool.h"
 #include "decode/npy-matrix.h"
 #include "decode/score-converter.h"
@@ -38,12 +39,19 @@ namespace {
 
 int Main(int argc, char** argv) {
   ConversionOptions options;
-  return Tool(kDoc).With(options).Run(argc, argv, [&](const Arguments& args) {
+  Tool tool(kDoc);
+  return tool.With(options).Run(argc, argv, [&](const Arguments& args) {
     ScoreConverter converter(options);
-    Tally tally = MapTable<ForeignScores>(args[0], args[1], [&](ForeignScores& scores) {
-      return converter.Convert(std::move(scores.matrix));
-    });
-    converter.ReportLikelyBlank();
+    TableWriter writer(args[1]);
+    Tally tally =
+        ForEachEntry<ForeignScores>(args[0], [&](const std::string& key, ForeignScores& scores) {
+          writer.Write(key, converter.Convert(std::move(scores.matrix)));
+        });
+    if (const std::string doubt = converter.DoubtBlank(); !doubt.empty()) {
+      if (!tool.options().WasGiven("blank")) throw Error("{} --blank=first insists.", doubt);
+      Warn("{}", doubt);
+    }
+    writer.Commit();
     return tally;
   });
 }

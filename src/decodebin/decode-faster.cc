@@ -20,15 +20,17 @@ constexpr ToolDoc kDoc{
     .summary = "Find each utterance's best word sequence in a decoding graph.",
     .arguments = {"fst", "scores-rspecifier", "words-wspecifier", "[alignments-wspecifier]"},
     .example =
-        "decode-faster --acoustic-scale=1 --max-active=7000 exp/graph/TLG.fst ark:scores.ark "
+        "decode-faster --max-active=7000 exp/graph/TLG.fst ark:scores.ark "
         "ark,t:words.int",
     .details =
-        "Scores are frames by units, in the log domain, with the blank in column 0. The graph's\n"
-        "input label k reads column k - 1. Words are the graph's output labels, and an alignment\n"
-        "is its input label at each frame.",
+        "Scores are frames by units, as logarithms or probabilities, with the blank in column 0.\n"
+        "The graph's input label k reads column k - 1. Words are the graph's output labels, and "
+        "an\n"
+        "alignment is its input label at each frame.",
 };
 
 struct ProgramOptions {
+  ScoreCheckOptions scores;
   SearchOptions search;
   bool allow_partial = true;
   std::string word_symbol_table;
@@ -46,6 +48,7 @@ struct ProgramOptions {
     options.Add(
         "units", &units,
         "A units.txt, if not the one beside the graph. Scores of any other width are refused.");
+    scores.Register(options);
     options.Add("num-threads", &num_threads, "Utterances that the CPU searches at once.");
     gpu.Register(options);
     gpu_search.Register(options);
@@ -127,7 +130,7 @@ Tally SearchOnGpu(const ProgramOptions& options, const FlatGraph& graph, GpuSear
       rspecifier,
       {options.gpu_search.num_sequences, kMostScoresInBatch / (graph.largest_input() + 1)},
       [&](const std::string& /*key*/, Matrix scores) {
-        check.Inspect(scores);
+        check.Prepare(scores);
         return scores;
       },
       [&](std::span<const Matrix> batch) { return search.Decode(batch); },
@@ -146,7 +149,7 @@ Tally DecodeAll(const ProgramOptions& options, const Arguments& args) {
   options.Check();
   Results results(options, args[2], args[3]);
   const FlatGraph graph = FlatGraph::Read(args[0]);
-  ScoreCheck check;
+  ScoreCheck check(options.scores);
   check.RequireGraph(graph.largest_input(), args[0], options.units);
 
   std::optional<GpuSearch> on_gpu;

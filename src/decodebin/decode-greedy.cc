@@ -18,14 +18,16 @@ constexpr ToolDoc kDoc{
 };
 
 int Main(int argc, char** argv) {
+  ScoreCheckOptions checks;
   std::string units;
   return Tool(kDoc)
+      .With(checks)
       .With("units", &units, "A units.txt. Scores of any other width are refused.")
       .Run(argc, argv, [&](const Arguments& args) {
-        ScoreCheck check;
+        ScoreCheck check(checks);
         if (!units.empty()) check.RequireUnits(units);
-        return MapTable<Matrix>(args[0], args[1], [&](const Matrix& scores) {
-          check.Inspect(scores);
+        return MapTable<Matrix>(args[0], args[1], [&](Matrix& scores) {
+          check.Prepare(scores);
           return DecodeGreedy(scores);
         });
       });

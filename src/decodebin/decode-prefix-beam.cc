@@ -24,12 +24,13 @@ constexpr ToolDoc kDoc{
         "decode-prefix-beam --lm=data/lm.arpa.gz --beam-size=128 data/lang/units.txt "
         "ark:scores.ark ark,t:hyp.txt",
     .details =
-        "Scores are frames by units, in the log domain, with the blank in column 0. The unit\n"
+        "Scores are logarithms or probabilities, with the blank in column 0. The unit\n"
         "<SPACE> parts words; where there is none, each unit is a word. The totals of a text are\n"
         "its whole score, its acoustic score and its language model's, in natural logarithms.",
 };
 
 struct ProgramOptions {
+  ScoreCheckOptions scores;
   PrefixSearchOptions search;
   SpellingOptions spelling;
   std::string lm;
@@ -43,6 +44,7 @@ struct ProgramOptions {
     lm_options.Register(options);
     arpa.Register(options);
     spelling.Register(options);
+    scores.Register(options);
     options.Add("num-threads", &num_threads, "Utterances to search at once.");
   }
 };
@@ -70,7 +72,7 @@ Tally DecodeAll(const ProgramOptions& options, const Arguments& args) {
   const std::vector<std::string> units = ReadUnits(args[0]);
   const Speller speller = At(args[0], [&] { return Speller(units, options.spelling); });
   const std::unique_ptr<PrefixLm> lm = ReadLm(options, speller);
-  ScoreCheck check;
+  ScoreCheck check(options.scores);
   check.RequireUnits(args[0]);
 
   std::atomic<int64_t> frames = 0;

@@ -19,7 +19,7 @@ constexpr ToolDoc kDoc{
     .arguments = {"fst", "scores-rspecifier", "lattice-wspecifier", "[words-wspecifier]",
                   "[alignments-wspecifier]"},
     .example =
-        "latgen-faster --acoustic-scale=1 --max-active=7000 --lattice-beam=8 exp/graph/TLG.fst "
+        "latgen-faster --max-active=7000 --lattice-beam=8 exp/graph/TLG.fst "
         "ark:scores.ark ark:lat.gz",
     .details =
         "Scores are as for decode-faster. A lattice is Kaldi's CompactLattice, with a token of\n"
@@ -28,6 +28,7 @@ constexpr ToolDoc kDoc{
 };
 
 struct ProgramOptions {
+  ScoreCheckOptions scores;
   LatticeSearchOptions lattice;
   DeterminizeOptions determinize;
   bool determinize_lattice = true;
@@ -54,6 +55,7 @@ struct ProgramOptions {
     options.Add(
         "units", &units,
         "A units.txt, if not the one beside the graph. Scores of any other width are refused.");
+    scores.Register(options);
     options.Add("num-threads", &num_threads, "Utterances to search at once.");
     options.AddIgnored("phone-determinize", "lattices are determinised on words in one pass.");
     options.AddIgnored("minimize", "a lattice has the same paths either way.");
@@ -98,7 +100,7 @@ Tally DecodeAll(const ProgramOptions& options, const Arguments& args) {
   TableWriter lattices(args[2]);
   PathWriter best_paths(args[3], args[4], options.word_symbol_table);
   const FlatGraph graph = FlatGraph::Read(args[0]);
-  ScoreCheck check;
+  ScoreCheck check(options.scores);
   check.RequireGraph(graph.largest_input(), args[0], options.units);
 
   std::vector<LatticeSearch> searches(options.num_threads, {graph, options.lattice});

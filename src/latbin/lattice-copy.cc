@@ -1,5 +1,6 @@
 #include <set>
 
+#include "base/file-guard.h"
 #include "base/text.h"
 #include "base/tool.h"
 #include "io/table-loop.h"
@@ -37,6 +38,8 @@ void Copy(const std::string& rspecifier, const std::string& wspecifier,
   if (const std::string& list = including ? options.include : options.exclude; !list.empty()) {
     ForEachLine(list, [&](std::string_view line) { listed.emplace(SplitFirstField(line).first); });
   }
+  const ReadSpecifier source = ReadSpecifier::Parse(rspecifier);
+  if (!including && listed.empty() && !source.permissive) AllowReplacing(source.input);
   TableWriter writer(wspecifier);
   int64_t copied = 0;
   for (TableReader<Lattice> reader(rspecifier); reader.Next();) {

@@ -42,7 +42,7 @@ FlatGraph ReadGrammar(const std::string& name, const RescoreOptions& options) {
       throw Error("{} If it is an ARPA file, give --words.", error.what());
     }
   }
-  const SymbolTable words = SymbolTable::Read(options.words);
+  const SymbolTable words = ReadWords(options.words);
   const NgramModel model = ReadArpa(name, options.arpa);
   CompareVocabularies(model, name, words, words.name());
   return MakeGrammar(model, words);

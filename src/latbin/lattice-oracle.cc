@@ -42,7 +42,7 @@ struct OracleOptions {
     }
     if (wildcard_list.empty()) return ids;
     if (symbols.empty()) throw Error("--wildcard-symbols-list needs --word-symbol-table.");
-    const SymbolTable words = SymbolTable::Read(symbols);
+    const SymbolTable words = ReadWords(symbols);
     ForEachLine(wildcard_list, [&](std::string_view word) {
       const std::optional<int> id = words.Find(Compose(word));
       if (!id) throw Error("\"{}\" is not in {}.", word, symbols);

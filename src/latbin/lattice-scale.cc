@@ -12,13 +12,11 @@ constexpr ToolDoc kDoc{
 
 int Main(int argc, char** argv) {
   ScaleOptions options{.has_lm_scale = true, .has_inverse = true};
-  float factor = 1;
   float acoustic_to_lm = 0;
   float lm_to_acoustic = 0;
   bool compact = true;
   return Tool(kDoc)
       .With(options)
-      .With("ascale-factor", &factor, "Multiplies the acoustic scale, as in EESEN.")
       .With("acoustic2lm-scale", &acoustic_to_lm,
             "Add the old acoustic costs, times this, to the graph's.")
       .With("lm2acoustic-scale", &lm_to_acoustic,
@@ -26,11 +24,10 @@ int Main(int argc, char** argv) {
       .With("write-compact", &compact, kWriteCompactHelp)
       .Run(argc, argv, [&](const Arguments& args) {
         const Weighing scales = options.ToWeighing();
-        RequireFinite("--ascale-factor", factor);
         RequireFinite("--acoustic2lm-scale", acoustic_to_lm);
         RequireFinite("--lm2acoustic-scale", lm_to_acoustic);
         const Weighing graph{scales.lm_scale, acoustic_to_lm};
-        const Weighing acoustic{lm_to_acoustic, scales.acoustic_scale * factor};
+        const Weighing acoustic{lm_to_acoustic, scales.acoustic_scale};
         const auto scale = [&](const std::string& /*key*/, Lattice& lattice) {
           lattice.SetCosts([&](const LatticeArc& arc) { return Costs{graph(arc), acoustic(arc)}; });
         };

@@ -1,4 +1,3 @@
-#include <cmath>
 #include <optional>
 
 #include "base/tool.h"
@@ -41,12 +40,9 @@ struct CtmOptions {
 
 std::string CtmLine(const std::string& key, const TimedWord& word, const CtmOptions& options) {
   const int digits = options.frame_shift < 0.01 ? 3 : 2;
-  // Both ends are rounded, so that words which touch do not come to overlap.
-  const auto seconds = [&](double frames) {
-    return std::round(frames * options.frame_shift * std::pow(10, digits)) / std::pow(10, digits);
-  };
-  return fmt::format("{} 1 {:.{}f} {:.{}f} {} {:.{}f}\n", key, seconds(word.begin), digits,
-                     seconds(word.end) - seconds(word.begin), digits, word.word, word.confidence,
+  const std::string times =
+      CtmTimes(word.begin * options.frame_shift, word.end * options.frame_shift, digits);
+  return fmt::format("{} 1 {} {} {:.{}f}\n", key, times, word.word, word.confidence,
                      options.confidence_digits);
 }
 

@@ -9,6 +9,7 @@ namespace ossicle {
 
 void ScaleOptions::Register(Options& options) {
   options.Add("acoustic-scale", &acoustic_scale, "Weight of the acoustic costs.");
+  options.Add("ascale-factor", &factor, "Multiplies the acoustic scale, as in EESEN.");
   if (has_inverse) {
     options.Add("inv-acoustic-scale", &inv_acoustic_scale,
                 "Divide the acoustic costs by this, in place of --acoustic-scale.");
@@ -18,6 +19,7 @@ void ScaleOptions::Register(Options& options) {
 
 Weighing ScaleOptions::ToWeighing() const {
   RequireFinite("--acoustic-scale", acoustic_scale);
+  RequireFinite("--ascale-factor", factor);
   RequireFinite("--lm-scale", lm_scale);
   if (!std::isfinite(1 / inv_acoustic_scale)) {
     throw Error("--inv-acoustic-scale cannot be {}.", inv_acoustic_scale);
@@ -25,7 +27,7 @@ Weighing ScaleOptions::ToWeighing() const {
   if (acoustic_scale != 1 && inv_acoustic_scale != 1) {
     throw Error("give --acoustic-scale or --inv-acoustic-scale, not both.");
   }
-  return {.lm_scale = lm_scale, .acoustic_scale = acoustic_scale / inv_acoustic_scale};
+  return {.lm_scale = lm_scale, .acoustic_scale = acoustic_scale / inv_acoustic_scale * factor};
 }
 
 void RequireFinite(std::string_view option, float value) {
@@ -47,6 +49,20 @@ Tally ChangeLattices(const std::string& rspecifier, const std::string& wspecifie
     if (!lattice.empty()) change(key, lattice);
     return LatticeInForm{lattice, write_compact};
   });
+}
+
+LatticePath OnlyPath(const Lattice& lattice) {
+  LatticePath path = ShortestPath(lattice, {});
+  if (path.arcs.size() == lattice.arcs().size()) return path;
+  throw Skip("with several paths",
+             "it has several paths. Use lattice-1best or lattice-to-nbest first.");
+}
+
+std::string CtmTimes(double begin_seconds, double end_seconds, int digits) {
+  const double scale = std::pow(10, digits);
+  const double begin = std::round(begin_seconds * scale);
+  const double end = std::round(end_seconds * scale);
+  return fmt::format("{:.{}f} {:.{}f}", begin / scale, digits, (end - begin) / scale, digits);
 }
 
 }  // namespace ossicle

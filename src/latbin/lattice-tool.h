@@ -7,7 +7,7 @@
 
 #include "base/options.h"
 #include "base/tally.h"
-#include "lattice/lattice.h"
+#include "lattice/paths.h"
 
 namespace ossicle {
 
@@ -18,6 +18,7 @@ struct ScaleOptions {
   float lm_scale = 1;
   float acoustic_scale = 1;
   float inv_acoustic_scale = 1;
+  float factor = 1;
 
   void Register(Options& options);
 
@@ -36,6 +37,12 @@ Tally ForEachLattice(const std::string& rspecifier,
 Tally ChangeLattices(const std::string& rspecifier, const std::string& wspecifier,
                      const std::function<void(const std::string& key, Lattice&)>& change,
                      bool write_compact = true);
+
+/// Throws a Skip if the lattice has several paths.
+LatticePath OnlyPath(const Lattice& lattice);
+
+/// "START DURATION". Both ends are rounded, so that words which touch do not come to overlap.
+std::string CtmTimes(double begin_seconds, double end_seconds, int digits);
 
 inline constexpr const char* kWriteCompactHelp =
     "Write Kaldi's CompactLattice, and not the plain Lattice with an arc for each frame.";

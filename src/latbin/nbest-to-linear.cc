@@ -18,10 +18,7 @@ int Main(int argc, char** argv) {
     OptionalTable graph_costs(args[3]);
     OptionalTable acoustic_costs(args[4]);
     Tally tally = ForEachLattice(args[0], [&](const std::string& key, Lattice& lattice) {
-      const LatticePath path = ShortestPath(lattice, {});
-      if (path.arcs.size() != lattice.arcs().size()) {
-        throw Skip("with several paths", "it has several paths. Use lattice-to-nbest first.");
-      }
+      const LatticePath path = OnlyPath(lattice);
       paths.Write(key, path);
       graph_costs.Write(key, static_cast<float>(path.TotalCosts().graph));
       acoustic_costs.Write(key, static_cast<float>(path.TotalCosts().acoustic));

@@ -5,7 +5,7 @@
 namespace ossicle {
 
 WordEcho::WordEcho(const std::string& symbol_table) {
-  if (!symbol_table.empty()) symbols_ = SymbolTable::Read(symbol_table);
+  if (!symbol_table.empty()) symbols_ = ReadWords(symbol_table);
 }
 
 void WordEcho::Show(std::string heading, std::span<const int> words) const {

@@ -105,7 +105,7 @@ greedy() {
       }'
     done
   done >scores
-  run -0 decode-greedy ark:scores ark:out
+  run -0 decode-greedy --max-skipped-share=1 ark:scores ark:out
   expect_output '5 utterances done, 10 skipped (10 not finite)'
 }
 
@@ -127,16 +127,61 @@ greedy() {
   [[ ! -e words.int ]]
 }
 
-@test "probabilities draw one warning" {
-  { spell u A-B 0.97 0.01 && spell v B 0.97 0.01; } >scores
-  for program in decode greedy; do
-    run -0 "$program"
-    expect_output 'look like probabilities' '--apply-log=true' 'convert-scores --input=probs'
-    [[ $(grep -c probabilities <<<"$output") == 1 ]]
+@test "on their defaults, the searches give the same from probabilities as from their logarithms" {
+  # At a scale of 0.1, or as probabilities, these scores would not pay for a word.
+  spell u A-B 0.97 0.01 >probabilities
+  spell u A-B -0.0304592 -4.60517 >logarithms
+  echo 'u a b' >text
+  echo 'u 1 2' >labels
+  for scores in probabilities logarithms; do
+    {
+      decode-faster graph/TLG.fst "ark:$scores" ark,t:-
+      latgen-faster graph/TLG.fst "ark:$scores" ark:- | lattice-best-path ark:- ark,t:-
+      decode-prefix-beam graph/units.txt "ark:$scores" ark,t:- ark,t:totals
+      awk '{ printf "%.3f\n", $3 }' totals
+      align-ctc "ark:$scores" ark:labels ark,t:-
+      align-transcripts --frame-shift=1 graph "ark:$scores" ark:text -
+    } 2>log | sed 's/ $//' | expect_lines - 'u 1 2' 'u 1 2' 'u A B' -0.091 'u 1 0 2' \
+      'u 1 0.000 1.000 a 1.00' 'u 1 2.000 1.000 b 1.00'
+    run ! grep WARNING log
   done
 }
 
-@test "a blank in the last column draws a warning, and a frequent last unit does not" {
+@test "a table of tokens or units is refused as one of words, and the reverse" {
+  spell u A-B >scores
+  latgen-faster graph/TLG.fst ark:scores ark:lat
+  echo 'u 1 2' >reference
+  for table in graph/{tokens,units}.txt; do
+    for command in "decode-faster --word-symbol-table=$table graph/TLG.fst ark:scores" \
+      "latgen-faster --word-symbol-table=$table graph/TLG.fst ark:scores" \
+      "lattice-best-path --word-symbol-table=$table ark:lat" \
+      "lattice-oracle --word-symbol-table=$table ark:lat ark:reference" \
+      "lattice-lmrescore --words=$table ark:lat $BATS_FILE_TMPDIR/lm.arpa"; do
+      # shellcheck disable=SC2086 # It is several words.
+      run -1 $command ark:out
+      [[ ${lines[-1]} == ERROR*$table*words.txt* ]]
+    done
+  done
+  for table in graph/{tokens,words}.txt; do
+    run -1 decode-prefix-beam "$table" ark:scores ark:out
+    [[ ${lines[-1]} == ERROR*$table* ]]
+  done
+  [ ! -e out ]
+}
+
+@test "a last column that is plainly the blank is refused" {
+  spell u "$(printf 'CCCCCACCCCBB%.0s' {1..10})" >scores
+  for program in decode greedy; do
+    run -1 "$program"
+    expect_output 'convert-scores --blank=last' --check-blank=false
+    "$program" --check-blank=false
+  done
+  run -1 convert-scores ark:scores ark:out
+  expect_output 'Try --blank=last'
+  [ ! -e out ]
+}
+
+@test "a few frames with the blank last draw a warning, and a frequent last unit does not" {
   spell u CCCCCACCCCBBCCCCC-CCCCC >scores
   for program in decode greedy; do
     run -0 "$program"
@@ -149,7 +194,7 @@ greedy() {
 
 @test "another framework's blank is noticed, and real scores of ours draw no warning" {
   require_data foreign-scores librispeech-scores
-  run -0 decode-greedy "ark:$OSSICLE_TEST_DATA/foreign-scores/openseq2seq.ark.txt" ark:/dev/null
+  run -1 decode-greedy "ark:$OSSICLE_TEST_DATA/foreign-scores/openseq2seq.ark.txt" ark:/dev/null
   expect_output 'the blank seems to be last'
   run -0 decode-greedy "ark:$OSSICLE_TEST_DATA/librispeech-scores/scores.ark" ark:/dev/null
   [[ $output != *WARNING* ]]

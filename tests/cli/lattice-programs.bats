@@ -46,7 +46,7 @@ best() {
 
 @test "latgen-faster skips a partial utterance unless asked, and names what it skips" {
   { spell whole A && spell cut A-C-C 0 -inf && spell empty '' && spell broken AB nan; } >scores
-  run -0 generate
+  run -0 generate --max-skipped-share=1
   expect_output 'skipping cut' 'skipping empty: it has no frames' 'skipping broken: frame 0' \
     '1 utterance done'
   run -0 generate --allow-partial=true
@@ -209,4 +209,18 @@ best() {
   local stored=$OSSICLE_ROOT/tests/stored/lattice-1
   lattice-copy "ark:$stored/lat.ark" ark,t:- | diff "$stored/lat.txt" -
   lattice-copy "ark:$stored/lat.txt" ark:- | cmp "$stored/lat.ark" -
+}
+
+@test "nbest-to-ctm gives each word the frames of its arc, as in EESEN's scoring" {
+  lattice-1best --acoustic-scale=10 --ascale-factor=0.1 ark:typed ark:- | nbest-to-ctm ark:- - |
+    expect_lines - 'u 1 0.00 0.02 1' 'u 1 0.02 0.02 2'
+  lattice-1best --acoustic-scale=1 --ascale-factor=0.1 ark:typed ark:- | nbest-to-ctm ark:- - |
+    expect_lines - 'u 1 0.00 0.04 2'
+  spell u --AA---B- >scores
+  generate
+  lattice-1best ark:lat ark:- | lattice-align-words-ctc lang ark:- ark:- |
+    nbest-to-ctm --frame-shift=0.03 --precision=3 ark:- - |
+    expect_lines - 'u 1 0.060 0.060 1' 'u 1 0.210 0.030 2'
+  run -1 nbest-to-ctm ark:typed ctm
+  expect_output 'several paths'
 }

@@ -94,18 +94,15 @@ npy() {
   decode --lm=lm.arpa --space-char=+
 }
 
-@test "decode-prefix-beam names scores of the wrong width, kind or order" {
+@test "decode-prefix-beam names scores of the wrong width or order" {
   echo 'u ab' | spell_frames -ab >scores
   run -1 decode
   expect_output 'have 3 columns' 'units lists 4 units'
-  write_lines scores 'u [ 0.1 0.6 0.1 0.1 0.1 ]'
-  run -0 decode
-  expect_output WARNING probabilities convert-scores
   echo 'u ----------a----------' | spell_frames abc_- >scores
   run -0 decode
   expect_output 'blank seems to be last' convert-scores
   write_lines scores 'bad [ 0 nan 0 0 0 ]' 'none [ ]' 'good [ -inf 0 -inf -inf -inf ]'
-  run -0 decode
+  run -0 decode --max-skipped-share=1
   expect_output 'skipping bad' 'skipping none' '1 utterance done, 2 skipped'
   expect_lines text 'good a'
 }
