@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "io/binary.h"
 #include "io/table-reader.h"
+#include "net/priors.h"
 
 namespace ossicle {
 namespace {
@@ -17,13 +18,10 @@ constexpr std::string_view kDamaged = "The file is damaged, or is not from EESEN
 
 // These choose among kinds of dropout. Its masks were scaled in training, so no score depends on
 // them.
-constexpr std::string_view kDropoutFlags[] = {"<ForwardTimeStepDropout>",
-                                              "<ForwardSequenceDropout>",
-                                              "<RecurrentTimeStepDropout>",
-                                              "<RecurrentSequenceDropout>",
-                                              "<RNNDrop>",
-                                              "<NoMemLossDropout>",
-                                              "<TwiddleForward>"};
+constexpr std::string_view kDropoutFlags[] = {
+    "<ForwardTimeStepDropout>",   "<RecurrentTimeStepDropout>",
+    "<RecurrentSequenceDropout>", "<RNNDrop>",
+    "<NoMemLossDropout>",         "<TwiddleForward>"};
 
 /// One of a layer's tensors.
 struct Part {
@@ -66,7 +64,6 @@ class ModelReader {
   void ReadLayers() {
     binary_ = ReadBinaryMark(stream_);
     std::string marker = ReadToken(stream_);
-    if (marker.starts_with(kByteOrderMark)) marker.erase(0, kByteOrderMark.size());
     if (marker != "<Nnet>") throw Error("this is neither an Ossicle model nor one of EESEN's.");
 
     for (int layer = 1; Peek() != EOF; ++layer) {
@@ -109,6 +106,7 @@ class ModelReader {
   /// Files have more settings the newer they are.
   void ReadBody(const std::vector<Part>& parts, std::string_view accumulators, int output_dim) {
     float dropout = 0;
+    bool by_sequence = false;
     while (Peek() == '<') {
       const std::string key = ReadToken(stream_);
       if (key == "<LearnRateCoef>" || key == "<MaxGrad>") {
@@ -116,9 +114,13 @@ class ModelReader {
       } else if (key == "<ForwardDropoutFactor>") {
         dropout = ReadNumber(key);
       } else if (key == "<RecurrentDropoutFactor>") {
-        ReadNumber(key);
+        // Kept so that training can say that it lacks this.
+        if (const float rate = ReadNumber(key); rate != 0)
+          topology_ += fmt::format(" {} {}", key, rate);
+      } else if (key == "<ForwardSequenceDropout>") {
+        by_sequence = ReadFlag(key);
       } else if (std::ranges::count(kDropoutFlags, key) > 0) {
-        SkipFlag(key);
+        ReadFlag(key);
       } else if (key == accumulators) {
         for (const Part& part : parts) ReadPart(part);
       } else {
@@ -133,6 +135,7 @@ class ModelReader {
     }
     for (const auto& group : groups) weights_.insert(weights_.end(), group.begin(), group.end());
     if (dropout != 0) {
+      if (by_sequence) topology_ += " <ForwardSequenceDropout> T";
       topology_ += fmt::format("\n<Dropout> <InputDim> {0} <OutputDim> {0} <DropoutRate> {1}",
                                output_dim, dropout);
     }
@@ -196,9 +199,10 @@ class ModelReader {
     throw Error("{} has no number. {}", key, kDamaged);
   }
 
-  void SkipFlag(std::string_view key) {
+  bool ReadFlag(std::string_view key) {
     const std::string flag = binary_ ? std::string(1, ReadRaw<char>(stream_)) : ReadToken(stream_);
     if (flag != "T" && flag != "F") throw Error("{} is neither T nor F. {}", key, kDamaged);
+    return flag == "T";
   }
 
   /// The first byte of the next token.
@@ -269,8 +273,7 @@ PipelineOptions ReadPipeline(const std::string& directory, const Options& given)
 
 bool MayBeEesenModel(std::istream& stream) {
   const int first = stream.rdbuf()->sgetc();
-  return first == '\0' || first == '<' || IsSpace(first) ||
-         first == static_cast<unsigned char>(kByteOrderMark[0]);
+  return first == '\0' || first == '<' || IsSpace(first);
 }
 
 Bundle ReadEesenModel(std::istream& stream) { return ModelReader(stream).Read(); }
@@ -281,16 +284,8 @@ void AdoptEesenExperiment(const std::string& directory, const Options& given, Mo
 
   const std::string path = directory + "/label.counts";
   if (!Exists(path)) return;
-  model->label_counts = ReadObject<std::vector<float>>(path);
-  if (std::ssize(model->label_counts) != model->topology.output_dim()) {
-    throw Error("{} has {} counts, but the network has {} outputs. Is it of another experiment?",
-                path, model->label_counts.size(), model->topology.output_dim());
-  }
-  for (const float count : model->label_counts) {
-    if (!std::isfinite(count) || count < 0) {
-      throw Error("{} has the impossible count {}.", path, count);
-    }
-  }
+  const std::vector<double> counts = ReadLabelCounts(path, model->topology.output_dim());
+  model->label_counts.assign(counts.begin(), counts.end());
 }
 
 }  // namespace ossicle

@@ -9,7 +9,7 @@ namespace ossicle {
 namespace {
 
 std::string OnOneLine(std::string_view text) {
-  const std::vector<std::string_view> fields = SplitFields(text);
+  const std::vector<std::string_view> fields = SplitSymbols(text);
   return fields.empty() ? "unknown" : fmt::format("{}", fmt::join(fields, " "));
 }
 

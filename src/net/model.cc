@@ -34,7 +34,7 @@ Model Model::FromBundle(const Bundle& bundle) {
   model.topology = Topology::Parse(bundle.Text("topology"), "its topology");
   model.pipeline = PipelineOptions::FromConfig(bundle.Text("pipeline"), "its pipeline");
   model.feature_config = bundle.Text("features");
-  for (const auto unit : SplitFields(bundle.Text("units"))) model.units.emplace_back(unit);
+  for (const auto unit : SplitSymbols(bundle.Text("units"))) model.units.emplace_back(unit);
   const std::span<const float> counts = bundle.Floats("label-counts");
   model.label_counts.assign(counts.begin(), counts.end());
   const std::span<const float> variances = bundle.Floats("speaker-variances");

@@ -28,6 +28,9 @@ struct Model {
   static Model FromBundle(const Bundle& bundle);
   Bundle ToBundle() const;
 
+  /// Whether its weights have learnt from features, as its label counts show.
+  bool trained() const { return !label_counts.empty(); }
+
   /// Takes the units from a units.txt. Throws if they contradict the model.
   void AdoptUnits(const std::string& units_name, const std::string& model_name);
 

@@ -190,18 +190,22 @@ void TopologyParser::AddDropout(float rate) {
 
 void TopologyParser::TakeEesenDropout(LayerLine& line, const std::string& place) {
   AddDropout(line.TakeNumber("<ForwardDropoutFactor>", 0));
-  bool unserved = line.TakeNumber("<RecurrentDropoutFactor>", 0) != 0;
+  std::vector<std::string> unserved;
+  if (line.TakeNumber("<RecurrentDropoutFactor>", 0) != 0) {
+    unserved.emplace_back("<RecurrentDropoutFactor>");
+  }
   for (const char* key : {"<ForwardSequenceDropout>", "<TwiddleForward>"}) {
-    unserved |= line.TakeFlag(key, false);
+    if (line.TakeFlag(key, false)) unserved.emplace_back(key);
   }
   for (const char* key : {"<ForwardTimeStepDropout>", "<RecurrentTimeStepDropout>",
                           "<RecurrentSequenceDropout>", "<RNNDrop>", "<NoMemLossDropout>"}) {
     line.TakeFlag(key, false);
   }
-  if (!unserved) return;
-  topology_.warnings_.push_back(place +
-                                ": of EESEN's kinds of dropout, only <ForwardDropoutFactor> has an "
-                                "effect here, with a new mask at each frame.");
+  if (unserved.empty()) return;
+  topology_.warnings_.push_back(
+      fmt::format("{}: training cannot honour {}. Of EESEN's kinds of dropout it has only "
+                  "<ForwardDropoutFactor>, with a new mask at each frame.",
+                  place, Join(unserved, " or ")));
 }
 
 void TopologyParser::AddConvBlock(LayerLine& line, int input) {

@@ -38,7 +38,7 @@ class Topology {
   /// The same topology gives the same text, and Parse accepts it.
   const std::string& text() const { return text_; }
 
-  /// What the text asks for and does not get.
+  /// What the text asks of training and would not get. No score depends on it.
   const std::vector<std::string>& warnings() const { return warnings_; }
 
   const std::vector<Entry>& layers() const { return layers_; }

@@ -51,7 +51,10 @@ Model ChangeUnits(const Model& old, std::vector<std::string> units, int seed) {
   Model model = old;
   model.topology = WithOutputs(old.topology, std::ssize(columns));
   model.units = std::move(units);
-  model.label_counts.clear();
+  if (old.trained()) {
+    model.label_counts.clear();
+    for (const int col : columns) model.label_counts.push_back(col < 0 ? 1 : old.label_counts[col]);
+  }
 
   const Topology::Entry& last = model.topology.layers().back();
   const size_t width = last.layer->input_dim();

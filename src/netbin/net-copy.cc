@@ -1,3 +1,6 @@
+#include <filesystem>
+
+#include "base/file-guard.h"
 #include "base/tool.h"
 #include "io/input.h"
 #include "net/eesen-model.h"
@@ -32,6 +35,13 @@ struct ProgramOptions {
   }
 };
 
+/// A copy of a checkpoint lacks its training state, and one of EESEN's models is of no use to
+/// EESEN.
+bool CopyHoldsAll(const std::string& name) {
+  Input input(name);
+  return !MayBeEesenModel(input.stream()) && Bundle::Read(input.stream()).Text("training").empty();
+}
+
 void Copy(const ProgramOptions& options, const Options& given, const Arguments& args) {
   Model model = Model::Read(args[0]);
   const PipelineOptions stored = model.pipeline;
@@ -46,6 +56,10 @@ void Copy(const ProgramOptions& options, const Options& given, const Arguments& 
   }
   if (!options.units.empty()) model.AdoptUnits(options.units, args[0]);
   if (!options.feature_config.empty()) model.feature_config = ReadAll(options.feature_config);
+  std::error_code ignored;
+  if (std::filesystem::equivalent(args[0], args[1], ignored) && CopyHoldsAll(args[0])) {
+    AllowReplacing(args[0]);
+  }
   model.Write(args[1], options.binary);
 }
 

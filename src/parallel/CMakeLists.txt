@@ -5,6 +5,6 @@ if(NOT MPI_CXX_FOUND)
   return()
 endif()
 
-ossicle_library(parallel SOURCES launch.cc mpi-synchronizer.cc watchdog.cc
+ossicle_library(parallel SOURCES mpi-synchronizer.cc watchdog.cc
   USES ossicle_train
   HIDES MPI::MPI_CXX)

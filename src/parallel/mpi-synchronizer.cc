@@ -13,8 +13,8 @@
 #include "base/log.h"
 #include "base/timer.h"
 #include "io/command.h"
-#include "parallel/launch.h"
 #include "parallel/watchdog.h"
+#include "train/launch.h"
 
 namespace ossicle {
 namespace {
@@ -203,10 +203,7 @@ void MpiOptions::Register(Options& options) {
 
 std::unique_ptr<Synchronizer> JoinRanks(const MpiOptions& options) {
   RequireAtLeast("--sync-timeout", options.timeout_seconds, 1);
-  if (!LaunchedRank()) {
-    RefuseTasksWithoutMpi();
-    return std::make_unique<Synchronizer>();
-  }
+  if (!LaunchedRank()) return std::make_unique<Synchronizer>();
   StartCommandServer();
   return std::make_unique<MpiSynchronizer>(options.timeout_seconds);
 }

@@ -1,8 +1,8 @@
 #include "base/log.h"
 #include "base/tool.h"
-#include "parallel/launch.h"
 #include "parallel/mpi-synchronizer.h"
 #include "train/job.h"
+#include "train/launch.h"
 #include "train/stop-signal.h"
 
 namespace ossicle {

@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <utility>
 
+#include "base/file-guard.h"
 #include "base/log.h"
 #include "io/temporary-file.h"
 
@@ -101,6 +102,7 @@ void CheckpointFolder::CheckSaving() {
 
 void CheckpointFolder::Save(const Bundle& bundle, const std::string& name, bool remove_old) const {
   const std::string latest = fs::path(options_.dir) / name;
+  AllowReplacing(latest);  // If there is one, it was read and passed over as damaged.
   bundle.Write(latest, /*binary=*/true);
   // One with a later name is damaged, or of an epoch that has since been started again.
   for (const std::string& path : List()) {

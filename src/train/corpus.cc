@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <numeric>
 #include <unordered_map>
 #include <unordered_set>
 
+#include "base/progress.h"
 #include "base/tally.h"
 #include "compute/operands.h"
 #include "io/table-reader.h"
@@ -81,6 +83,7 @@ Corpus::Corpus(CorpusSource source, const CorpusOptions& options, const Model& m
                int frame_limit, Synchronizer& ranks)
     : source_(std::move(source)),
       stride_(model.topology.stride()),
+      pauses_(PauseDetector::For(model.feature_config)),
       spool_(SpoolFor(options, ranks)),
       cache_(options.cache_dir, Spool::Readers::kAllRanks) {
   const bool cached = !options.cache_dir.empty();
@@ -96,13 +99,14 @@ Corpus::Corpus(CorpusSource source, const CorpusOptions& options, const Model& m
   }
 }
 
-void Corpus::Admit(const std::vector<FeatureEntry>& entries, const CorpusOptions& options,
-                   const Model& model, int frame_limit) {
+void Corpus::Admit(const FeatureIndex& index, const CorpusOptions& options, const Model& model,
+                   int frame_limit) {
   auto labels = ReadLabels(source_.labels, model.topology.output_dim());
   FeaturePipeline pipeline(model.pipeline, source_.speakers);
   std::unordered_set<std::string_view> seen;
   Tally tally;
-  for (const FeatureEntry& entry : entries) {
+  tally.CountUnreadable(index.num_unreadable);
+  for (const FeatureEntry& entry : index.entries) {
     const auto check_and_add = [&] {
       if (!seen.insert(entry.key).second) {
         throw Error("this id occurs twice. utils/fix_data_dir.sh removes repeats.");
@@ -113,7 +117,10 @@ void Corpus::Admit(const std::vector<FeatureEntry>& entries, const CorpusOptions
       if (found == labels.end()) throw Skip("without labels", "it is not in {}.", source_.labels);
       if (found->second.empty()) throw Skip("without labels", "its transcript is empty.");
       CheckLength(entry.shape.rows, found->second, options, model, frame_limit);
-      if (const DoubleMatrix* stats = pipeline.RequireStats(entry.key)) AddSpeakerVariances(*stats);
+      if (const DoubleMatrix* stats = pipeline.RequireStats(entry.key)) {
+        AddSpeakerVariances(*stats);
+        stats_checksum_ = Checksum(std::as_bytes(stats->values()), stats_checksum_);
+      }
       utterances_.push_back({entry, std::move(found->second)});
     };
     tally.Attempt(entry.key, [&] { At(source_.features + ": " + entry.key, check_and_add); });
@@ -205,6 +212,28 @@ uint32_t Corpus::Fingerprint() const {
     checksum = Checksum(std::as_bytes(std::span(utterance.labels)), checksum);
   }
   return checksum;
+}
+
+uint32_t Corpus::ChecksumFeatures(Synchronizer& ranks) const {
+  constexpr std::string_view kPurpose = "to read the features for their checksum";
+  // A sum comes out the same however the utterances are divided.
+  uint32_t sum = stats_checksum_;
+  ranks.Patiently(kPurpose, [&] {
+    const size_t first = utterances_.size() * ranks.rank() / ranks.size();
+    const size_t end = utterances_.size() * (ranks.rank() + 1) / ranks.size();
+    LocationOpener opener;
+    Progress progress;
+    for (size_t i = first; i < end; ++i) {
+      const Utterance& utterance = utterances_[i];
+      const Matrix features =
+          At(utterance.key(), [&] { return ReadAt<Matrix>(opener, utterance.entry.location); });
+      sum += Checksum(std::as_bytes(features.values()),
+                      Checksum(std::as_bytes(std::span(utterance.key()))));
+      if (progress.Due()) progress.Show(1.0 * (i - first) / (end - first), "reading the features");
+    }
+  });
+  const std::vector<uint32_t> sums = ranks.Gather(sum, kPurpose);
+  return std::accumulate(sums.begin(), sums.end(), uint32_t{0});
 }
 
 }  // namespace ossicle

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "feat/pauses.h"
 #include "feat/pipeline.h"
 #include "net/model.h"
 #include "train/feature-index.h"
@@ -36,8 +37,8 @@ struct Utterance {
 };
 
 /// The utterances that a model can learn from. All that can be checked without reading the
-/// features is checked here, before the first step: a fault of one utterance skips it by name, and
-/// a mismatch with the model is an Error.
+/// features is checked here, before the first step: a fault of one utterance skips it by name.
+/// Too many such, or a mismatch with the model, is an Error.
 class Corpus {
  public:
   /// No utterance will have more than `frame_limit` frames of scores. The first rank
@@ -48,10 +49,12 @@ class Corpus {
   const SpeakerStats& speakers() const { return source_.speakers; }
   const std::vector<Utterance>& utterances() const { return utterances_; }
 
+  const PauseDetector& pauses() const { return pauses_; }
+
   /// Of the model's layers, without its pipeline.
   int stride() const { return stride_; }
 
-  /// Of each utterance, after subsampling and strides.
+  /// Of each utterance, with its pauses, after subsampling and strides.
   std::span<const int> lengths() const { return lengths_; }
 
   int64_t StoredFrames() const;
@@ -67,21 +70,27 @@ class Corpus {
   /// Changes with the ids, lengths, labels and first utterance's features, and not when files move.
   uint32_t Fingerprint() const;
 
+  /// Changes with any feature or speaker's statistic. The ranks share the reading, and the first
+  /// one gets the result.
+  uint32_t ChecksumFeatures(Synchronizer& ranks) const;
+
  private:
-  void Admit(const std::vector<FeatureEntry>& entries, const CorpusOptions& options,
-             const Model& model, int frame_limit);
+  void Admit(const FeatureIndex& index, const CorpusOptions& options, const Model& model,
+             int frame_limit);
   void AddSpeakerVariances(const DoubleMatrix& stats);
   void Share(Synchronizer& ranks);
   void CacheOnEachHost(Synchronizer& ranks);
 
   CorpusSource source_;
   int stride_;
+  PauseDetector pauses_;
   Spool spool_;
   Spool cache_;
   std::vector<Utterance> utterances_;
   std::vector<int> lengths_;
   std::vector<double> variance_sums_;
   int64_t num_variances_ = 0;
+  uint32_t stats_checksum_ = 0;
 };
 
 }  // namespace ossicle

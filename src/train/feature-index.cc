@@ -30,23 +30,25 @@ FeatureEntry IndexEntry(TableCursor& cursor, LocationOpener& opener, Spool& spoo
 
 }  // namespace
 
-std::vector<FeatureEntry> IndexFeatures(const std::string& rspecifier, Spool& spool,
-                                        bool spool_all) {
-  std::vector<FeatureEntry> entries;
+FeatureIndex IndexFeatures(const std::string& rspecifier, Spool& spool, bool spool_all) {
+  FeatureIndex index;
   LocationOpener opener;
   Progress progress;
   for (TableCursor cursor(rspecifier); cursor.Next();) {
     try {
-      entries.push_back(IndexEntry(cursor, opener, spool, spool_all));
+      index.entries.push_back(IndexEntry(cursor, opener, spool, spool_all));
     } catch (const Error& error) {
       if (!cursor.specifier().permissive) throw Error("{}: {}", cursor.Place(false), error.what());
       Warn("{}: {}", cursor.Place(false), error.what());
+      ++index.num_unreadable;
       if (!cursor.specifier().is_script) break;
     }
-    if (progress.Due()) progress.Show(cursor.Fraction(), fmt::format("{} indexed", entries.size()));
+    if (progress.Due()) {
+      progress.Show(cursor.Fraction(), fmt::format("{} indexed", index.entries.size()));
+    }
   }
   spool.Finish();
-  return entries;
+  return index;
 }
 
 }  // namespace ossicle

@@ -1,24 +1,52 @@
 #include "train/job.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <filesystem>
 
+#include "base/file-guard.h"
 #include "base/host.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "feat/feature-config.h"
 #include "io/input.h"
 #include "io/output.h"
+#include "train/launch.h"
 #include "train/trainer.h"
 
 namespace ossicle {
 namespace {
 
+/// Trained weights mean nothing on other inputs than those that they learnt from.
 Model ReadModel(const JobOptions& options, const Options& given, const std::string& name) {
   Model model = Model::Read(name);
-  model.pipeline = model.pipeline.Overridden(options.pipeline, given);
+  const PipelineOptions wanted = model.pipeline.Overridden(options.pipeline, given);
+  if (!model.trained()) {
+    model.pipeline = wanted;
+  } else if (wanted != model.pipeline) {
+    const std::string own = model.pipeline.ToConfig();
+    Warn("{} is trained, so it keeps its own {}, whatever the options say. net-copy changes them.",
+         name, fmt::join(SplitFields(own), " "));
+  }
   if (!options.units.empty()) model.AdoptUnits(options.units, name);
-  if (!options.feature_config.empty()) model.feature_config = ReadAll(options.feature_config);
+  if (!options.feature_config.empty()) {
+    std::string config = ReadAll(options.feature_config);
+    if (model.trained() && !model.feature_config.empty()) {
+      RequireSameFeatures(model.feature_config, name, config, options.feature_config);
+    }
+    model.feature_config = std::move(config);
+  }
   return model;
+}
+
+void RequireTrainable(const Topology& topology, const JobOptions& options) {
+  if (std::ranges::none_of(topology.layers(), &Topology::Entry::learns)) {
+    throw Error("the network has no weights to train. Check --freeze and its <LearnRateCoef>.");
+  }
+  if (topology.warnings().empty() || options.ignore_eesen_dropout) return;
+  throw Error("{} Remove that from the topology, or train without it by --ignore-eesen-dropout.",
+              topology.warnings().front());
 }
 
 Model ShareModel(const JobOptions& options, const Options& given, const std::string& name,
@@ -104,6 +132,10 @@ void JobOptions::Register(Options& options) {
   options.Add("units", &units, "A units.txt to store in the model, which decoding then checks.");
   options.Add("feature-config", &feature_config, "A feats.conf to store in the model.");
   options.Add("binary", &binary, "Write the weights in binary.");
+  options.Add("num-ranks", &num_ranks,
+              "Refuse to train unless the launcher has started so many ranks; 0 is any number.");
+  options.Add("ignore-eesen-dropout", &ignore_eesen_dropout,
+              "Train a model that asks for EESEN's recurrent or sequence dropout, without that.");
   options.AddIgnored("token-symbol-table", "decode-greedy prints what the network recognises.");
   options.AddRefused("sequence-out-file", "",
                      "pipe net-output-extract into decode-greedy instead.");
@@ -111,6 +143,7 @@ void JobOptions::Register(Options& options) {
 
 bool RunJob(const JobOptions& options, const Options& given, Synchronizer& ranks,
             const JobFiles& files) {
+  if (!options.cross_validate) RequireAllRanks(ranks.size(), options.num_ranks);
   CheckArguments(options, files, ranks.size());
   const TrainerOptions& trainer_options = options.trainer;
   const bool writes = ranks.leads() && !options.cross_validate;
@@ -122,6 +155,8 @@ bool RunJob(const JobOptions& options, const Options& given, Synchronizer& ranks
   const std::unique_ptr<Device> device = TakeDevice(trainer_options.device, ranks);
   Model model = ShareModel(options, given, files.model_in, ranks);
   At("--freeze", [&] { model.topology.Freeze(trainer_options.freeze); });
+  if (!options.cross_validate)
+    At(files.model_in, [&] { RequireTrainable(model.topology, options); });
 
   CorpusOptions corpus_options = options.corpus;
   if (checkpoints.enabled()) corpus_options.shared_dir = trainer_options.checkpoints.dir;
@@ -132,15 +167,17 @@ bool RunJob(const JobOptions& options, const Options& given, Synchronizer& ranks
   if (options.cross_validate) {
     result = CrossValidate(trainer_options, ranks, *device, model, corpus);
   } else {
-    if (std::ranges::none_of(model.topology.layers(), &Topology::Entry::learns)) {
-      throw Error("the network has no weights to train. Check --freeze and its <LearnRateCoef>.");
-    }
     std::optional<Corpus> validation;
     if (!options.validation.features.empty()) {
       validation.emplace(options.validation, corpus_options, model, frame_limit, ranks);
     }
     Trainer trainer(trainer_options, ranks, *device, checkpoints, model, corpus,
                     validation ? &*validation : nullptr);
+    if (writes) {
+      // Every input has been opened by now.
+      RequireNotInput(files.model_out);
+      RequireNotInput(trainer_options.reports.metrics_name);
+    }
     const std::optional<Model> trained = trainer.Run();
     if (!trained) return false;
     ranks.Patiently("to write the model", [&] {

@@ -11,6 +11,8 @@ namespace ossicle {
 struct JobOptions {
   bool cross_validate = false;
   bool binary = true;
+  bool ignore_eesen_dropout = false;
+  int num_ranks = 0;  ///< that the launcher was asked for; 0 is unknown
   std::string units;
   std::string feature_config;
   SpeakerStats speakers;
@@ -30,8 +32,8 @@ struct JobFiles {
 };
 
 /// Trains or cross-validates, and ends the log with the TOKEN_ACCURACY line that scripts read.
-/// `given` tells which pipeline options override the input model's. Returns false if the run was
-/// asked to stop before its end.
+/// `given` tells which pipeline options are set on an untrained input model. Returns false if the
+/// run was asked to stop before its end.
 bool RunJob(const JobOptions& options, const Options& given, Synchronizer& ranks,
             const JobFiles& files);
 

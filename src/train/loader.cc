@@ -88,11 +88,21 @@ void Loader::Load(std::span<const int> indices, Random random, Batch& batch) {
   }
 }
 
+int Loader::LeastFrames(const Utterance& utterance) const {
+  const int scored = FramesNeeded(utterance.labels);
+  return pipeline_.options().InputFramesFor((scored - 1) * corpus_.stride() + 1);
+}
+
 Matrix Loader::ReadNormalized(const Utterance& utterance) {
   const auto& [key, location, shape] = utterance.entry;
   Matrix features = ReadAt<Matrix>(opener_, location);
   if (features.rows() != shape.rows || features.cols() != shape.cols) {
     throw Error("{} changed during the run. Start the run again.", location.input);
+  }
+  // Training hears what scoring will, unless that leaves the labels no room.
+  const std::vector<int> speech = corpus_.pauses().SpeechFrames(features);
+  if (std::ssize(speech) < features.rows() && std::ssize(speech) >= LeastFrames(utterance)) {
+    features = SelectFrames(features, speech);
   }
   pipeline_.Normalize(key, &features);
   return features;
@@ -101,10 +111,8 @@ Matrix Loader::ReadNormalized(const Utterance& utterance) {
 void Loader::Append(const Utterance& utterance, Matrix features, Random random, int view,
                     Batch& batch) {
   random = random.For(utterance.key());
-  const int least_frames = pipeline_.options().InputFramesFor(
-      (FramesNeeded(utterance.labels) - 1) * corpus_.stride() + 1);
   features = pipeline_.Expand(
-      Augment(std::move(features), augment_, least_frames, random.For("augment"), view));
+      Augment(std::move(features), augment_, LeastFrames(utterance), random.For("augment"), view));
   batch.features.insert(batch.features.end(), features.values().begin(), features.values().end());
   Random dropout = random.For(view == 0 ? "dropout" : "twin's dropout");
   batch.Append(utterance.key(), features.rows(), utterance.labels,

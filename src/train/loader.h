@@ -35,6 +35,7 @@ class Loader {
   void Stop();
   void LoadAll(std::span<const std::vector<int>> plan, Random random);
   void Load(std::span<const int> indices, Random random, Batch& batch);
+  int LeastFrames(const Utterance& utterance) const;
   Matrix ReadNormalized(const Utterance& utterance);
   void Append(const Utterance& utterance, Matrix features, Random random, int view, Batch& batch);
 

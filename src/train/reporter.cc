@@ -132,6 +132,7 @@ void Reporter::Report(const char* kind, const Position& position, const Statisti
                                      {"waiting_share", speed.waiting_share},
                                      {"computing_share", speed.computing_share},
                                      {"seconds_left", seconds_left},
+                                     {"verdict", speed.verdict},
                                      {"diagnosis", speed.diagnosis}};
     if (validation) {
       record["valid_loss"] = validation->LossPerLabel();

@@ -1,7 +1,7 @@
 #include "train/resume.h"
 
 #include "base/log.h"
-#include "base/text.h"
+#include "train/changed-settings.h"
 
 namespace ossicle {
 namespace {
@@ -16,44 +16,36 @@ std::string DescribeFrozen(const Topology& topology) {
   return layers;
 }
 
+std::string Hex(uint32_t checksum) { return fmt::format("{:08x}", checksum); }
+
 std::map<std::string, std::string> Identify(const TrainerOptions& options, const Model& model,
                                             const Corpus& training, const Corpus* validation) {
-  const auto hex = [](uint32_t checksum) { return fmt::format("{:08x}", checksum); };
-  return {{"topology", hex(Checksum(std::as_bytes(std::span(model.topology.text()))))},
-          {"initial model", hex(Checksum(std::as_bytes(std::span(model.weights))))},
+  return {{"topology", Hex(Checksum(std::as_bytes(std::span(model.topology.text()))))},
+          {"initial model", Hex(Checksum(std::as_bytes(std::span(model.weights))))},
           {"feature pipeline", model.pipeline.ToConfig()},
-          {"training set", hex(training.Fingerprint())},
-          {"validation set", validation != nullptr ? hex(validation->Fingerprint()) : ""},
+          {"training set", Hex(training.Fingerprint())},
+          {"validation set", validation != nullptr ? Hex(validation->Fingerprint()) : ""},
           {"--opt-algorithm", std::to_string(static_cast<int>(options.optimizer.algorithm))},
           {"--freeze", DescribeFrozen(model.topology)},
           {"--seed", std::to_string(options.seed)}};
 }
 
-void WarnOfChanges(std::string_view old_settings, std::string_view new_settings) {
-  const std::vector<std::string_view> old_lines = SplitFields(old_settings);
-  for (const std::string_view line : SplitFields(new_settings)) {
-    const std::string_view name = line.substr(0, line.find('=') + 1);
-    for (const std::string_view old_line : old_lines) {
-      if (old_line.starts_with(name) && old_line != line) {
-        Warn("{} applies only from here on; the checkpoint was made with {}.", line, old_line);
-      }
-    }
-  }
-}
-
-void RequireSameRun(const Bundle& checkpoint, const TrainState& fresh, const Model& model) {
-  TrainState saved = TrainState::From(checkpoint);
-  for (const auto& [what, value] : fresh.identity) {
-    if (saved.identity[what] == value) continue;
+void RequireSameRun(const Bundle& checkpoint, const TrainState& fresh, const Model& model,
+                    const TrainerOptions& options) {
+  const TrainState saved = TrainState::From(checkpoint);
+  // A checkpoint may say less of its run than this version does.
+  for (const auto& [what, value] : saved.identity) {
+    const auto now = fresh.identity.find(what);
+    if (now == fresh.identity.end() || now->second == value) continue;
     throw Error(
         "it is of a run with another {}. Use a new --checkpoint-dir, or remove the old "
         "checkpoints. To go on from its weights, give it as the input model.",
         what);
   }
   if (!Model::FromBundle(checkpoint).topology.SameShape(model.topology)) {
-    throw Error("its layers are not this model's.");
+    throw Error("it is of a run with other layers.");
   }
-  WarnOfChanges(saved.settings, fresh.settings);
+  CheckChangedSettings(saved, options);
 }
 
 }  // namespace
@@ -66,12 +58,20 @@ Start FindStart(const TrainerOptions& options, Synchronizer& ranks,
   start.state.settings = options.Settings();
   start.state.paces.resize(ranks.size());
 
+  if (options.checkpoints.dir.empty()) return start;
+
+  std::map<std::string, std::string> identity = {
+      {"version of the training features or their CMVN statistics",
+       Hex(training.ChecksumFeatures(ranks))},
+      {"version of the validation features or their CMVN statistics",
+       validation != nullptr ? Hex(validation->ChecksumFeatures(ranks)) : ""}};
   std::optional<CheckpointFolder::Found> found;
   ranks.Patiently(kPurpose, [&] {
     if (!ranks.leads()) return;
-    start.state.identity = Identify(options, model, training, validation);
+    identity.merge(Identify(options, model, training, validation));
+    start.state.identity = identity;
     found = checkpoints.LoadNewest();
-    if (found) At(found->path, [&] { RequireSameRun(found->bundle, start.state, model); });
+    if (found) At(found->path, [&] { RequireSameRun(found->bundle, start.state, model, options); });
   });
   if (ranks.Exchange<int>(found ? 1 : 0, kPurpose).front() == 0) return start;
 
@@ -80,6 +80,7 @@ Start FindStart(const TrainerOptions& options, Synchronizer& ranks,
     return Snapshot::Distribute(found->bundle, ranks, options.sync.Averages(ranks.size()),
                                 &start.state);
   });
+  start.state.identity = identity;
   start.state.settings = options.Settings();
   Log("carrying on from {}.", found->path);
   return start;

@@ -32,8 +32,8 @@ void ScheduleOptions::Register(Options& options) {
                     {{"loss", Criterion::kLoss}, {"accuracy", Criterion::kAccuracy}},
                     "What makes an epoch the best on the validation set.");
   options.Add("average-best", &average_best,
-              "The final model is the mean of so many best epochs. With 0, or without a validation "
-              "set, it is the last.");
+              "The final model is the mean of so many best epochs, or the best alone if that is "
+              "better. With 0, or without a validation set, it is the last.");
 }
 
 void ScheduleOptions::Check(bool has_validation) const {
@@ -101,15 +101,27 @@ std::string Schedule::ReasonToStop(int epochs_done) const {
   return "";
 }
 
-std::vector<int> Schedule::RankEpochs(int count) const {
-  const auto badness = [&](int epoch) {
-    const Statistics& result = history_[epoch - 1];
+bool Schedule::IsBetter(const Statistics& a, const Statistics& b) const {
+  const auto badness = [&](const Statistics& result) {
     const bool by_accuracy = options_.criterion == Criterion::kAccuracy;
     return std::pair(by_accuracy ? -result.TokenAccuracy() : 0, result.LossPerLabel());
   };
+  return badness(a) < badness(b);
+}
+
+bool Schedule::PrefersMean(const Statistics& mean, const Statistics& best) const {
+  if (!IsBetter(best, mean)) return true;
+  // The most accurate of many epochs was partly lucky. A lead within the standard error of its
+  // count of errors is a tie.
+  return mean.LossPerLabel() < best.LossPerLabel() &&
+         mean.errors - best.errors <= std::sqrt(best.errors);
+}
+
+std::vector<int> Schedule::RankEpochs(int count) const {
   std::vector<int> epochs(history_.size());
   std::iota(epochs.begin(), epochs.end(), 1);
-  std::ranges::stable_sort(epochs, {}, badness);
+  std::ranges::stable_sort(
+      epochs, [&](int a, int b) { return IsBetter(history_[a - 1], history_[b - 1]); });
   epochs.resize(std::min<size_t>(epochs.size(), count));
   return epochs;
 }

@@ -49,12 +49,17 @@ class Schedule {
   /// The epochs to average into the final model, counted from 1, best first.
   std::vector<int> BestEpochs() const { return RankEpochs(options_.average_best); }
 
+  /// Whether the mean of the best epochs is to be kept rather than the best alone.
+  bool PrefersMean(const Statistics& mean, const Statistics& best) const;
+
  private:
   struct Halving {
     int times = 0;
     bool ended = false;
   };
 
+  /// By --best-by; the loss settles a tie.
+  bool IsBetter(const Statistics& a, const Statistics& b) const;
   Halving ReplayHalving() const;
   std::vector<int> RankEpochs(int count) const;
 

@@ -17,11 +17,15 @@ struct Effort {
   double computing_seconds = 0;
   double syncing_seconds = 0;  ///< waiting for other ranks, and exchanging numbers
   double other_seconds = 0;    ///< validation and checkpoints
+  double queued_seconds = 0;   ///< the part of all those in which it waited for a core
 
   double busy_seconds() const { return waiting_seconds + computing_seconds; }
   double seconds() const { return busy_seconds() + syncing_seconds + other_seconds; }
   Effort& operator+=(const Effort& other);
 };
+
+/// How long this thread has been ready to run but without a core; 0 if the kernel does not say.
+double SecondsQueued();
 
 /// What an Effort is measured against.
 struct Yardstick {
@@ -47,6 +51,7 @@ struct Speed {
   double waiting_share;
   double computing_share;
   double syncing_share;
+  double queued_share;
   int slowest_rank;
   double slowest_excess;  ///< by what share it is busy for longer than the mean
 

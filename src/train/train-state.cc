@@ -16,7 +16,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LossScale, factor, good_steps)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Pace, updates, loss_scale)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Place, batches_done, used, plan_checksum, first_batch, set_aside)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TrainState, identity, settings, epochs_done, paces, steps_done,
-                                   steps_skipped, metrics_bytes, this_epoch, last_epoch, validation)
+                                   steps_skipped, metrics_bytes, this_epoch, last_epoch,
+                                   epoch_before, validation)
 
 void TrainState::AddTo(Bundle& bundle) const {
   nlohmann::json json = *this;
@@ -34,6 +35,7 @@ TrainState TrainState::From(const Bundle& bundle) {
     // These may be absent.
     nlohmann::json json = Place();
     json["paces"] = std::vector<Pace>{{saved.at("steps_done").get<int64_t>(), {}}};
+    json["epoch_before"] = Statistics();
     json.update(saved);
     json.get_to(state);
     json.get_to(state.place);

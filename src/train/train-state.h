@@ -32,7 +32,7 @@ struct Pace {
 struct TrainState {
   /// What a run must share with a checkpoint to carry on from it, by description.
   std::map<std::string, std::string> identity;
-  /// The other options that shape the result, as a configuration. They may change between starts.
+  /// The other options that shape the result, as a configuration. Some may change between starts.
   std::string settings;
 
   int epochs_done = 0;
@@ -44,6 +44,7 @@ struct TrainState {
 
   Statistics this_epoch;
   Statistics last_epoch;
+  Statistics epoch_before;                         ///< that one
   std::vector<Statistics> validation;              ///< after each epoch
   std::map<int, std::vector<float>> best_weights;  ///< by epoch
 

@@ -1,5 +1,7 @@
 #include "train/trainer-options.h"
 
+#include "base/text.h"
+
 namespace ossicle {
 
 void TrainerOptions::Register(Options& options) {
@@ -14,7 +16,11 @@ void TrainerOptions::Register(Options& options) {
   options.Add("seed", &seed, "Seed of the batches, augmentation and dropout.");
   options.Add("max-bad-steps", &max_bad_steps,
               "Stop when so many steps in a row are skipped for numbers that are not finite.");
+  options.Add("allow-untrained", &allow_untrained,
+              "Write the model and succeed, even if several epochs have taught it nothing.");
   checkpoints.Register(options);
+  options.Add("allow-changed-settings", &allow_changed_settings,
+              "Carry on from a checkpoint that had another learning rate, say, with the new one.");
   reports.Register(options);
   device.Register(options);
 }
@@ -54,8 +60,15 @@ std::string TrainerOptions::Settings() const {
   copy.batches.Register(options);
   copy.augment.Register(options);
   copy.RegisterForRanks(options);
-  return fmt::format("{}--valid-num-sequence={}\n--num-threads={}\n", options.ToConfig(),
-                     valid_num_sequences, device.num_threads);
+  std::string settings = fmt::format("{}--valid-num-sequence={}\n--num-threads={}\n",
+                                     options.ToConfig(), valid_num_sequences, device.num_threads);
+  Options of_device;
+  copy.device.Register(of_device);
+  const std::string device_config = of_device.ToConfig();
+  for (const std::string_view line : SplitFields(device_config)) {
+    if (line.starts_with("--precision=")) settings += fmt::format("{}\n", line);
+  }
+  return settings;
 }
 
 }  // namespace ossicle

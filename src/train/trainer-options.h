@@ -17,6 +17,8 @@ struct TrainerOptions {
   int seed = 777;
   int max_bad_steps = 10;
   int valid_num_sequences = 0;
+  bool allow_changed_settings = false;
+  bool allow_untrained = false;
   std::string freeze;
   BatchOptions batches;
   OptimizerOptions optimizer;

@@ -1,5 +1,7 @@
 #include "train/trainer.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <cmath>
 
@@ -7,6 +9,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "base/thread-pool.h"
+#include "train/learning-check.h"
 #include "train/memory-trial.h"
 #include "train/resume.h"
 #include "train/stop-signal.h"
@@ -138,6 +141,7 @@ void Trainer::Introduce() {
 void Trainer::TrainEpoch() {
   loader_.Start(plan_->Remaining(ranks_.rank()),
                 Random(options_.seed).For("data").For(state_.epochs_done));
+  seconds_queued_ = SecondsQueued();
   while (true) {
     ++state_.place.batches_done;
     stepper_->Step(loader_, Now().learn_rate, stint_);
@@ -158,6 +162,8 @@ void Trainer::Meet() {
   };
 
   const Timer timer;
+  const double queued = SecondsQueued();
+  stint_.effort.queued_seconds = queued - std::exchange(seconds_queued_, queued);
   const Word mine = {std::exchange(stint_, {}),
                      stepper_->pace(),
                      {.checkpoint = checkpoints_.Due(),
@@ -199,6 +205,9 @@ void Trainer::Average(double share) {
 
 void Trainer::EndEpoch() {
   if (state_.this_epoch.utterances == 0) GiveUp();
+  const int64_t num_utterances = std::ssize(training_.utterances());
+  RequireFewSkipped(num_utterances - state_.this_epoch.utterances / options_.augment.NumViews(),
+                    num_utterances, fmt::format("epoch {}", state_.epochs_done + 1));
   // An epoch's report then proves that the one before it is saved.
   FinishCheckpoint();
   const Position position = Now();
@@ -214,9 +223,10 @@ void Trainer::EndEpoch() {
   }
   reporter_->EndEpoch(position, state_.this_epoch, validation);
 
-  state_.last_epoch = std::exchange(state_.this_epoch, {});
+  state_.epoch_before = std::exchange(state_.last_epoch, std::exchange(state_.this_epoch, {}));
   state_.place = {};
   ++state_.epochs_done;
+  WarnIfNotLearning();
 }
 
 void Trainer::SaveCheckpoint() {
@@ -251,40 +261,61 @@ std::vector<float> Trainer::FetchWeights() {
   return weights;
 }
 
-Model Trainer::FinalModel() {
-  std::vector<std::vector<float>> best;
-  std::vector<std::string> epochs;
-  const std::vector<int> wanted = schedule_.BestEpochs();
-  for (auto& [epoch, weights] : state_.best_weights) {
-    if (std::ranges::count(wanted, epoch) == 0) continue;
-    best.push_back(std::move(weights));
-    epochs.push_back(std::to_string(epoch));
+void Trainer::WarnIfNotLearning() {
+  if (warned_of_not_learning_ || state_.epochs_done <= options_.schedule.warmup_epochs ||
+      !schedule_.ReasonToStop(state_.epochs_done).empty()) {
+    return;
   }
-  if (best.empty()) {
+  const std::string diagnosis =
+      DiagnoseLearning(state_, model_, options_.schedule, /*stopped_early=*/false);
+  warned_of_not_learning_ = !diagnosis.empty();
+  if (warned_of_not_learning_ && ranks_.leads()) {
+    Warn("so far, {} CTC can take longer to start, so training goes on.", diagnosis);
+  }
+}
+
+void Trainer::RequireLearning() const {
+  if (options_.allow_untrained || !ranks_.leads()) return;
+  const std::string diagnosis = DiagnoseLearning(state_, model_, options_.schedule,
+                                                 state_.epochs_done < options_.schedule.num_epochs);
+  if (diagnosis.empty()) return;
+  throw Error("{} No model is written, unless you give --allow-untrained.", diagnosis);
+}
+
+Model Trainer::FinalModel() {
+  RequireLearning();
+  std::vector<int> epochs = schedule_.BestEpochs();
+  std::erase_if(epochs, [&](int epoch) { return !state_.best_weights.contains(epoch); });
+  if (epochs.empty() || !validator_) {
     model_.weights = FetchWeights();
     return model_;
   }
-  model_.weights = CombineWeights(model_.topology, best);
-  device_.Upload(model_.weights, learner_->network().weights());
-  const Statistics result = validator_ ? validator_->Run(*learner_) : Statistics();
-  Log("the final model is {} {}: valid loss {:.3f}, accuracy {:.1f}%.",
-      best.size() == 1 ? "that of epoch" : "the mean of epochs", Join(epochs, ", "),
-      result.LossPerLabel(), result.TokenAccuracy());
-  if (best.size() > 1) WarnIfAveragingHurt(result);
-  return model_;
-}
+  const int best = epochs.front();
+  Statistics result = state_.validation[best - 1];
+  std::string chosen = fmt::format("that of epoch {}", best);
+  model_.weights = state_.best_weights[best];
 
-void Trainer::WarnIfAveragingHurt(const Statistics& mean) const {
-  const int epoch = schedule_.BestEpochs().front();
-  const Statistics& alone = state_.validation[epoch - 1];
-  // The margins allow for the luck of the best epoch on a small validation set.
-  if (mean.LossPerLabel() > 1.1 * alone.LossPerLabel() &&
-      mean.TokenAccuracy() < alone.TokenAccuracy() - 1) {
-    Warn(
-        "the mean is worse than epoch {} alone, whose accuracy is {:.1f}%. Lower --average-best, "
-        "or raise --num-epochs.",
-        epoch, alone.TokenAccuracy());
+  if (epochs.size() > 1) {
+    std::ranges::sort(epochs);
+    std::vector<std::vector<float>> models;
+    models.reserve(epochs.size());
+    for (const int epoch : epochs) models.push_back(std::move(state_.best_weights[epoch]));
+    std::vector<float> mean = CombineWeights(model_.topology, models);
+    device_.Upload(mean, learner_->network().weights());
+    const Statistics of_mean = validator_->Run(*learner_);
+    const std::string name = fmt::format("the mean of epochs {}", fmt::join(epochs, ", "));
+    if (!schedule_.PrefersMean(of_mean, result)) {
+      Log("{} is passed over: valid loss {:.3f}, accuracy {:.1f}%.", name, of_mean.LossPerLabel(),
+          of_mean.TokenAccuracy());
+    } else {
+      model_.weights = std::move(mean);
+      result = of_mean;
+      chosen = name;
+    }
   }
+  Log("the final model is {}: valid loss {:.3f}, accuracy {:.1f}%.", chosen, result.LossPerLabel(),
+      result.TokenAccuracy());
+  return model_;
 }
 
 void Trainer::GiveUp() const {
@@ -292,7 +323,9 @@ void Trainer::GiveUp() const {
       "{} steps in a row were skipped, as their numbers were not finite. Check the features of the "
       "utterances named above, or lower --learn-rate and set --clip-norm.{}",
       stepper_->bad_steps_in_a_row(),
-      options_.checkpoints.dir.empty() ? "" : " The last good checkpoint is kept.");
+      options_.checkpoints.dir.empty()
+          ? ""
+          : " The last good checkpoint is kept, and --allow-changed-settings carries on from it.");
 }
 
 }  // namespace ossicle

@@ -22,6 +22,7 @@ class Trainer {
           const Corpus* validation);
 
   /// Trains to the end, and returns the final model; or nothing, if it was asked to stop first.
+  /// Throws if the network has learnt nothing.
   std::optional<Model> Run();
 
   const Statistics& last_epoch() const { return state_.last_epoch; }
@@ -49,8 +50,9 @@ class Trainer {
   void SaveCheckpoint();
   void FinishCheckpoint();
   std::vector<float> FetchWeights();
+  void WarnIfNotLearning();
+  void RequireLearning() const;
   Model FinalModel();
-  void WarnIfAveragingHurt(const Statistics& mean) const;
   [[noreturn]] void GiveUp() const;
 
   const TrainerOptions& options_;
@@ -72,6 +74,8 @@ class Trainer {
   std::optional<Validator> validator_;
   std::optional<Reporter> reporter_;
   Stint stint_;
+  double seconds_queued_ = 0;  ///< by the latest meeting
+  bool warned_of_not_learning_ = false;
   Wishes wishes_;  ///< of the latest meeting
 };
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/tally.h"
 #include "train/batch-plan.h"
 #include "train/learner.h"
 #include "train/loader.h"
@@ -12,7 +13,9 @@ class Validator {
  public:
   Validator(const Corpus& corpus, const PipelineOptions& pipeline, BatchOptions batches,
             Synchronizer& ranks)
-      : ranks_(ranks), loader_(corpus, pipeline, AugmentOptions()) {
+      : ranks_(ranks),
+        num_utterances_(std::ssize(corpus.utterances())),
+        loader_(corpus, pipeline, AugmentOptions()) {
     batches.order = BatchOrder::kLength;
     const BatchPlan plan = PlanBatches(corpus.lengths(), batches, Random(0), ranks.size());
     plan_ = ShareOut(plan, corpus.lengths(), ranks.size())[ranks.rank()];
@@ -27,11 +30,13 @@ class Validator {
     if (total.utterances == 0) {
       throw Error("no utterance could be validated. See the warnings above.");
     }
+    RequireFewSkipped(num_utterances_ - total.utterances, num_utterances_, "the validation set");
     return total;
   }
 
  private:
   Synchronizer& ranks_;
+  int64_t num_utterances_;
   BatchPlan plan_;
   Loader loader_;
 };

@@ -81,20 +81,67 @@ untimed() { sed -n '/"kind":"epoch"/s/"seconds".*"diagnosis":"[a-z]*"//p' "$1"; 
 }
 
 @test "the final model is the mean of the best epochs" {
-  run -0 train --num-epochs=3 --average-best=2 --checkpoint-dir=ckpt out.nnet
-  expect_output "the mean of epochs 2, 3"
-  net-average ckpt/epoch-0000[23]-* expected.nnet
+  # With some labels wrong and a high rate, the epochs scatter about the optimum.
+  awk '{ $2 = NR % 3 + 1 } 1' train.labels >valid.labels
+  cp valid.labels train.labels
+  cp train.feats valid.feats
+  write_lines proto "<AffineTransform> <InputDim> 4 <OutputDim> 4" "<Softmax> <InputDim> 4 <OutputDim> 4"
+  net-initialize proto init.nnet
+  run -0 train --num-epochs=20 --seed=1 --learn-rate=0.3 --num-sequence=1 --batch-order=random \
+    --allow-untrained --average-best=4 --keep-checkpoints=20 --checkpoint-dir=ckpt out.nnet
+  [[ $output =~ "final model is the mean of epochs "([0-9, ]+) ]]
+  # shellcheck disable=SC2046,SC2086 # Each epoch is an argument.
+  net-average $(printf 'ckpt/epoch-%05d-batch-00000000.ckpt ' ${BASH_REMATCH[1]//,/}) expected.nnet
   cmp expected.nnet out.nnet
 }
 
-@test "a mean that takes in untrained epochs is warned of, and a good one is not" {
+@test "a mean that takes in untrained epochs gives way to the best epoch" {
+  train --num-epochs=8 --learn-rate=0.01 best.nnet
   run -0 train --num-epochs=8 --learn-rate=0.01 --average-best=8 out.nnet
-  expect_output "the mean is worse than epoch 8 alone" "Lower --average-best"
-  run -0 train --num-epochs=20 --learn-rate=0.01 --average-best=2 out.nnet
-  [[ $output != *"the mean is worse"* ]]
+  expect_output "is passed over" "the final model is that of epoch 8"
+  cmp best.nnet out.nnet
 }
 
 @test "training stops early when validation stops improving" {
+  train --num-epochs=10 trained.nnet
+  mv trained.nnet init.nnet
   run -0 train --num-epochs=20 --learn-rate=0 --patience=2 out.nnet
   expect_output "stopping early: nothing has beaten epoch 1 in 2 epochs" "that of epoch 1"
+}
+
+@test "a checkpoint of other settings is neither returned nor carried on, unless that is asked" {
+  train --num-epochs=2 --checkpoint-dir=ckpt first.nnet
+  for option in --learn-rate=0.001 --time-masks=1 --weight-decay=0.1 --average-best=2; do
+    for epochs in 2 3; do
+      run -1 train --num-epochs=$epochs --checkpoint-dir=ckpt $option out.nnet
+      expect_output "it is of a run with ${option%=*}=" "this one has $option"
+    done
+  done
+  for option in --num-sequence=8 --num-epochs=1; do
+    run -1 train --num-epochs=2 --checkpoint-dir=ckpt $option out.nnet
+    expect_output "this one has $option"
+  done
+  [ ! -e out.nnet ]
+  train --num-epochs=2 --checkpoint-dir=ckpt --num-threads=2 --report-step=7 --patience=5 out.nnet
+  cmp first.nnet out.nnet
+  run -0 train --num-epochs=3 --checkpoint-dir=ckpt --learn-rate=0.001 --allow-changed-settings out.nnet
+  expect_output "--learn-rate=0.001 applies only from here on"
+}
+
+@test "a checkpoint knows every feature and statistic by content, and not by where it lies" {
+  awk '{ print $1, "ann" }' train.labels valid.labels >utt2spk
+  write_lines stats 'ann [ 2 2 2 2 2' '4 4 4 20 0 ]'
+  printf '%s\n' --cmvn=speaker --{,valid-}{cmvn-stats=ark:stats,utt2spk=ark:utt2spk} \
+    --checkpoint-dir=ckpt >>train.conf
+  train first.nnet
+  copy-feats ark:train.feats ark,scp:moved.ark,moved.scp
+  train-ctc --config=train.conf scp:moved.scp ark:train.labels init.nnet out.nnet
+  cmp first.nnet out.nnet
+  for change in train.feats:300:training valid.feats:90:validation stats:2:training; do
+    IFS=: read -r file line set <<<"$change"
+    sed -i.before -E "$line,+1s/^ ?[0-9.]+ / 5 /" "$file"
+    run -1 train out.nnet
+    expect_output "another version of the $set features"
+    mv "$file.before" "$file"
+  done
 }

@@ -133,7 +133,7 @@ write_norm_model() {
   paste <(odds old.nnet 2 4) <(odds new.nnet 4 2) |
     awk '($1 - $2) ^ 2 > 1e-8 { bad = 1 } END { exit bad || NR < 100 }'
   run -0 net-model-info new.nnet
-  expect_output "units c x a y" "output-dim 5" "label-counts unknown"
+  expect_output "units c x a y" "output-dim 5" "label-counts [ $(awk '{ n += NF } END { print n }' train.labels) "
 }
 
 @test "frozen layers keep their weights and statistics, and the others learn" {
@@ -181,14 +181,17 @@ write_norm_model() {
   expect_output "net-copy --units"
 }
 
-@test "EESEN's dropout keys initialise, and those without effect are named" {
+@test "EESEN's dropout keys initialise, and training refuses those that it cannot honour" {
   write_lines nnet.proto "<BiLstmParallel> <InputDim> 4 <CellDim> 4 <ForwardDropoutFactor> 0.5 \
     <ForwardTimeStepDropout> T <ForwardSequenceDropout> F <RecurrentTimeStepDropout> F \
     <RecurrentSequenceDropout> T <RNNDrop> F <NoMemLossDropout> T <RecurrentDropoutFactor> 0.2 \
     <TwiddleForward> F" "<Softmax> <InputDim> 4 <OutputDim> 4"
   run -0 net-initialize nnet.proto init.nnet
-  expect_output "nnet.proto:1: of EESEN's kinds of dropout"
-  train dropped.nnet
+  expect_output "nnet.proto:1: training cannot honour <RecurrentDropoutFactor>"
+  run -1 train dropped.nnet
+  expect_output "init.nnet" "<RecurrentDropoutFactor>" --ignore-eesen-dropout
+  net-output-extract init.nnet ark:valid.feats ark:scores
+  train --ignore-eesen-dropout dropped.nnet
   sed 's/Factor> 0../Factor> 0/g' nnet.proto | net-initialize - init.nnet
   train plain.nnet
   run ! weights_agree 1e-3 dropped.nnet plain.nnet

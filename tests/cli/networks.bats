@@ -47,9 +47,9 @@ rounded() { tr -d '[]' | awk '{ for (i = 1; i <= NF; i++) if ($i != "u") printf 
 
 @test "scoring skips bad utterances by name, and refuses other widths and units" {
   write_model m.nnet 0 1 0 0
-  write_lines feats "a [ nan ]" "b [ ]" "c [ 1 ]"
+  write_lines feats "a [ nan ]" "b [ ]" "c [ 1 ]" "d [ 2 ]"
   run -0 net-output-extract m.nnet ark:feats ark:scores
-  expect_output "skipping a" "skipping b" "1 utterance done, 2 skipped"
+  expect_output "skipping a" "skipping b" "2 utterances done, 2 skipped"
   write_model m.nnet 0 9 0 0
   write_lines feats "loud [ 3e38 ]"
   run -1 net-output-extract m.nnet ark:feats ark:scores

@@ -28,6 +28,16 @@ expect_each_frame_once() {
   expect_output mpirun --sync-period
   SLURM_STEP_NUM_TASKS=2 run -1 train-ctc-parallel ark:train.feats ark:train.labels init.nnet out.nnet
   expect_output "srun --mpi=pmix"
+  PMI_RANK=0 PMI_SIZE=2 run -1 train-ctc-parallel ark:train.feats ark:train.labels init.nnet out.nnet
+  expect_output "each would train by itself"
+}
+
+@test "under mpirun, train-ctc is refused, and so is another number of ranks than was asked for" {
+  run -1 "${mpirun[@]}" -n 2 train-ctc ark:train.feats ark:train.labels init.nnet out.nnet </dev/null
+  expect_output "each would train by itself"
+  run -1 train_on 2 --num-ranks=3 out.nnet
+  expect_output "3 ranks were asked for, but the launcher started 2"
+  train_on 2 --num-ranks=2 out.nnet
 }
 
 @test "with gradient sync, three ranks equal one at the same total batch" {
@@ -127,8 +137,9 @@ expect_each_frame_once() {
   expect_output "another run (process $(pid_of_rank 0) on" "job array"
   kill -KILL "$(pid_of_rank 1)"
   expect_end failure
-  run -0 train_on 2 --num-epochs=1 out.nnet
-  expect_output "already finished"
+  [[ $(printf '%s\n' ckpt/*.ckpt | tail -n 1) =~ epoch-([0-9]+) ]]
+  run -0 train_on 2 --num-epochs=$((10#${BASH_REMATCH[1]} + 1)) --allow-untrained out.nnet
+  expect_output "carrying on from"
 }
 
 @test "without checkpoints, a second run for the same model is refused" {

@@ -29,7 +29,10 @@ gives_the_stored_scores() {
   run -0 train-ctc --config=train.conf --num-epochs=4 --checkpoint-dir=checkpoints \
     ark:feats.txt ark:labels.txt initial.nnet resumed.nnet
   expect_output "carrying on from"
-  gives_the_stored_scores resumed.nnet
+  # The stored model is the mean of the last two epochs, and the last alone validates better.
+  net-average checkpoints/epoch-0000[34]-* mean.nnet
+  gives_the_stored_scores mean.nnet
+  net-copy checkpoints/epoch-00004-* - | cmp - resumed.nnet
 }
 
 @test "a model that knows its features and its speakers' variances gives its scores and words" {

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 
 load common
+load clips
 load training
 
 @test "every optimiser learns the task" {
@@ -159,4 +160,91 @@ load training
   wait $!
   net-model-info out.nnet
   cut -c 1-8 log | expect_lines - earlier '{"kind":'
+}
+
+@test "skipping most of the training or the validation set is an error" {
+  cp train.labels all.labels
+  sed -i '20,$d' train.labels
+  run -1 train out.nnet
+  expect_output "21 of the 40 utterances of ark:train.feats were skipped" --max-skipped-share
+  [ ! -e out.nnet ]
+  train --max-skipped-share=0.6 allowed.nnet
+  mv all.labels train.labels
+  sed -i '5,$d' valid.labels
+  run -1 train out.nnet
+  expect_output "6 of the 10 utterances of ark:valid.feats"
+}
+
+@test "so is losing most of either to features that are not finite" {
+  spoil() { sed -i -E "/^$1.*[$2] \[/{n;s/^ [^ ]+/ nan/}" "$1.feats"; }
+  spoil valid 1-6
+  run -1 train out.nnet
+  expect_output "6 of the 10 utterances of the validation set"
+  spoil train 1-6
+  run -1 train --num-sequence=1 out.nnet
+  expect_output "24 of the 40 utterances of epoch 1"
+}
+
+@test "a network that learns nothing says so early, and is no success" {
+  run -1 train --num-epochs=9 --learn-rate=1e-7 --checkpoint-dir=ckpt out.nnet
+  [[ $output == *"WARNING"*"learnt nothing in 3 epochs"*"--learn-rate"*"epoch 4/9"*ERROR* ]]
+  [ ! -e out.nnet ]
+  run -1 train --num-epochs=9 --learn-rate=1e-7 --checkpoint-dir=ckpt out.nnet
+  expect_output "already finished" "learnt nothing in 9 epochs"
+  run -1 train --num-epochs=25 --learn-rate=1e-7 --schedule=halving out.nnet
+  expect_output "stopping early" --min-epochs
+  [ ! -e out.nnet ]
+  train --num-epochs=9 --learn-rate=1e-7 --allow-untrained out.nnet
+  train --num-epochs=1 --learn-rate=1e-7 out.nnet
+  run -0 train --num-epochs=15 out.nnet
+  [[ $output != *"learnt nothing"* ]]
+}
+
+@test "a trained model keeps its pipeline, and refuses features of other settings" {
+  write_lines units.txt "a 1" "b 2" "c 3"
+  write_lines feats.conf "# fbank" --num-mel-bins=4
+  train --units=units.txt --feature-config=feats.conf --subsample=2 old.nnet
+  net-change-units units.txt old.nnet init.nnet
+  train expected.nnet
+  run -0 train --cmvn=utterance --subsample=1 out.nnet
+  expect_output "keeps its own --cmvn=none"
+  cmp expected.nnet out.nnet
+  echo --frame-shift=10 >>feats.conf
+  train --feature-config=feats.conf out.nnet
+  echo --sample-frequency=8000 >>feats.conf
+  run -1 train --feature-config=feats.conf out.nnet
+  expect_output sample-frequency init.nnet
+}
+
+@test "processes that would each train alone are refused" {
+  for variable in OMPI_COMM_WORLD_SIZE PMI_SIZE MV2_COMM_WORLD_SIZE SLURM_STEP_NUM_TASKS; do
+    run -1 env "$variable=4" train-ctc ark:train.feats ark:train.labels init.nnet out.nnet
+    expect_output "started 4 processes" "unset $variable"
+  done
+  run -1 train --num-ranks=2 out.nnet
+  expect_output "2 ranks were asked for, but the launcher started 1" run.pl
+  [ ! -e out.nnet ]
+  PMI_SIZE=1 SLURM_STEP_NUM_TASKS=4 train --num-ranks=1 out.nnet
+}
+
+@test "a run that shares its core with other processes says so" {
+  [ -r /proc/self/schedstat ] || skip "this kernel does not say how long a thread waits for a core"
+  core=$(taskset -cp $$ | grep -o '[0-9]*$')
+  make_model 4 --cell-dim=128
+  taskset -c "$core" timeout 60 sh -c 'while :; do :; done' 3>&- &
+  run taskset -c "$core" train-ctc --config=train.conf --num-epochs=10 --allow-untrained \
+    ark:train.feats ark:train.labels init.nnet out.nnet
+  kill $!
+  expect_output "speed was slow: other processes hold the cores"
+}
+
+@test "training leaves out the pauses that scoring will" {
+  local stored=$OSSICLE_ROOT/tests/stored/audio-model-1
+  echo "clip 2 1 3 1 2" >labels
+  for seconds in 1 4; do
+    { tail -c +45 "$stored/clip.wav" && head -c $((16000 * seconds)) /dev/zero; } | wrap_samples clip.wav
+    echo "clip clip.wav" | compute-fbank-feats --sample-frequency=8000 --num-mel-bins=8 scp:- ark:feats
+    train-ctc "--cmvn-stats=ark:$stored/cmvn.ark" ark:feats ark:labels "$stored/final.nnet" "$seconds.nnet"
+  done
+  cmp 1.nnet 4.nnet
 }

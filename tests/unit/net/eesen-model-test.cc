@@ -213,7 +213,8 @@ TEST_P(EesenModelTest, OldAndNewFilesScoreByEesensEquations) {
 
 TEST_P(EesenModelTest, SettingsForTrainingAreKept) {
   EXPECT_THAT(FromBytes(Network(true).bytes).topology.text(),
-              AllOf(HasSubstr("<BiLstm> <InputDim> 3 <CellDim> 4 <LearnRateCoef> 0.5 <MaxGrad> 50\n"
+              AllOf(HasSubstr("<BiLstm> <InputDim> 3 <CellDim> 4 <LearnRateCoef> 0.5 <MaxGrad> 50 "
+                              "<RecurrentDropoutFactor> 0.125\n"
                               "<Dropout> <InputDim> 4 <OutputDim> 4 <DropoutRate> 0.25\n<Tanh>"),
                     HasSubstr("<Lstm> <InputDim> 4 <CellDim> 2 <LearnRateCoef> 2 <MaxGrad> 5\n")));
 }

@@ -114,7 +114,15 @@ TEST_F(ModelTest, PriorsScaleTheBlankAndRuleOutUnseenUnits) {
   EXPECT_LT(offsets[2], -1e9);
 
   options.counts_name = folder.Write("label.counts", "[ 1 2 ]");
-  EXPECT_THAT(ErrorOf([&] { PriorOffsets(options, model); }), HasSubstr("2 counts"));
+  EXPECT_NEAR(PriorOffsets(options, model)[1], -0.5 * std::log(2.0 / 5), 1e-6);
+}
+
+TEST_F(ModelTest, CountsThatStopShortLeaveTheLastUnitsUnseen) {
+  const std::string name = folder.Write("label.counts", "[ 5 1 2 ]");
+  EXPECT_EQ(ReadLabelCounts(name, 5), (std::vector<double>{5, 1, 2, 0, 0}));
+  for (const int outputs : {2, 7}) {
+    EXPECT_THAT(ErrorOf([&] { ReadLabelCounts(name, outputs); }), HasSubstr("3 counts"));
+  }
 }
 
 }  // namespace

@@ -57,5 +57,19 @@ TEST(ScheduleTest, PatienceAndBestEpochsFollowTheCriterion) {
   EXPECT_EQ(schedule.ReasonToStop(4), "");
 }
 
+TEST(ScheduleTest, TheMeanIsKeptUnlessItValidatesWorse) {
+  ScheduleOptions options;
+  const std::vector<Statistics> history;
+  const Schedule schedule(options, history);
+  EXPECT_TRUE(schedule.PrefersMean(Result(80, 2), Result(91, 3)));
+  EXPECT_FALSE(schedule.PrefersMean(Result(95, 3.1), Result(91, 3)));
+  options.criterion = Criterion::kAccuracy;
+  EXPECT_TRUE(schedule.PrefersMean(Result(95, 3.1), Result(91, 3)));
+  EXPECT_FALSE(schedule.PrefersMean(Result(90.9, 3.1), Result(91, 3)));
+  // Of 900 errors, the standard error is 30.
+  EXPECT_TRUE(schedule.PrefersMean(Result(90.8, 2), Result(91, 3)));
+  EXPECT_FALSE(schedule.PrefersMean(Result(90.6, 2), Result(91, 3)));
+}
+
 }  // namespace
 }  // namespace ossicle

@@ -44,6 +44,24 @@ TEST_F(SpeedTest, VerdictNamesTheLargestCauseAndItsCure) {
   EXPECT_THAT(speed().verdict, HasSubstr("--cache-dir"));
 }
 
+TEST_F(SpeedTest, WaitingForACoreIsBlamedOnOtherProcessesAndNotOnTheBatch) {
+  effort.computing_seconds = 39.9;
+  effort.steps = 160;
+  EXPECT_EQ(speed().diagnosis, "batch");
+  effort.queued_seconds = 20;
+  EXPECT_THAT(speed().verdict, HasSubstr("other processes hold the cores, and 50%"));
+  yardstick.num_threads = 2;
+  EXPECT_EQ(speed().diagnosis, "threads");
+}
+
+TEST_F(SpeedTest, AGpuIsJudgedAgainstItsMeasuredRate) {
+  yardstick.on_gpu = true;
+  yardstick.peak_rate = 0.2e12;
+  EXPECT_THAT(speed().verdict, HasSubstr("normal: 30.0% of the 0.2 TFLOP/s"));
+  yardstick.peak_rate = 6e12;
+  EXPECT_THAT(speed().verdict, HasSubstr("slow: 1.0% of the 6.0 TFLOP/s"));
+}
+
 TEST_F(SpeedTest, RanksAddUpAndTheVerdictTellsASlowRankFromSlowSums) {
   yardstick.hosts = {"n1", "n2"};
   effort.syncing_seconds = 10;
