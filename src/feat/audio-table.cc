@@ -12,7 +12,7 @@ std::string SourceOf(const Location& location) {
   return fmt::format("{}[{}]", location.input, location.range);
 }
 
-const Audio& RequireSamples(const Audio& audio) {
+Audio RequireSamples(Audio audio) {
   if (audio.num_samples() == 0) throw Skip("empty", "its audio has no samples.");
   return audio;
 }

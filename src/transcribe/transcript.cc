@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
@@ -45,12 +46,12 @@ std::string AsCtm(const Transcript& transcript, std::string recording) {
 }
 
 struct Cue {
-  int64_t begin_ms;
   int64_t end_ms;
   std::string text;
 };
+using Cues = std::multimap<int64_t, Cue>;  // By the milliseconds at which they begin.
 
-void AppendCues(const Transcript& transcript, std::vector<Cue>& cues) {
+void AppendCues(const Transcript& transcript, Cues& cues) {
   const std::span<const SpokenWord> words = transcript.words;
   const std::string label = transcript.channel < 0 ? "" : fmt::format("[{}] ", transcript.channel);
   for (size_t first = 0, next = 0; first < words.size(); first = next) {
@@ -67,8 +68,7 @@ void AppendCues(const Transcript& transcript, std::vector<Cue>& cues) {
     const double limit = next < words.size() ? words[next].begin : transcript.seconds;
     const int64_t begin_ms = std::llround(1000 * words[first].begin);
     const int64_t end_ms = std::llround(1000 * std::min(words[next - 1].end + kCueLinger, limit));
-    cues.push_back(
-        {begin_ms, std::min<int64_t>(end_ms, begin_ms + 1000 * kLongestCue), text_to(next)});
+    cues.emplace(begin_ms, Cue{std::min(end_ms, begin_ms + 1000 * kLongestCue), text_to(next)});
   }
 }
 
@@ -78,12 +78,11 @@ std::string SrtTime(int64_t ms) {
 }
 
 std::string AsSrt(std::span<const Transcript> transcripts) {
-  std::vector<Cue> cues;
+  Cues cues;
   for (const Transcript& transcript : transcripts) AppendCues(transcript, cues);
-  std::ranges::stable_sort(cues, {}, &Cue::begin_ms);
   std::string subtitles;
-  for (int number = 0; const Cue& cue : cues) {
-    subtitles += fmt::format("{}\n{} --> {}\n{}\n\n", ++number, SrtTime(cue.begin_ms),
+  for (int number = 0; const auto& [begin_ms, cue] : cues) {
+    subtitles += fmt::format("{}\n{} --> {}\n{}\n\n", ++number, SrtTime(begin_ms),
                              SrtTime(cue.end_ms), cue.text);
   }
   return subtitles;

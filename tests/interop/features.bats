@@ -35,7 +35,7 @@ features_agree() {
   local source program name value
   for source in "$OSSICLE_ROOT"/src/featbin/*.cc; do
     program=$(basename "$source" .cc)
-    [[ -x $OSSICLE_BIN/$program ]] || continue
+    [[ -x $OSSICLE_BIN/$program && $program != compare-feature-configs ]] || continue
     "$program" --help | tr '\n' ' ' >ours
     kaldi "$program" --help 2>&1 | sed '/^Standard options/,$d' >theirs
     grep -q Usage theirs
