@@ -70,7 +70,7 @@ filtered() {
   fi
 }
 
-require_apart "$dir" "$data" "$graph"
+require_apart "$dir" "$data"
 found=("$dir"/lat.*.gz) hypotheses=("$dir"/hyp_*.txt)
 [[ -e ${found[0]} || -e ${hypotheses[0]} ]] ||
   die "$dir has no hyp_SCALE.txt and no lattices. Did decoding finish?"
