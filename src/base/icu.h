@@ -63,6 +63,7 @@ struct CodePoint {
 inline CodePoint FirstCodePoint(std::string_view text) {
   CodePoint first;
   const auto* bytes = reinterpret_cast<const uint8_t*>(text.data());
+  // NOLINTNEXTLINE(bugprone-inc-dec-in-conditions): in ICU's macro.
   if (!text.empty()) U8_NEXT(bytes, first.length, text.size(), first.value);
   return first;
 }
