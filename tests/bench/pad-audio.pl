@@ -35,9 +35,11 @@ sub read_samples {
 sub write_wav {
     my ($path, $rate, $samples) = @_;
     open my $output, '>:raw', $path or fail("cannot write $path: $!");
-    print {$output} pack('A4 V A8 V v v V V v v A4 V',
-        'RIFF', 36 + length $samples, 'WAVEfmt ', 16, 1, 1, $rate, 2 * $rate, 2, 16,
-        'data', length $samples), $samples;
+    print {$output} pack(
+        'A4 V A8 V v v V V v v A4 V',
+        'RIFF',     36 + length $samples,
+        'WAVEfmt ', 16, 1, 1, $rate, 2 * $rate, 2, 16, 'data', length $samples
+    ), $samples;
     close $output or fail("cannot write $path: $!");
     return;
 }
@@ -60,10 +62,12 @@ run_script $usage, sub {
     my %lines;
     my @waiting = sort keys %text_of;
     while (my $id = shift @waiting) {
-        my $has_partner = $where eq 'between' && @waiting && $speaker_of->{ $waiting[0] } eq $speaker_of->{$id};
+        my $has_partner =
+          $where eq 'between' && @waiting && $speaker_of->{ $waiting[0] } eq $speaker_of->{$id};
         my @ids     = ($id, $has_partner ? shift @waiting : ());
         my $samples = join $pad->(), map { read_samples($path_of->{$_}) } @ids;
-        write_wav("$new/$id.wav", $rate, $where eq 'around' ? $pad->() . $samples . $pad->() : $samples);
+        write_wav("$new/$id.wav", $rate,
+            $where eq 'around' ? $pad->() . $samples . $pad->() : $samples);
         push @{ $lines{"$new/wav.scp"} }, "$id $new/$id.wav";
         push @{ $lines{"$new/utt2spk"} }, "$id $speaker_of->{$id}";
         push @{ $lines{"$new/text"} },    "$id @text_of{@ids}";
