@@ -38,6 +38,7 @@ write_fake_stats() {
 
 sum_stats() {
   local options=(--spk2utt="ark:$data/spk2utt")
+  [[ ! -f $data/feats.conf ]] || options+=("--feature-config=$data/feats.conf")
   utils/run.pl "$log" compute-cmvn-stats "${options[@]}" "scp:$data/feats.scp" "$output"
   if grep -a -m 10 '^WARNING' "$log" >&2; then
     warn "some utterances were left out; $log names them all." \

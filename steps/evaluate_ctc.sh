@@ -32,6 +32,7 @@ cmd=utils/run.pl
 . steps/lib/decoding.sh
 (($# == 4)) || die_with_usage
 graph=$1 dev=$2 test=$3 dir=$4
+[[ $num_examples == 0 ]] || require_count --num-examples "$num_examples"
 require_files "$dev/text" "$test/text"
 dev_dir=$dir/decode_$(basename "$dev")$suffix
 test_dir=$dir/decode_$(basename "$test")$suffix
@@ -96,9 +97,18 @@ choose_scale
 decode "$scale" "$test" "$test_dir"
 save_settings
 alone_dir=
+if [[ -f $test/cmvn.scp && -f $dir/final.nnet ]] && uses_speaker_stats "$dir/final.nnet"; then
+  alone_dir=${test_dir}_no_speaker_stats
+  decode "$scale" "$test" "$alone_dir" --speaker-stats false
+fi
+
+# as_written TRANSCRIPTS: prints them without spaces between the words of a script that has none.
+as_written() {
+  normalize-text --print-args=false --keyed --join-words "$1" -
+}
 
 # The examples are spread evenly over the set, whatever their errors.
-awk -v wanted="$num_examples" '
+((num_examples == 0)) || awk -v wanted="$num_examples" '
   { id = $1; $1 = "" }
   NR == FNR { said[id] = $0; next }
   { ids[++count] = id; heard[id] = $0 }
@@ -108,7 +118,7 @@ awk -v wanted="$num_examples" '
       id = ids[1 + int(i * count / wanted)]
       printf "\n%s\n  said:      %s\n  recognised:%s\n", id, said[id], heard[id]
     }
-  }' <(read_text "$test/text") "$test_dir/hyp_$scale.txt"
+  }' <(as_written "$test/text") <(as_written "$test_dir/hyp_$scale.txt")
 
 echo
 steps/report.sh "$dir"

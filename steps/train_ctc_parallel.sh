@@ -20,11 +20,12 @@ run moves to EXP-DIR/previous.N, and training starts afresh.
   --cmd COMMAND         the job launcher (default: utils/run.pl)
 These go to train-ctc-parallel when given, and override --train-config:
   --sync  --sync-period  --block-momentum  --batch-size  --sync-timeout  --precision  --freeze
+  --verbose  --allow-untrained  --allow-changed-settings  --ignore-eesen-dropout
 EESEN's options, with its defaults. One that is given overrides --train-config.
   --num-sequence 5  --valid-num-sequence 10  --frame-num-limit 1000000  --sort-by-len true
   --learn-rate 1e-4  --momentum 0.9  --max-iters 25  --min-iters 0  --min-len 0
   --start-halving-inc 0.5  --end-halving-inc 0.1  --halving-factor 0.5  --halving-after-epoch 1
-  --norm-vars true  --add-deltas true  --report-step 100  --verbose 0
+  --norm-vars true  --add-deltas true  --report-step 100
   --feats-tmpdir DIR    read the features from a copy there, unless --copy-feats is false
 These have no effect: --start-epoch-num and --train-tool.
 Example: steps/train_ctc_parallel.sh --train-config conf/train.conf data/train data/dev exp/blstm"
@@ -37,11 +38,9 @@ num_threads=
 num_gpus=0
 num_ranks=1
 cmd=utils/run.pl
-precision=
-freeze=
-verbose=
 feats_tmpdir=
 copy_feats=true
+trainer_options=(precision freeze verbose allow_untrained allow_changed_settings ignore_eesen_dropout)
 rank_options=(sync sync_period block_momentum batch_size sync_timeout)
 
 # The variable, train-ctc's option, and EESEN's default.
@@ -54,7 +53,8 @@ eesen_options=(
   'halving_after_epoch halving-after-epoch 1' 'norm_vars norm-vars true'
   'add_deltas delta-order true' 'report_step report-step 100'
 )
-for variable in "${eesen_options[@]%% *}" "${rank_options[@]}" start_epoch_num train_tool; do
+for variable in "${eesen_options[@]%% *}" "${trainer_options[@]}" "${rank_options[@]}" \
+  start_epoch_num train_tool; do
   declare "$variable="
 done
 
@@ -133,9 +133,9 @@ for variable in "${rank_options[@]}"; do
   [[ $trainer != train-ctc ]] || die "--${variable//_/-} $lacking"
   options+=("--${variable//_/-}=${!variable}")
 done
-[[ -z $precision ]] || options+=("--precision=$precision")
-[[ -z $freeze ]] || options+=("--freeze=$freeze")
-[[ -z $verbose ]] || options+=("--verbose=$verbose")
+for variable in "${trainer_options[@]}"; do
+  [[ -z ${!variable} ]] || options+=("--${variable//_/-}=${!variable}")
+done
 # EESEN takes a template for mktemp, such as exp/blstm/XXXXX.
 [[ $feats_tmpdir != *XXX ]] || feats_tmpdir=$(dirname "$feats_tmpdir")
 if $copy_feats && [[ -n $feats_tmpdir ]]; then options+=("--cache-dir=$feats_tmpdir"); fi
@@ -178,7 +178,7 @@ run_job() {
   run_jobs --follow true --resumable true --num-ranks "$num_ranks" \
     --num-threads "$num_threads" --gpu "$gpus_per_rank" "$dir/log/train.log" \
     "$trainer" --print-args=false "${options[@]}" --seed="$seed" --num-threads="$num_threads" \
-    --use-gpu="$use_gpu" "--checkpoint-dir=$dir/nnet" \
+    --use-gpu="$use_gpu" --num-ranks="$num_ranks" "--checkpoint-dir=$dir/nnet" \
     "--metrics=$dir/metrics.jsonl" "--valid-feats=scp:$work/valid/feats.scp" \
     "--valid-labels=ark:$dir/labels.cv.gz" \
     "scp:$work/train/feats.scp" "ark:$dir/labels.tr.gz" "$init_model" "$dir/final.nnet"

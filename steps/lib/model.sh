@@ -70,6 +70,7 @@ choose_network_options() {
   [[ ! -f $1/units.txt ]] || shared_options+=("--units=$1/units.txt")
 
   steps/lib/archives.pl check-features "$data"
+  [[ ! -f $data/feats.conf ]] || network_options+=("--feature-config=$data/feats.conf")
   if ! ${speaker_stats:-true}; then
     network_options+=(--speaker-stats=false)
   elif [[ -f $data/cmvn.scp ]]; then

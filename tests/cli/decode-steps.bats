@@ -131,6 +131,20 @@ expect_no_results() {
   expect_output '%WER 0.00 [ 0 / 5,'
 }
 
+@test "features of other settings than the model's are refused by every step that scores" {
+  write_lines model.conf '# fbank' --num-mel-bins=4
+  net-copy --feature-config=model.conf exp/final.nnet exp/known.nnet
+  write_lines data/feats.conf '# fbank' --frame-shift=10 --num_mel_bins=4
+  decode --nj 1 --mdl known.nnet
+  echo --sample-frequency=8000 >>data/feats.conf
+  for step in decode_ctc decode_ctc_lat; do
+    run -1 "steps/$step.sh" --nj 1 --mdl known.nnet graph data exp/decode
+    expect_output --sample-frequency data/feats.conf
+  done
+  run -1 steps/align_ctc.sh --mdl known.nnet data graph exp exp/ali
+  expect_output --sample-frequency
+}
+
 @test "a set that mostly lacks features gets no error rate" {
   printf 'v%s a\n' {10..19} >>data/text
   run -1 decode --nj 1

@@ -65,3 +65,16 @@ evaluate() { steps/evaluate_ctc.sh "$@" dev test exp; }
   evaluate --acoustic-scales 0.9 graph
   grep -x -e --acoustic-scale=0.9 exp/transcribe.conf
 }
+
+@test "a model with speaker CMVN is also scored without the speakers' statistics" {
+  net-copy --cmvn=speaker --norm-vars=false exp/final.nnet exp/speaker.nnet
+  mv exp/{speaker,final}.nnet
+  # Alone, an utterance of one steady unit is all zeros.
+  write_lines dev/text 'u1 a' 'u2 b'
+  write_lines dev/spk2utt 's u1 u2'
+  { spell u1 AAA && spell u2 BBB; } | store_features
+  for set in dev test; do steps/compute_cmvn_stats.sh $set; done
+  run -0 evaluate --acoustic-scales 1 graph
+  [ "${lines[-3]}" = 'Without speaker statistics, as transcribe works, the error rate on test is 100.00%.' ]
+  [[ ${lines[-1]} == '%WER 0.00 '* ]]
+}

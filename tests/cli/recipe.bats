@@ -50,7 +50,7 @@ setup() {
 @test "without a configuration, the training step follows EESEN" {
   write_lines small.conf --input-dim=120 --num-layers=1 --cell-dim=4
   steps/prepare_ctc.sh --topology-config small.conf data/lang data/train data/dev exp/eesen
-  steps/train_ctc_parallel.sh --max-iters 9 --learn-rate 0.001 --norm-vars false \
+  steps/train_ctc_parallel.sh --max-iters 9 --learn-rate 0.001 --norm-vars false --allow-untrained true \
     --start-halving-inc 1000 --end-halving-inc 1000 data/train data/dev exp/eesen
   grep -o '"learn_rate":0.000[0-9][0-9]\|"learn_rate":0.001' exp/eesen/metrics.jsonl |
     expect_lines - '"learn_rate":0.001' '"learn_rate":0.001' '"learn_rate":0.00050'
@@ -63,6 +63,20 @@ setup() {
   utils/subset_data_dir.sh data/train 3 data/few
   utils/combine_data.sh data/both data/few data/dev
   diff data/train/feats.conf data/both/feats.conf
+}
+
+@test "other settings train afresh and keep the earlier run, and more epochs carry on" {
+  local dir=exp/changing
+  cp -r exp/blstm_seed1 $dir
+  train() { steps/train_ctc_parallel.sh --seed 1 --train-config conf/train.conf "$@" data/{train,dev} $dir; }
+  run -0 train --max-iters 31
+  expect_output "carrying on from"
+  cp $dir/final.nnet longer.nnet
+  run -0 train --max-iters 2 --learn-rate 0.02
+  expect_output --learn-rate "starts afresh" "epoch 1/2"
+  cmp longer.nnet $dir/previous.1/final.nnet
+  run -1 cmp longer.nnet $dir/final.nnet
+  [[ -f $dir/previous.1/decode_test/errors.txt && ! -e $dir/decode_test && ! -e $dir/transcribe.conf ]]
 }
 
 @test "training refuses labels of other transcripts, and sets whose features differ" {
@@ -79,6 +93,13 @@ setup() {
   grep edited exp/refused/nnet.proto.~1~
   run -1 steps/train_ctc_parallel.sh data/train data/edited exp/refused
   expect_output --high-freq data/edited/feats.conf
+}
+
+@test "a model to fine-tune keeps its own CMVN and subsampling" {
+  write_lines tune.conf --config=conf/train.conf --cmvn=none --subsample=1 --num-epochs=1
+  steps/prepare_ctc.sh data/lang data/train data/dev exp/tuned
+  steps/train_ctc_parallel.sh --fine-tune exp/final.nnet --train-config tune.conf data/{train,dev} exp/tuned
+  diff <(net-model-info exp/final.nnet | grep ^pipeline) <(net-model-info exp/tuned/final.nnet | grep ^pipeline)
 }
 
 @test "--stage does not pass over changed feature settings, audio or lexicon" {

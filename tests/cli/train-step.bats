@@ -89,7 +89,7 @@ train() { steps/train_ctc_parallel.sh "$@" data data exp; }
   grep -e '-pe mpi 2 -l gpu=1$' submitted
   run -0 cat starts
   expect_output "--sync=gradient --sync-period=3 --block-momentum=0 --batch-size=8" \
-    "--sync-timeout=9 --precision=bf16" "--num-threads=4 --use-gpu=yes"
+    "--sync-timeout=9 --precision=bf16" "--num-threads=4 --use-gpu=yes --num-ranks=2"
 
   run -0 train --cmd "utils/slurm.pl --gpu 1"
   expect_output "without --num-gpus"
