@@ -49,5 +49,6 @@ make_set train "$utterances" 1
 make_set valid $((utterances / 4)) 2
 net-topology --print-args=false --input-dim="$bands" --output-dim=$((bands + 1)) --num-layers="$layers" \
   --cell-dim="$cells" --dropout=0.1 >"$dir/nnet.proto"
+# The stage judges the accuracy itself, after it has checked the resumption.
 printf -- '%s\n' --opt-algorithm=AdamW --learn-rate="$learn_rate" --num-epochs="$epochs" \
-  --num-sequence=8 --batch-order=random --report-step=0 >"$dir/train.conf"
+  --num-sequence=8 --batch-order=random --report-step=0 --allow-untrained=true >"$dir/train.conf"

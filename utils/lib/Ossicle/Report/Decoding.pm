@@ -6,7 +6,7 @@ use strict;
 use warnings;
 
 use Exporter              qw(import);
-use List::Util            qw(first max min);
+use List::Util            qw(first max min sum0);
 use Ossicle::Report::Html qw(escaped section figure table bar);
 use Ossicle::Script       qw(fail);
 use Ossicle::Table        qw(each_line read_lines fields);
@@ -56,8 +56,8 @@ sub _section {
 sub _chosen {
     my ($dir, @results) = @_;
     my ($setting) = -f "$dir/chosen_scale" ? read_lines("$dir/chosen_scale") : ();
-    my $lowest    = min map { $_->{rate} } @results;
-    my @tied      = grep    { $_->{rate} == $lowest } @results;
+    my $fewest    = min map { $_->{errors} } @results;
+    my @tied      = grep    { $_->{errors} == $fewest } @results;
     return (first { $_->{setting} eq ($setting // '') } @results) // $tied[ @tied / 2 ];
 }
 
@@ -73,6 +73,7 @@ sub _read_result {
         line    => $line,
         kind    => $kind,
         rate    => $rate,
+        errors  => sum0(@counts),
         counts  => \@counts
     };
 }
