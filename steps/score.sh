@@ -98,6 +98,6 @@ best=$(best_setting "$work"/wer_*)
 [[ ! -f $data/utt2spk ]] || options+=("--utt2spk=ark:$data/utt2spk")
 filtered "$dir/hyp_$best.txt" | compute-wer "${options[@]}" "--report=$dir/errors.txt" \
   "ark:$work/reference" ark:- &>"$dir/log/errors.log" ||
-  warn "$dir/errors.txt was not written. See $dir/log/errors.log."
+  die "cannot write $dir/errors.txt. See $dir/log/errors.log."
 mv "$work"/wer_* "$dir"
 grep -H '%[WC]ER' "$dir/wer_$best" | utils/best_wer.sh

@@ -91,7 +91,7 @@ add_prior_options() {
     else
       network_options+=(--use-priors=true)
     fi
-  elif [[ $blank_scale != 1 ]]; then
-    warn "--blank-scale has no effect unless --prior-scale is above 0."
+  elif [[ ! $blank_scale =~ ^1(\.0*)?$ ]]; then
+    die "--blank-scale multiplies the blank's prior, and there are no priors. Give a --prior-scale above 0."
   fi
 }

@@ -79,6 +79,8 @@ expect_no_results() {
   echo 'u1 [ -12 0 -0.5 -12 ]' | store_features
   run -1 decode --prior-scale 1
   expect_output 'the model stores no priors'
+  run -1 decode --blank-scale 2
+  expect_output 'Give a --prior-scale'
   echo '[ 100 100 1 1 ]' >exp/label.counts
   decode --prior-scale 0 --skip-scoring true
   grep -qx 'u1 a' exp/decode/hyp_1.0.txt
