@@ -3,6 +3,8 @@
 #include <fmt/ranges.h>
 
 #include "base/text.h"
+#include "feat/feature-config.h"
+#include "feat/pauses.h"
 #include "net/network.h"
 
 namespace ossicle {
@@ -13,16 +15,10 @@ std::string OnOneLine(std::string_view text) {
   return fields.empty() ? "unknown" : fmt::format("{}", fmt::join(fields, " "));
 }
 
-/// In milliseconds: the configuration's last, or else the feature programs' default.
-float FrameShiftIn(std::string_view feature_config) {
-  float shift = 10;
-  for (const std::string_view line : Split(feature_config, '\n')) {
-    const std::vector<std::string_view> sides = Split(line.substr(0, line.find('#')), '=');
-    const std::string_view name = Trim(sides.front());
-    if (name != "--frame-shift" && name != "--frame_shift") continue;
-    shift = TryParse<float>(Trim(sides.back())).value_or(shift);
-  }
-  return shift;
+/// In milliseconds. Without a configuration, it is the feature programs' default.
+float FrameShiftIn(const std::string& feature_config) {
+  if (!IsFeatureConfig(feature_config)) return FeatureOptions(FeatureKind::kFbank).frame_shift_ms;
+  return ParseFeatureConfig(feature_config, "its features").frame_shift_ms;
 }
 
 std::string DescribeCosts(const Model& model, const ModelInfoOptions& options) {

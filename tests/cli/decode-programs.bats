@@ -133,6 +133,7 @@ greedy() {
   spell u A-B -0.0304592 -4.60517 >logarithms
   echo 'u a b' >text
   echo 'u 1 2' >labels
+  # The five paths that spell A B have the probability 0.932 in all.
   for scores in probabilities logarithms; do
     {
       decode-faster graph/TLG.fst "ark:$scores" ark,t:-
@@ -141,7 +142,7 @@ greedy() {
       awk '{ printf "%.3f\n", $3 }' totals
       align-ctc "ark:$scores" ark:labels ark,t:-
       align-transcripts --frame-shift=1 graph "ark:$scores" ark:text -
-    } 2>log | sed 's/ $//' | expect_lines - 'u 1 2' 'u 1 2' 'u A B' -0.091 'u 1 0 2' \
+    } 2>log | sed 's/ $//' | expect_lines - 'u 1 2' 'u 1 2' 'u A B' -0.071 'u 1 0 2' \
       'u 1 0.000 1.000 a 1.00' 'u 1 2.000 1.000 b 1.00'
     run ! grep WARNING log
   done

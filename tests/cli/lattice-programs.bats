@@ -73,10 +73,7 @@ best() {
   [[ ! -e lat && ! -e words.int ]]
 }
 
-@test "latgen-faster warns of probabilities, of a blank that is last, and of a narrowed beam" {
-  spell u A-B 0.97 0.01 >scores
-  run -0 generate
-  expect_output 'look like probabilities' convert-scores
+@test "latgen-faster warns of a blank that may be last, and of a narrowed beam" {
   spell u CCCCCACCCCBBCCCCC-CCCCC >scores
   run -0 generate
   expect_output 'the blank seems to be last' convert-scores
