@@ -207,7 +207,7 @@ class WordLm final : public NgramLm {
     const std::string finding =
         fmt::format("the units cannot spell {} of the {} words of {}, such as {}", missing.total(),
                     num_words, name, missing.Examples());
-    if (NextToNone(num_words - missing.total(), num_words)) {
+    if (MostlyUnknown(missing.total(), num_words)) {
       throw Error("{}. Check that both use the same letter case and script.", finding);
     }
     Warn("{}.", finding);

@@ -32,8 +32,8 @@ expect_agreement() {
   write_lines train.conf --num-sequence=3 --binary=false
   train-ctc --config=train.conf --learn-rate=1 ark:equal.feats ark:labels 0.nnet 1.nnet
   judge step 0.nnet equal.feats labels 1.nnet
-  train-ctc --config=train.conf --learn-rate=0.01 --num-epochs=30 ark:equal.feats ark:labels \
-    0.nnet 2.nnet
+  train-ctc --config=train.conf --learn-rate=0.01 --num-epochs=30 --allow-untrained \
+    ark:equal.feats ark:labels 0.nnet 2.nnet
   net-output-extract --apply-log 2.nnet ark:unequal.feats ark,t:scores
   judge scores 2.nnet unequal.feats scores
 }
