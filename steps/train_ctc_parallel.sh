@@ -197,7 +197,8 @@ until run_job; do
   status=$?
   if $is_first_start && grep -aqs '^ERROR .*it is of a run with ' "$dir/log/train.log"; then
     previous=$(set_aside_run "$dir")
-    echo "So training starts afresh. The earlier run and its results are kept in $previous." >&2
+    echo "That error needs no action: the earlier run and its results have moved to $previous, and" \
+      "training starts afresh." >&2
     is_first_start=false reached=$(newest_checkpoint)
     continue
   fi

@@ -79,8 +79,8 @@ fill_disk_with_archive() {
   mv $archives kept
   mkdir $archives
   mount -t tmpfs -o "size=$(($(du -sk kept | cut -f 1) * 3 / 2))k" none $archives
-  mv kept/* $archives
-  rmdir kept
+  cp -a kept/. $archives
+  rm -r kept
   # Uncompressed features need new archives.
   steps/make_fbank.sh --compress false data/train &>full.log && false
   grep 'cannot write to .*\.ark: No space left' full.log
