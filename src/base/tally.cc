@@ -46,7 +46,7 @@ std::string Tally::Summary() const {
   return fmt::format("{}, {} skipped ({})", summary, skipped(), Join(reasons, ", "));
 }
 
-void Tally::RequireAny(std::string_view source) const {
+void Tally::RequireEnough(std::string_view source) const {
   if (done_ > 0) return RequireFewSkipped(skipped() - failed_, done_ + skipped(), source);
   if (skipped() == 0) throw Error("{} holds no utterances. Check the step that made it.", source);
   throw Error("nothing in {} could be used: {}. See the warnings above.", source, Summary());

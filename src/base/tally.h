@@ -59,7 +59,7 @@ class Tally {
 
   /// Throws if no utterance of the table `source` was done, or too many were skipped. A Failure is
   /// not held against the others.
-  void RequireAny(std::string_view source) const;
+  void RequireEnough(std::string_view source) const;
 
  private:
   int64_t done_ = 0;

@@ -113,7 +113,7 @@ bool Tool::Accepts(size_t num_arguments) const {
 }
 
 void Tool::Report(const Tally& tally) {
-  tally.RequireAny("the input");
+  tally.RequireEnough("the input");
   Log("{}.", tally.Summary());
   if (tally.failed() == 0) return;
   throw Error("{} of {} inputs failed, and the rest are done. The warnings above name them.",

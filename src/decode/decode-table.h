@@ -84,7 +84,7 @@ Tally DecodeTable(const std::string& rspecifier, ScoreCheck& check, ThreadPool& 
     while (!failed && search_next(thread)) deliver_finished();
   });
   tally.CountUnreadable(reader.num_unreadable());
-  tally.RequireAny(rspecifier);
+  tally.RequireEnough(rspecifier);
   return tally;
 }
 

@@ -35,6 +35,13 @@ bool LooksLikeProbabilities(const Matrix& scores) {
   return true;
 }
 
+/// In CTC's label counts the blank is as frequent as all the units together. The recipes divide by
+/// the square root of the priors.
+void ApplyTypicalPriors(Matrix& scores) {
+  const float penalty = std::log(std::max(scores.cols() - 1.0F, 1.0F)) / 2;
+  for (int frame = 0; frame < scores.rows(); ++frame) scores(frame, 0) -= penalty;
+}
+
 }  // namespace
 
 bool AreNumbers(std::span<const float> scores) {
@@ -120,9 +127,13 @@ void ScoreCheck::Inspect(const Matrix& scores) {
 
 void ScoreCheck::Prepare(Matrix& scores) {
   Inspect(scores);
-  if (LooksLikeProbabilities(scores)) TakeLogarithms(scores.values());
-  const std::lock_guard guard(watching_);
-  if (options_.check_blank && frames_ < kMostFramesToWatch) WatchForBlankLast(scores);
+  const bool are_probabilities = LooksLikeProbabilities(scores);
+  if (are_probabilities) TakeLogarithms(scores.values());
+  {
+    const std::lock_guard guard(watching_);
+    if (options_.check_blank && frames_ < kMostFramesToWatch) WatchForBlankLast(scores);
+  }
+  if (are_probabilities && options_.priors_for_probabilities) ApplyTypicalPriors(scores);
 }
 
 void ScoreCheck::CheckWidth(int columns) const {

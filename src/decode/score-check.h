@@ -24,6 +24,9 @@ void TakeLogarithms(std::span<float> probabilities);
 
 struct ScoreCheckOptions {
   bool check_blank = true;
+  /// Not an option. A search over a graph drops words unless scores are divided by priors, and
+  /// probabilities cannot have been, so it asks for typical priors to be applied to them.
+  bool priors_for_probabilities = false;
 
   void Register(Options& options);
 };

@@ -30,7 +30,7 @@ constexpr ToolDoc kDoc{
 };
 
 struct ProgramOptions {
-  ScoreCheckOptions scores;
+  ScoreCheckOptions scores{.priors_for_probabilities = true};
   SearchOptions search;
   bool allow_partial = true;
   std::string word_symbol_table;

@@ -28,7 +28,7 @@ constexpr ToolDoc kDoc{
 };
 
 struct ProgramOptions {
-  ScoreCheckOptions scores;
+  ScoreCheckOptions scores{.priors_for_probabilities = true};
   LatticeSearchOptions lattice;
   DeterminizeOptions determinize;
   bool determinize_lattice = true;

@@ -64,7 +64,7 @@ Tally ForEachRecording(const std::string& rspecifier,
       tally.CountUnreadable(1);
     }
   }
-  tally.RequireAny(rspecifier);
+  tally.RequireEnough(rspecifier);
   return tally;
 }
 

@@ -47,8 +47,7 @@ bool FeatureComputer::Feed(const Audio& audio, const std::function<void()>& afte
   return !silent;
 }
 
-bool FeatureComputer::Stream(const Audio& audio, std::string_view /*name*/,
-                             const std::function<void(const Matrix&)>& sink) {
+bool FeatureComputer::Stream(const Audio& audio, const std::function<void(const Matrix&)>& sink) {
   RequireUsable(audio);
   stream_.Begin("");
   const bool has_sound = Feed(audio, [&] { sink(stream_.TakeFrames()); });

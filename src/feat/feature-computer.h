@@ -21,10 +21,9 @@ class FeatureComputer {
   /// Throws a Skip for audio that is too short, silent, damaged, or at a rate that is not allowed.
   Matrix Compute(const Audio& audio, std::string_view utterance);
 
-  /// Passes the same frames to `sink`, a few at a time, but that they are dithered alike whatever
-  /// the `name`. Returns false for digital silence. The options must not subtract the mean.
-  bool Stream(const Audio& audio, std::string_view name,
-              const std::function<void(const Matrix&)>& sink);
+  /// Passes the same frames to `sink`, a few at a time, with one dither for all recordings. Returns
+  /// false for digital silence. The options must not subtract the mean.
+  bool Stream(const Audio& audio, const std::function<void(const Matrix&)>& sink);
 
  private:
   void RequireUsable(const Audio& audio) const;

@@ -71,6 +71,15 @@ FeatureOptions ParseFeatureConfig(const std::string& text, const std::string& na
   return features;
 }
 
+bool IsFeatureConfig(const std::string& text) {
+  try {
+    ParseFeatureConfig(text, "");
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
 void RequireSameFeatures(const std::string& config, const std::string& name,
                          const std::string& other, const std::string& other_name) {
   const FeatureOptions ours = ParseFeatureConfig(config, name);

@@ -13,6 +13,9 @@ namespace ossicle {
 /// option that its program lacks.
 FeatureOptions ParseFeatureConfig(const std::string& text, const std::string& name);
 
+/// Whether the text is a feats.conf. A model may keep any note of its features, or none.
+bool IsFeatureConfig(const std::string& text);
+
 /// Throws an Error that names each setting in which the two differ. Order, spelling and defaults
 /// that are written out do not count, nor do the dither and the choice of audio to take.
 void RequireSameFeatures(const std::string& config, const std::string& name,

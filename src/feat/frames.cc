@@ -30,6 +30,21 @@ Matrix Gather(const Matrix& feats, int64_t rows, int64_t width, Source source) {
 
 }  // namespace
 
+Matrix SelectFrames(const Matrix& feats, std::span<const int> frames) {
+  Matrix selected(static_cast<int>(frames.size()), feats.cols());
+  for (int row = 0; row < selected.rows(); ++row) {
+    std::ranges::copy(feats.Row(frames[row]), selected.Row(row).begin());
+  }
+  return selected;
+}
+
+Matrix SelectFrames(const Matrix& feats, FrameRange range) {
+  const auto width = static_cast<size_t>(feats.cols());
+  const std::span<const float> values =
+      feats.values().subspan(range.begin * width, range.size() * width);
+  return {range.size(), feats.cols(), {values.begin(), values.end()}};
+}
+
 Matrix SpliceFrames(const Matrix& feats, int left, int right) {
   RequireAtLeast("the left context", left, 0);
   RequireAtLeast("the right context", right, 0);

@@ -2,9 +2,23 @@
 
 // Rearrangements of whole frames.
 
+#include <span>
+
 #include "base/matrix.h"
 
 namespace ossicle {
+
+/// The frames [begin, end).
+struct FrameRange {
+  int begin = 0;
+  int end = 0;
+
+  int size() const { return end - begin; }
+};
+
+/// Copies of the given frames.
+Matrix SelectFrames(const Matrix& feats, std::span<const int> frames);
+Matrix SelectFrames(const Matrix& feats, FrameRange range);
 
 /// [frames, dim] to [frames, dim * (left + 1 + right)]: each frame between its neighbours, oldest
 /// first. The first and last frames stand in for those beyond the edges.

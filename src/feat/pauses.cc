@@ -272,6 +272,17 @@ std::vector<int> PauseDetector::SpeechFrames(const Matrix& features) const {
   return rules_ ? rules_->SpeechFrames(features) : AllFrames(features.rows());
 }
 
+std::vector<FrameRange> PauseDetector::Segments(std::span<const int64_t> places) const {
+  std::vector<FrameRange> segments;
+  for (int i = 0; i < std::ssize(places); ++i) {
+    if (i == 0 || (rules_ && places[i] - places[i - 1] > rules_->Frames(kShortestPause))) {
+      segments.push_back({i, i});
+    }
+    ++segments.back().end;
+  }
+  return segments;
+}
+
 int PauseDetector::Context() const { return rules_ ? rules_->Frames(2 * kNeighbourhood) : 0; }
 
 void PauseOptions::Register(Options& options) {
@@ -289,37 +300,6 @@ std::string PauseOptions::FindFeatureConfig(const std::string& rspecifier) const
   if (!table.is_script || path.filename() != "feats.scp") return "";
   std::error_code ignored;
   return std::filesystem::is_regular_file(path.replace_filename("feats.conf"), ignored) ? path : "";
-}
-
-bool IsFeatureConfig(const std::string& text) {
-  try {
-    ParseFeatureConfig(text, "");
-    return true;
-  } catch (const Error&) {
-    return false;
-  }
-}
-
-Matrix SelectFrames(const Matrix& features, std::span<const int> frames) {
-  Matrix selected(static_cast<int>(frames.size()), features.cols());
-  for (int row = 0; row < selected.rows(); ++row) {
-    std::ranges::copy(features.Row(frames[row]), selected.Row(row).begin());
-  }
-  return selected;
-}
-
-Matrix RestorePauses(const Matrix& log_posteriors, std::span<const int> speech, int num_frames,
-                     int subsampling) {
-  // Beyond any beam, and still a probability that a float can hold.
-  constexpr float kImpossible = -60;
-  Matrix whole((num_frames + subsampling - 1) / subsampling, log_posteriors.cols());
-  std::ranges::fill(whole.values(), kImpossible);
-  for (int row = 0; row < whole.rows(); ++row) whole(row, 0) = 0;
-  for (int row = 0; row < log_posteriors.rows(); ++row) {
-    const int place = speech[static_cast<size_t>(row) * subsampling] / subsampling;
-    std::ranges::copy(log_posteriors.Row(row), whole.Row(place).begin());
-  }
-  return whole;
 }
 
 }  // namespace ossicle

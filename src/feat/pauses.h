@@ -11,6 +11,7 @@
 #include "base/matrix.h"
 #include "base/options.h"
 #include "feat/feature-options.h"
+#include "feat/frames.h"
 
 namespace ossicle {
 
@@ -28,6 +29,10 @@ class PauseDetector {
   /// The frames to keep, in order; none if there is no speech. All are kept of features that are
   /// not finite or have another width, for the caller's checks to find.
   std::vector<int> SpeechFrames(const Matrix& features) const;
+
+  /// Divides kept frames, given by their places, into the stretches between long pauses. A network
+  /// that has learnt from single sentences does best when it hears each of these alone.
+  std::vector<FrameRange> Segments(std::span<const int64_t> places) const;
 
   /// The frames to either side on which a decision can depend.
   int Context() const;
@@ -47,16 +52,5 @@ struct PauseOptions {
   /// The name of --feature-config, or else of a feats.conf beside the table's scp file, or "".
   std::string FindFeatureConfig(const std::string& rspecifier) const;
 };
-
-/// Whether the text is a feats.conf. A model may keep any note of its features, or none.
-bool IsFeatureConfig(const std::string& text);
-
-/// The given rows.
-Matrix SelectFrames(const Matrix& features, std::span<const int> frames);
-
-/// Spreads the log-posteriors of the `speech` frames over the whole utterance, with a certain blank
-/// in the pauses. `subsampling` is the features' frames to each frame of scores.
-Matrix RestorePauses(const Matrix& log_posteriors, std::span<const int> speech, int num_frames,
-                     int subsampling);
 
 }  // namespace ossicle

@@ -6,16 +6,9 @@
 #include <vector>
 
 #include "base/matrix.h"
+#include "feat/frames.h"
 
 namespace ossicle {
-
-/// The frames [begin, end).
-struct FrameRange {
-  int begin = 0;
-  int end = 0;
-
-  int size() const { return end - begin; }
-};
 
 std::vector<float> MeanLevels(const Matrix& levels, FrameRange range);
 

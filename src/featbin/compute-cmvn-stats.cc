@@ -77,7 +77,7 @@ Tally BySpeaker(const Arguments& args, const std::string& spk2utt, Accumulator& 
       writer.Write(speakers.key(), sums.stats());
     }
   }
-  tally.RequireAny(spk2utt);
+  tally.RequireEnough(spk2utt);
   writer.Commit();
   return tally;
 }

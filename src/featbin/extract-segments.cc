@@ -87,7 +87,7 @@ Tally ExtractSegments(const Arguments& args, const SegmentOptions& options) {
     });
     if (progress.Due()) progress.Show(segments.Fraction(), tally.Summary());
   });
-  tally.RequireAny(segments.name());
+  tally.RequireEnough(segments.name());
   writer.Commit();
   return tally;
 }

@@ -62,7 +62,7 @@ Tally ForEachBatch(const std::string& rspecifier, const BatchLimits& limits, con
   }
   finish_batch();
   tally.CountUnreadable(reader.num_unreadable());
-  tally.RequireAny(rspecifier);
+  tally.RequireEnough(rspecifier);
   return tally;
 }
 

@@ -25,7 +25,7 @@ Tally ForEachEntry(const std::string& rspecifier, Action&& action) {
     if (progress.Due()) progress.Show(reader.Fraction(), tally.Summary());
   }
   tally.CountUnreadable(reader.num_unreadable());
-  tally.RequireAny(rspecifier);
+  tally.RequireEnough(rspecifier);
   return tally;
 }
 

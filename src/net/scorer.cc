@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "feat/feature-config.h"
-#include "feat/pauses.h"
 
 namespace ossicle {
 namespace {
@@ -34,35 +33,33 @@ Scorer::Scorer(Device& device, const Model& model, std::vector<float> offsets)
       offsets_(std::move(offsets)) {}
 
 Matrix Scorer::Score(const std::string& utterance, Matrix features) {
-  const Matrix input = Prepare(utterance, std::move(features));
-  return Finish(std::move(Forward({&input, 1}).front()));
+  return Finish(std::move(Forward({Normalize(utterance, std::move(features))}).front()));
 }
 
-Matrix Scorer::Prepare(const std::string& utterance, Matrix features) {
+Matrix Scorer::Normalize(const std::string& utterance, Matrix features) {
   if (features.empty()) throw Skip("empty", "it has no frames.");
   model_.RequireFeatureDim(features.cols());
   pipeline_.Normalize(utterance, &features);
-  return pipeline_.Expand(std::move(features));
+  return features;
 }
 
-std::vector<Matrix> Scorer::Forward(std::span<const Matrix> inputs) {
+std::vector<Matrix> Scorer::Forward(std::vector<Matrix> normalized) {
+  if (normalized.empty()) return {};
   SequenceLayout layout;
   std::vector<float> frames;
-  for (const Matrix& input : inputs) {
-    if (input.empty()) continue;
+  for (Matrix& features : normalized) {
+    const Matrix input = pipeline_.Expand(std::move(features));
     layout.Append(input.rows());
     frames.insert(frames.end(), input.values().begin(), input.values().end());
   }
-  std::vector<Matrix> outputs(inputs.size(), Matrix(0, model_.topology.output_dim()));
-  if (frames.empty()) return outputs;
   const Tensor logits = network_.Score(layout, frames);
   const SequenceLayout& scored = network_.output_layout();
   device_.LogSoftmax(logits, logits);
 
-  for (int i = 0, sequence = 0; i < std::ssize(inputs); ++i) {
-    if (inputs[i].empty()) continue;
-    Matrix& output = outputs[i] = Matrix(scored.length(sequence), logits.cols);
-    const size_t first = static_cast<size_t>(scored.start(sequence++)) * logits.cols;
+  std::vector<Matrix> outputs;
+  for (int i = 0; i < scored.num_sequences(); ++i) {
+    Matrix& output = outputs.emplace_back(scored.length(i), logits.cols);
+    const size_t first = static_cast<size_t>(scored.start(i)) * logits.cols;
     device_.Download(logits.Part(first, output.rows(), output.cols()), output.values());
   }
   return outputs;

@@ -25,12 +25,11 @@ class Scorer {
 
   // The same in three steps, of which the second is faster for many utterances than for each alone.
 
-  /// The network's input. Throws a Skip for unusable features.
-  Matrix Prepare(const std::string& utterance, Matrix features);
+  /// CMVN. Throws a Skip for unusable features.
+  Matrix Normalize(const std::string& utterance, Matrix features);
 
-  /// The log-posteriors of each input. No utterance affects another's, beyond rounding. An
-  /// input may be empty.
-  std::vector<Matrix> Forward(std::span<const Matrix> inputs);
+  /// The log-posteriors of each utterance or segment. None affects another's, beyond rounding.
+  std::vector<Matrix> Forward(std::vector<Matrix> normalized);
 
   /// Adds the offsets. Throws a Skip if the network overflowed.
   Matrix Finish(Matrix log_posteriors) const;

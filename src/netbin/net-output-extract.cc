@@ -1,16 +1,14 @@
 #include <cmath>
-#include <deque>
 #include <new>
 
 #include "base/tool.h"
 #include "compute/select-device.h"
 #include "feat/feature-config.h"
-#include "feat/pauses.h"
 #include "io/input.h"
 #include "io/table-batches.h"
 #include "io/table-writer.h"
 #include "net/priors.h"
-#include "net/scorer.h"
+#include "net/speech-scorer.h"
 
 namespace ossicle {
 namespace {
@@ -54,19 +52,19 @@ struct ProgramOptions {
     device.Register(options);
   }
 
-  BatchLimits LimitsOn(const Device& chosen, int stride) const {
+  BatchLimits LimitsOn(const Device& chosen, int subsampling) const {
     RequireAtLeast("--num-sequence", num_sequences, 0);
     RequireAtLeast("--frame-limit", frame_limit, 0);
     BatchLimits limits = chosen.Uuid().empty() ? BatchLimits{16, 4096} : BatchLimits{128, 32768};
     if (num_sequences > 0) limits.matrices = num_sequences;
     if (frame_limit > 0) limits.rows = frame_limit;
-    // The batches are counted in frames that have yet to meet the strides.
-    limits.rows *= stride;
+    // The batches are counted in frames that have yet to be subsampled.
+    limits.rows *= subsampling;
     return limits;
   }
 };
 
-std::vector<Matrix> Forward(Scorer& scorer, std::span<const Matrix> inputs) {
+std::vector<Matrix> Forward(SpeechScorer& scorer, std::span<const Matrix> inputs) {
   try {
     return scorer.Forward(inputs);
   } catch (const std::bad_alloc&) {
@@ -90,18 +88,10 @@ void CheckFeatures(const PauseOptions& options, const Arguments& args, Model& mo
   }
 }
 
-/// Which of an utterance's frames the network hears.
-struct Selection {
-  std::vector<int> speech;
-  int num_frames;
-};
-
 Tally ScoreAll(const ProgramOptions& options, const Arguments& args) {
   Model model = Model::Read(args[0]);
   if (!options.units.empty()) model.AdoptUnits(options.units, args[0]);
   CheckFeatures(options.pauses, args, model);
-  const PauseDetector detector =
-      options.pauses.skip_pauses ? PauseDetector::For(model.feature_config) : PauseDetector();
   const std::vector<float> offsets = PriorOffsets(options.priors, model);
   if (!offsets.empty() && !options.apply_log) {
     throw Error("priors apply to logarithms. Add --apply-log=true.");
@@ -109,25 +99,17 @@ Tally ScoreAll(const ProgramOptions& options, const Arguments& args) {
   const std::unique_ptr<Device> device = SelectDevice(options.device);
   Scorer scorer = options.speaker_stats ? Scorer(*device, model, options.speakers, offsets)
                                         : Scorer(*device, model, offsets);
-  std::deque<Selection> selections;  // Of the utterances on their way through the network.
+  SpeechScorer speech(
+      scorer, model,
+      options.pauses.skip_pauses ? PauseDetector::For(model.feature_config) : PauseDetector());
 
   TableWriter writer(args[2]);
   Tally tally = ForEachBatch(
-      args[1], options.LimitsOn(*device, model.topology.stride()),
-      [&](const std::string& key, const Matrix& features) {
-        if (features.empty()) throw Skip("empty", "it has no frames.");
-        std::vector<int> speech = detector.SpeechFrames(features);
-        Matrix input =
-            speech.empty() ? Matrix() : scorer.Prepare(key, SelectFrames(features, speech));
-        selections.push_back({std::move(speech), features.rows()});
-        return input;
-      },
-      [&](std::span<const Matrix> inputs) { return Forward(scorer, inputs); },
-      [&](const std::string& key, const Matrix& log_posteriors) {
-        const auto [speech, num_frames] = std::move(selections.front());
-        selections.pop_front();
-        Matrix scores =
-            scorer.Finish(RestorePauses(log_posteriors, speech, num_frames, model.Subsampling()));
+      args[1], options.LimitsOn(*device, model.Subsampling()),
+      [&](const std::string& key, const Matrix& features) { return speech.Prepare(key, features); },
+      [&](std::span<const Matrix> inputs) { return Forward(speech, inputs); },
+      [&](const std::string& key, Matrix log_posteriors) {
+        Matrix scores = scorer.Finish(std::move(log_posteriors));
         if (!options.apply_log) {
           for (float& score : scores.values()) score = std::exp(score);
         }

@@ -125,7 +125,7 @@ void Corpus::Admit(const FeatureIndex& index, const CorpusOptions& options, cons
     };
     tally.Attempt(entry.key, [&] { At(source_.features + ": " + entry.key, check_and_add); });
   }
-  tally.RequireAny(source_.features);
+  tally.RequireEnough(source_.features);
   if (tally.skipped() > 0) Warn("checking {}: {}.", source_.features, tally.Summary());
 }
 

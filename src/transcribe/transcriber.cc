@@ -29,11 +29,6 @@ FeatureOptions ForStreaming(FeatureOptions options) {
   return options;
 }
 
-Matrix FirstRows(const Matrix& matrix, int rows) {
-  const std::span<const float> values = matrix.values().first(int64_t{rows} * matrix.cols());
-  return {rows, matrix.cols(), {values.begin(), values.end()}};
-}
-
 /// Turns a word's times from frames of a window to frames of the recording, which are `places`. A
 /// word that seems to span a pause keeps its longest part.
 void PlaceInRecording(std::span<const int64_t> places, SpokenWord* word) {
@@ -92,7 +87,7 @@ Transcript Transcriber::Transcribe(const Audio& audio, const std::string& name) 
     while (position.filter.speech().size() > window_frames_) Advance(position, /*is_last=*/false);
   };
   Progress progress;
-  const bool has_sound = computer_.Stream(audio, name, [&](const Matrix& frames) {
+  const bool has_sound = computer_.Stream(audio, [&](const Matrix& frames) {
     position.filter.Accept(frames);
     advance_whole_windows();
     if (progress.Due()) {
@@ -121,23 +116,34 @@ void Transcriber::Advance(Position& position, bool is_last) {
   const int frames = is_last ? speech.size() : window_frames_;
   Matrix window = speech.Peek(frames);
   Normalize(position, &window);
-  const Matrix input = scorer_.Prepare("", std::move(window));
-  Matrix log_posteriors = std::move(scorer_.Forward({&input, 1}).front());
-  if (!is_last) {
-    const int cut =
-        ChooseCut(log_posteriors, static_cast<int>(kEarliestCut * log_posteriors.rows()),
-                  static_cast<int>(kLatestCut * log_posteriors.rows()), space_);
-    log_posteriors = FirstRows(log_posteriors, cut);
-  }
+  window = scorer_.Normalize("", std::move(window));
+
+  // The last segment may go on beyond the window. It waits for the next, unless it fills this one.
+  std::vector<FrameRange> segments = pauses_.Segments(speech.places().first(frames));
+  const bool must_cut = !is_last && segments.size() == 1;
+  if (!is_last && !must_cut) segments.pop_back();
+  std::vector<Matrix> inputs;
+  inputs.reserve(segments.size());
+  for (const FrameRange& segment : segments) inputs.push_back(SelectFrames(window, segment));
+  std::vector<Matrix> log_posteriors = scorer_.Forward(std::move(inputs));
+
   const int step = model_.Subsampling();
-  const int taken = std::min(frames, log_posteriors.rows() * step);
-  for (SpokenWord& word : finder_.Find(scorer_.Finish(std::move(log_posteriors)))) {
-    word.begin *= step;
-    word.end *= step;
-    PlaceInRecording(speech.places().first(taken), &word);
-    position.words.push_back(std::move(word));
+  if (must_cut) {
+    Matrix& only = log_posteriors.front();
+    const int cut = ChooseCut(only, static_cast<int>(kEarliestCut * only.rows()),
+                              static_cast<int>(kLatestCut * only.rows()), space_);
+    only = SelectFrames(only, FrameRange{0, cut});
+    segments.front().end = cut * step;
   }
-  speech.Pop(taken);
+  for (size_t i = 0; i < segments.size(); ++i) {
+    for (SpokenWord& word : finder_.Find(scorer_.Finish(std::move(log_posteriors[i])))) {
+      word.begin *= step;
+      word.end *= step;
+      PlaceInRecording(speech.places().subspan(segments[i].begin, segments[i].size()), &word);
+      position.words.push_back(std::move(word));
+    }
+  }
+  speech.Pop(segments.back().end);
 }
 
 void Transcriber::Normalize(Position& position, Matrix* features) const {

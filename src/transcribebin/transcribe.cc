@@ -193,7 +193,7 @@ Tally TranscribeAll(ProgramOptions& options, const Arguments& args) {
       tally.CountSkipped(recordings[i], Failure(skip.reason(), "{}", skip.what()));
     }
   }
-  tally.RequireAny("the list of files");
+  tally.RequireEnough("the list of files");
   return tally;
 }
 

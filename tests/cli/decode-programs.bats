@@ -148,6 +148,16 @@ greedy() {
   done
 }
 
+@test "over a graph, the blank's probability is divided by a typical prior" {
+  # The word costs 1.38 in the graph and gains 1.25, and then ln(3) / 2 = 0.55 from the prior.
+  write_lines probabilities 'u [' '0.2227 0.7773 0 0 ]'
+  write_lines logarithms 'u [' '-1.502 -0.252 -30 -30 ]'
+  decode-faster graph/TLG.fst ark:logarithms ark,t:- | sed 's/ $//' | expect_lines - u
+  decode-faster graph/TLG.fst ark:probabilities ark,t:- | sed 's/ $//' | expect_lines - 'u 1'
+  latgen-faster graph/TLG.fst ark:probabilities ark:- | lattice-best-path ark:- ark,t:- |
+    sed 's/ $//' | expect_lines - 'u 1'
+}
+
 @test "a table of tokens or units is refused as one of words, and the reverse" {
   spell u A-B >scores
   latgen-faster graph/TLG.fst ark:scores ark:lat

@@ -95,7 +95,7 @@ Outcome RunAndSkip(int done, int skipped) {
     Tally tally;
     for (int i = 0; i < done; ++i) tally.CountDone();
     for (int i = 0; i < skipped; ++i) tally.Attempt("u", [] { throw Kind("bad", "it is bad."); });
-    tally.RequireAny("the table");
+    tally.RequireEnough("the table");
     fmt::print("committed");
     return tally;
   });

@@ -377,7 +377,7 @@ TEST(AudioTest, StreamedFeaturesAreThoseOfTheWholeRecording) {
   const Audio audio = FromBytes(Encode(Chord(48000), kWav16, 48000));
   std::vector<float> streamed;
   int most_rows = 0;
-  EXPECT_TRUE(computer.Stream(audio, "any", [&](const Matrix& frames) {
+  EXPECT_TRUE(computer.Stream(audio, [&](const Matrix& frames) {
     streamed.insert(streamed.end(), frames.values().begin(), frames.values().end());
     most_rows = std::max(most_rows, frames.rows());
   }));

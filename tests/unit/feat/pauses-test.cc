@@ -18,6 +18,7 @@ namespace {
 
 using Samples = std::vector<float>;
 using ::testing::ElementsAre;
+using ::testing::FieldsAre;
 using ::testing::IsEmpty;
 
 constexpr int kRate = 16000;
@@ -186,10 +187,10 @@ TEST(PauseFilterTest, AStreamKeepsTheFramesThatTheWholeDoes) {
   EXPECT_EQ(filter.speech().Peek(filter.speech().size()), SelectFrames(features, expected));
 }
 
-TEST(RestorePausesTest, ScoresGoBackToTheirTimesWithBlanksBetween) {
-  const Matrix scores(2, 2, {-1, -2, -3, -4});
-  const Matrix whole = RestorePauses(scores, std::vector{3, 4, 9, 10}, 11, /*subsampling=*/2);
-  EXPECT_THAT(whole.values(), ElementsAre(0, -60, -1, -2, 0, -60, 0, -60, -3, -4, 0, -60));
+TEST(PauseDetectorTest, OnlyLongPausesDivideSegments) {
+  const std::vector<int64_t> places = {100, 101, 120, 121, 171, 172};
+  EXPECT_THAT(PauseDetector::For("# fbank\n").Segments(places),
+              ElementsAre(FieldsAre(0, 4), FieldsAre(4, 6)));
 }
 
 }  // namespace
