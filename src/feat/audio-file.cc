@@ -53,7 +53,10 @@ Store ReadHead(std::streambuf& source) {
   constexpr int64_t kProbeSize = 256 << 10;
   auto store = std::make_shared<ByteStore>();
   store->Append(source, kSignatureSize);
-  if (store->size() == 0 || HasAudioSignature(Bytes(store))) return store;
+  // The two bytes that begin an MPEG frame prove little: UTF-16 text has them too.
+  if (store->size() == 0 || (HasAudioSignature(Bytes(store)) && !HasMpegSync(Bytes(store)))) {
+    return store;
+  }
 
   const std::string head = Bytes(store).Text(0, kSignatureSize);
   const bool is_text =

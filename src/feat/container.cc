@@ -18,6 +18,7 @@ using enum ByteOrder;
 using enum AudioPart::Decoder;
 
 constexpr int kTransportPacketSize = 188;
+constexpr std::string_view kAsfHeader = "\x30\x26\xB2\x75\x8E\x66\xCF\x11";  // WMA and WMV.
 
 [[noreturn]] void ThrowCutShort(int64_t found, int64_t promised, std::string_view unit) {
   throw Failure("cut short",
@@ -159,6 +160,10 @@ class Splitter {
     if (rest_.Holds(0, "fLaC")) return TakeFlac();
     if (rest_.Holds(0, "NIST_1A")) return TakeSphere();
     if (rest_.Holds(0, ".snd")) return TakeAu();
+    if (rest_.Holds(0, "FLV\1")) return TakeFlv();
+    for (const std::string_view mark : {kAsfHeader, "#!AMR"sv}) {
+      if (rest_.Holds(0, mark)) return Take({UpToNext(mark), kFfmpeg});
+    }
     for (const ChunkFormat& format : kChunkFormats) {
       if (rest_.Holds(0, format.magic)) return TakeChunks(format);
     }
@@ -292,6 +297,20 @@ class Splitter {
     Take({rest_.First(end), kFfmpeg});
   }
 
+  /// The header and each tag are followed by the size of what came before.
+  void TakeFlv() {
+    constexpr int kTagHeaderSize = 11;
+    constexpr int kBackLinkSize = 4;
+    constexpr uint64_t kTagTypes[] = {8, 9, 18};  // Audio, video and script.
+    auto end = static_cast<int64_t>(rest_.Number(5, 4, kBigEndian)) + kBackLinkSize;
+    while (std::ranges::count(kTagTypes, rest_.Number(end, 1)) > 0) {
+      end = SizeField{end + 1, 3, kBigEndian, end + kTagHeaderSize}.End(rest_);
+      if (end > rest_.size()) ThrowCutShort(rest_.size(), end, "bytes or more");
+      end += kBackLinkSize;
+    }
+    Take({BeginsAnotherFile(rest_.From(end)) ? rest_.First(end) : rest_, kFfmpeg});
+  }
+
   /// Takes runs of frames, and passes over what lies between them unless it is another file.
   void TakeMpeg() {
     constexpr int kFewestFrames = 3;  // Fewer are a chance pattern, as in a picture.
@@ -340,7 +359,7 @@ bool HasAudioSignature(const Bytes& bytes) {
                                          "fLaC",
                                          "OggS",
                                          "\x1A\x45\xDF\xA3" /* WebM */,
-                                         "\x30\x26\xB2\x75" /* WMA */,
+                                         kAsfHeader,
                                          "FLV\1",
                                          "#!AMR",
                                          "\0\0\1\xBA"sv /* MPEG-PS */,

@@ -77,6 +77,7 @@ class Conversion {
   }
 
   bool succeeded() const { return succeeded_; }
+  bool is_missing() const { return !Said("command not found").empty(); }
   std::optional<Audio> Samples() const { return OpenWithSndfile(Bytes(samples_)); }
 
   /// The last line of the log that has `phrase`, without the place that it begins with.
@@ -129,7 +130,7 @@ class Conversion {
 
 [[noreturn]] void ThrowUnreadable(const Bytes& file, const Conversion& conversion) {
   const std::string head = Excerpt(file.Text(0, 16));
-  if (!conversion.Said("command not found").empty()) {
+  if (conversion.is_missing()) {
     throw Failure("unreadable",
                   "it begins \"{}\". If it is audio, its format or codec needs ffmpeg, which is "
                   "not on the PATH. Install it.",
@@ -164,6 +165,10 @@ Audio DecodeWithFfmpeg(const Bytes& file) {
   return HasMpegSync(file) ? *audio : conversion.OnContainerClock(*audio);
 }
 
-bool FfmpegFindsAudio(const Bytes& head) { return Conversion(head).Samples().has_value(); }
+bool FfmpegFindsAudio(const Bytes& head) {
+  const Conversion conversion(head);
+  if (conversion.is_missing()) ThrowUnreadable(head, conversion);
+  return conversion.Samples().has_value();
+}
 
 }  // namespace ossicle

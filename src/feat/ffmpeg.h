@@ -10,7 +10,7 @@ namespace ossicle {
 /// Failure if ffmpeg is missing, finds no audio, or finds the file cut short or damaged.
 Audio DecodeWithFfmpeg(const Bytes& file);
 
-/// Whether ffmpeg finds audio in these first bytes of a stream.
+/// Whether ffmpeg finds audio in these first bytes of a stream. Throws a Failure if it is missing.
 bool FfmpegFindsAudio(const Bytes& head);
 
 }  // namespace ossicle

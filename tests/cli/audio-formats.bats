@@ -82,6 +82,18 @@ shorten() {
   expect_output "skipping u: webm.wav:" "needs ffmpeg"
 }
 
+@test "WMA and FLV files that were joined are whole, and a cut FLV is named" {
+  local format
+  for format in wma flv; do
+    convert -i in.wav -ar 22050 "once.$format"
+    cat "once.$format" "once.$format" >"twice.$format"
+    expect_seconds 6 0.2 "twice.$format"
+  done
+  head -c -100 once.flv >cut.flv
+  run -1 wav-to-duration scp:- ark,t:- <<<"u cut.flv"
+  expect_output "cut short"
+}
+
 @test "a gap in a stream's times is silence" {
   local name
   for name in gap.{opus,ogg,webm}; do
@@ -151,7 +163,8 @@ shorten() {
 @test "an endless pipe that is not audio is refused, and so is a rate of 1 Hz" {
   local source
   perl -0777 -pe 'substr($_, 24, 4) = pack "V", 1' in.wav >slow.wav
-  for source in "yes |" /dev/zero slow.wav; do
+  printf '\xff\xfe' >mark
+  for source in "yes |" "yes | tr '\\n' '\\0' | cat mark - |" /dev/zero slow.wav; do
     run -1 timeout 20 compute-fbank-feats --allow-upsample scp:- ark:f.ark <<<"u $source"
     expect_output "skipping u: $source: "
   done
