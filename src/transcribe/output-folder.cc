@@ -109,7 +109,14 @@ void OutputFolder::Write(const std::string& name, const std::string& recording,
                                                              << std::flush)) {
     throw Error("cannot write to {}: {}.", path_.string(), std::strerror(errno));
   }
-  WriteAll(path_ / name, transcript);
+  std::error_code ignored;
+  const bool is_private =
+      fs::is_regular_file(recording, ignored) &&
+      (fs::status(recording, ignored).permissions() & fs::perms::others_read) == fs::perms::none;
+  Output output(path_ / name);
+  if (is_private && !fs::exists(path_ / name, ignored)) output.CopyAccess(recording);
+  output.stream() << transcript;
+  output.Commit();
 }
 
 std::string OutputFolder::Checksum(const std::string& name, const std::string& recording,

@@ -105,6 +105,14 @@ words() { transcribe "$@" | cut -f 2-; }
   expect_lines out/high.txt $'high.wav\tdo re'
 }
 
+@test "the transcript of a private recording is private" {
+  umask 022
+  chmod 600 high.wav
+  chmod 444 low.wav
+  transcribe --output-dir=out model high.wav low.wav
+  stat -c %a out/{high,low}.txt | expect_lines - 600 644
+}
+
 @test "recordings with one name get ids and files of their own" {
   notes monday/1.wav 350
   notes friday/1.wav 2500
