@@ -130,6 +130,7 @@ class Interpreter {
     if (!format_.is_compiled) {
       RemoveHeading();
       RefuseOtherSeparators();
+      RefuseOtherNotations();
       RefuseTitle();
       RefuseSeveralWords();
       RefuseFurtherColumns();
@@ -228,6 +229,24 @@ class Interpreter {
            "every word has a comma or a semicolon inside, as \"{}\" has. Separate "
            "the columns with tabs or spaces.",
            lines_[0].entry.word);
+  }
+
+  /// Festival's ("word" nil (w er d)), and a dictionary's /wɜːd/.
+  void RefuseOtherNotations() const {
+    const auto is_enclosed = [](const Line& line) {
+      const Fields& fields = line.entry.units;
+      if (fields.empty()) return false;
+      return (line.entry.word.starts_with("(\"") && fields.back().ends_with(')')) ||
+             (fields.front().starts_with('/') && fields.back().ends_with('/'));
+    };
+    if (!listed_.empty() || 2 * std::ranges::count_if(lines_, is_enclosed) <= std::ssize(lines_)) {
+      return;
+    }
+    const LexiconEntry& entry = std::ranges::find_if(lines_, is_enclosed)->entry;
+    Refuse(entry,
+           "\"{} {}\" has slashes or brackets, which would become parts of units. Write the word "
+           "and then its units, with spaces between them. {}",
+           entry.word, Join(entry.units, " "), kIfItIsAUnit);
   }
 
   /// Above a table with tabs, a line of words that no entry has for units.

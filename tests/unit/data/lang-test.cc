@@ -155,6 +155,8 @@ TEST_F(LangTest, NumbersAndWordsNeverBecomeUnits) {
            {"b B IY\nnew york N UW Y AO R K\n", "\"new york\" seems to be several words"},
            {"\nMy own words\na\tAH\n", "a title"},
            {"a\tAH\nb\tNOUN\tB IY\n", "a further column"},
+           {"\na\t/ə/\nbe\t/biː/, /bi/\n", "slashes or brackets"},
+           {"MNCL\n(\"a\" nil (ax))\n(\"be\" v (b iy))\n", "slashes or brackets"},
            {"\na,AH B\nb,B IY\n", "a comma or a semicolon"}}) {
     EXPECT_THAT(Refusal(lexicon), AllOf(HasSubstr("lexicon.txt:2: "), HasSubstr(cause))) << lexicon;
   }
