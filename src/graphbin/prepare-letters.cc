@@ -3,6 +3,7 @@
 #include <map>
 #include <set>
 #include <unordered_set>
+#include <utility>
 
 #include "base/log.h"
 #include "base/tool.h"
@@ -90,15 +91,24 @@ class LetterDict {
     for (const std::string& transcript : training_) filter_.AddTraining(Simplify(transcript));
     if (IsPrivate(name)) lm_text_.CopyAccess(name);
     const Normalizer normalizer(config_);
-    std::vector<std::pair<Words, std::vector<int>>> doubtful;
-    ForEachSentence(name, options, [&](std::string_view line) {
-      Words sentence = Split(normalizer.Words(line));
-      if (std::vector<int> passages = filter_.Inspect(Simplify(line)); !passages.empty()) {
-        doubtful.emplace_back(std::move(sentence), std::move(passages));
-      } else {
-        AddOutsideSentence(sentence);
+    using Line = std::pair<Words, std::vector<int>>;  // With the passages that it has part of.
+    std::vector<Line> doubtful;
+    const auto settle = [&](Line line) {
+      if (line.second.empty()) return AddOutsideSentence(line.first);
+      doubtful.push_back(std::move(line));
+    };
+    Line last;
+    ForEachSentence(name, options, [&](std::string_view text) {
+      const Words tokens = Simplify(text);
+      Line line{Split(normalizer.Words(text)), filter_.Inspect(tokens)};
+      if (line.first.empty()) return;
+      for (const int passage : filter_.InspectBreak(tokens)) {
+        last.second.push_back(passage);
+        line.second.push_back(passage);
       }
+      settle(std::exchange(last, std::move(line)));
     });
+    settle(std::move(last));
     int64_t left_out = 0;
     for (const auto& [sentence, passages] : doubtful) {
       if (filter_.GivesAway(passages)) {

@@ -33,13 +33,28 @@ void HeldOutFilter::AddTraining(Sentence sentence) {
 
 std::vector<int> HeldOutFilter::Inspect(Sentence line) {
   std::vector<int> found = Find(line);
-  if (found.empty()) return found;
+  CountLine(line, found);
+  return found;
+}
+
+std::vector<int> HeldOutFilter::InspectBreak(Sentence line) {
+  const size_t edge = recent_.size();
+  recent_.insert(recent_.end(), line.begin(), line.end());
+  std::vector<int> found = Find(recent_, edge);
+  CountLine(recent_, found);
+  if (recent_.size() > long_run_) {
+    recent_.erase(recent_.begin(), recent_.end() - static_cast<ptrdiff_t>(long_run_));
+  }
+  return found;
+}
+
+void HeldOutFilter::CountLine(Sentence line, std::span<const int> passages) {
+  if (passages.empty()) return;
   const size_t hash = std::hash<std::string>()(Join(line, " "));
-  for (const int number : found) {
+  for (const int number : passages) {
     std::set<size_t>& lines = passages_[number].lines;
     if (lines.size() < kLinesOfACommonPhrase) lines.insert(hash);
   }
-  return found;
 }
 
 bool HeldOutFilter::GivesAway(std::span<const int> passages) const {
@@ -55,12 +70,15 @@ int64_t HeldOutFilter::NumGivenAway() const {
   return std::ssize(sentences);
 }
 
-std::vector<int> HeldOutFilter::Find(Sentence line) const {
+std::vector<int> HeldOutFilter::Find(Sentence line, std::optional<size_t> edge) const {
   std::vector<int> found;
-  for (; line.size() >= shortest_; line = line.subspan(1)) {
-    if (!openings_.contains(Join(line.first(shortest_), " "))) continue;
-    for (size_t length = shortest_; length <= std::min(line.size(), long_run_); ++length) {
-      const auto entry = numbers_.find(Join(line.first(length), " "));
+  for (size_t first = 0; first + shortest_ <= line.size() && first != edge; ++first) {
+    const Sentence rest = line.subspan(first);
+    if (!openings_.contains(Join(rest.first(shortest_), " "))) continue;
+    // The ends of two sentences make the shortest passages by chance.
+    const size_t least = edge ? std::max(shortest_ + 2, *edge - first + 1) : shortest_;
+    for (size_t length = least; length <= std::min(rest.size(), long_run_); ++length) {
+      const auto entry = numbers_.find(Join(rest.first(length), " "));
       if (entry != numbers_.end()) found.push_back(entry->second);
     }
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <set>
 #include <span>
 #include <string>
@@ -31,6 +32,9 @@ class HeldOutFilter {
   /// Then each line. Returns the numbers of the passages in it; a line with none is safe.
   std::vector<int> Inspect(Sentence line);
 
+  /// And the passages that run into the line from those before it, as in text that was wrapped.
+  std::vector<int> InspectBreak(Sentence line);
+
   /// Last, whether a line with these passages must be left out.
   bool GivesAway(std::span<const int> passages) const;
 
@@ -45,13 +49,16 @@ class HeldOutFilter {
     std::set<size_t> lines;  // Hashes of the first few different lines that have it.
   };
 
-  std::vector<int> Find(Sentence line) const;
+  /// The passages that begin before the token `edge` and go past it, or with none, all.
+  std::vector<int> Find(Sentence line, std::optional<size_t> edge = std::nullopt) const;
+  void CountLine(Sentence line, std::span<const int> passages);
   static bool IsCommon(const Passage& passage);
 
   size_t shortest_;
   size_t long_run_;
   int num_sentences_ = 0;
   std::vector<Passage> passages_;
+  std::vector<std::string> recent_;  // The last tokens before the next line.
   std::unordered_map<std::string, int> numbers_;
   std::unordered_set<std::string> openings_;  // Each passage's first `shortest_` tokens.
 };

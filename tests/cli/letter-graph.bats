@@ -75,6 +75,14 @@ ALPHABET='the quick brown fox jumps over a lazy dog'
   [ "$(stat -c %a lang/dict/lm_text)" = 600 ]
 }
 
+@test "a held-out sentence is found across the end of a line" {
+  write_lines train/text "a $ALPHABET"
+  write_lines test/text 'b we sailed for home at dawn' 'c it was late'
+  write_lines more.txt 'so it' 'was late' 'and then we sailed for' '' 'home at dawn with them' 'the end'
+  steps/prepare_letter_graph.sh --lm-text more.txt train test lang graph
+  tail -n +2 lang/dict/lm_text | expect_lines - 'so it' 'was late' 'the end'
+}
+
 @test "held-out Chinese is found however it is spaced" {
   write_lines train/text 'a 今年 天气 不好 很 他说'
   write_lines test/text 'b 今天 天气 很好' 'c 很好'
