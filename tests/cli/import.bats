@@ -117,10 +117,26 @@ same_as_clean() {
   write_lines 2.csv 'Path;Start (s);End (s);Text' 'a.wav;1,5;62,0;x' 'a.wav;62;-1;y'
   write_lines 3.csv path,start_ms,end_ms,text a.wav,1500,62000,x a.wav,62000,,y
   write_lines 4.csv path,begin_time,end_time,text a.wav,00:01.5,0:01:02,x a.wav,00:01:02.000,,y
-  for manifest in {1..4}.csv; do
+  write_lines 5.csv path,onset,offset,text a.wav,1.5,62,x a.wav,62,,y
+  write_lines 6.csv path,tmin,tmax,text a.wav,1.5,62,x a.wav,62,,y
+  write_lines 7.csv path,offset,start,end,text a.wav,0,1.5,62,x a.wav,0,62,,y
+  write_lines 8.csv path,offset,duration,start,end,text a.wav,1.5,60.5,7,8,x a.wav,62,,8,9,y
+  for manifest in {1..8}.csv; do
     import "$manifest" data
     expect_lines data/segments 'a-00001500 a 1.500 62.000' 'a-00062000 a 62.000 -1'
   done
+}
+
+@test "clips that were cut already are whole, whatever their times in the original" {
+  make_wav a.wav 1
+  make_wav b.wav 2
+  write_lines cut.csv path,begin_time,end_time,text a.wav,0.5,1.5,x b.wav,70,72,y
+  import cut.csv whole
+  expect_lines whole/text 'a x' 'b y'
+  [ ! -e whole/segments ]
+  write_lines parts.csv path,begin_time,end_time,text a.wav,0.5,1,x b.wav,0,2,y
+  import parts.csv parts
+  expect_lines parts/segments 'a-00000500 a 0.500 1.000' 'b-00000000 b 0.000 2.000'
 }
 
 @test "a tab within a sentence is a space, and one after a row is nothing" {

@@ -11,15 +11,19 @@ use Encode                       qw(decode_utf8 encode_utf8);
 use Exporter                     qw(import);
 use File::Basename               qw(basename dirname);
 use File::Spec                   ();
-use List::Util                   qw(any first uniq);
+use List::Util                   qw(any first max uniq);
 use Ossicle::DataDir             ();
 use Ossicle::DataDir::Schema     qw(known_files);
+use Ossicle::Import::Probe       qw(durations);
 use Ossicle::Import::Sources     qw(read_source);
 use Ossicle::Import::Transcripts qw(normalize_transcripts);
 use Ossicle::Script              qw(fail warning inform examples);
 use Unicode::Normalize           qw(NFC NFD);
 
 our @EXPORT_OK = qw(import_data tabulate_source);
+
+my $CLIPS_PROBED     = 20;
+my $LENGTH_TOLERANCE = 0.15;    # Seconds. Lossy codecs pad a clip.
 
 # %settings holds the options of import_data.sh.
 sub import_data {
@@ -59,6 +63,10 @@ sub tabulate_source {
     warning('left out, for lack of audio or text: ' . examples(map { $_->{place} } @missing))
       if @missing;
     fail("$source has no recordings with transcripts.") if !@entries;
+    if (_are_cut_already(@entries)) {
+        inform("$source: each file is as long as its start and end say, so all of it is taken.");
+        delete @{$_}{qw(start end)} for @entries;
+    }
 
     my ($tables, $entry_of) = _tabulate($settings{speakers}, _without_repeats(@entries));
     my @files   = uniq map  { $_->{file} // () } @entries;
@@ -107,6 +115,19 @@ sub _from_home {
     my ($user, $rest) = $path =~ m{^~([\w.-]*)(/.*|)\z}sa or return $path;
     my $home = $user eq '' ? $ENV{HOME} // (getpwuid $<)[7] : (getpwnam $user)[7];
     return defined $home ? $home . $rest : $path;
+}
+
+# GigaSpeech and MLS give each clip's times in the recording that it was cut from.
+sub _are_cut_already {
+    my @entries = @_;
+    return 0 if @entries != uniq map { $_->{path} } @entries;
+    my @late = grep { defined $_->{end} && $_->{start} > 2 * $LENGTH_TOLERANCE } @entries;
+    return 0 if !@late;
+    my @sample     = @late[ uniq map { int($_ * @late / $CLIPS_PROBED) } 0 .. $CLIPS_PROBED - 1 ];
+    my %seconds_of = durations(map { $_->{path} } @sample);
+    my @misfits    = map { abs($_->{end} - $_->{start} - $seconds_of{ $_->{path} }) }
+      grep { $seconds_of{ $_->{path} } } @sample;
+    return @misfits && max(@misfits) <= $LENGTH_TOLERANCE;
 }
 
 sub _without_repeats {

@@ -24,8 +24,19 @@ my %NAMES_OF = (
     text     => [qw(transcript sentence text transcription normalized_text wrd txt)],
     speaker  => [qw(client_id speaker_id speaker spk_id spk speaker_name spk_name)],
     language => [qw(locale language lang)],
-    start    => [ _with_units(qw(offset start start_time begin begin_time segment_start)) ],
-    end      => [ _with_units(qw(end end_time stop stop_time segment_end)) ],
+    start    => [
+        _with_units(
+            qw(start start_time begin begin_time segment_start seg_start utt_start audio_start
+              time_start start_timestamp onset tmin xmin)
+        )
+    ],
+    end => [
+        _with_units(
+            qw(end end_time stop stop_time segment_end seg_end utt_end audio_end time_end
+              end_timestamp tmax xmax)
+        )
+    ],
+    offset   => [ _with_units('offset') ],
     duration => [ _with_units(qw(duration dur)) ],
 );
 $_ = [ map { _key($_) } @{$_} ] for values %NAMES_OF;
@@ -43,10 +54,27 @@ sub layout {
             $column_of{$thing} = $place_of{$name} if defined $name;
         }
         return if !defined $column_of{audio} || !defined $column_of{text};
+        _place_offset(\%column_of, \@names);
         $self->{is_used}{$_} //= 0 for grep { /\S/ } @names;
         $self->{is_used}{$_} = 1 for @names[ values %column_of ];
         \%column_of;
     };
+}
+
+# An offset is the end that goes with an onset. Otherwise it is the start, as in NeMo, unless the
+# manifest has a start and an end and no duration.
+sub _place_offset {
+    my ($column_of, $names) = @_;
+    my $offset = delete $column_of->{offset} // return;
+    my ($start, $end, $duration) = @{$column_of}{qw(start end duration)};
+    if (defined $start && _key($names->[$start]) =~ /^onset/) {
+        $column_of->{end} //= $offset;
+    }
+    elsif (!defined $start || !defined $end || defined $duration) {
+        delete $column_of->{end} if defined $start;
+        $column_of->{start} = $offset;
+    }
+    return;
 }
 
 sub unused {

@@ -6,16 +6,14 @@ package Ossicle::Import::Folder;
 use strict;
 use warnings;
 
-use Exporter          qw(import);
-use File::Basename    qw(basename dirname);
-use File::Spec        ();
-use File::Temp        ();
-use List::Util        qw(any first head uniq);
-use Ossicle::Files    qw(write_files);
-use Ossicle::Programs qw(probe_program);
-use Ossicle::Script   qw(fail warning inform examples);
-use Ossicle::Table    qw(fields trimmed);
-use Ossicle::TextFile qw(read_text);
+use Exporter               qw(import);
+use File::Basename         qw(basename dirname);
+use File::Spec             ();
+use List::Util             qw(any first head uniq);
+use Ossicle::Import::Probe qw(durations);
+use Ossicle::Script        qw(fail warning inform examples);
+use Ossicle::Table         qw(fields trimmed);
+use Ossicle::TextFile      qw(read_text);
 
 our @EXPORT_OK = qw(read_folder read_list);
 
@@ -105,8 +103,7 @@ sub _recordings {
             push @{ $unknown_of{$extension} }, $file;
         }
     }
-    my %is_audio =
-      map { $_ => 1 } _readable(map { head $PROBES_OF_A_KIND, @{$_} } values %unknown_of);
+    my %is_audio = durations(map { head $PROBES_OF_A_KIND, @{$_} } values %unknown_of);
     my %others_at;
     for my $kind (values %unknown_of) {
         if (any { $is_audio{$_} } @{$kind}) {
@@ -119,19 +116,6 @@ sub _recordings {
       grep { $text_of->{$_} && @{ $others_at{$_} } == 1 } keys %others_at;
     @audio = sort @audio;
     return @audio;
-}
-
-# Those of the files that the programs can read as audio.
-sub _readable {
-    my @files = @_;
-    @files = grep { !/[\r\n]|[|]\s*\z/ } @files or return;
-    my $work = File::Temp->newdir;
-    write_files(
-        "$work/wav.scp" => [ map { "$_ " . File::Spec->rel2abs($files[$_]) } 0 .. $#files ]);
-    my $pipe    = probe_program('wav-to-duration', "scp,p:$work/wav.scp", 'ark,t:-');
-    my @indexes = map { (fields($_))[0] } <$pipe>;
-    close $pipe;
-    return @files[@indexes];
 }
 
 # A data directory's text is the work of an earlier import, if it has the tables that one writes.
