@@ -13,47 +13,76 @@
 #include "io/input.h"
 #include "io/output.h"
 #include "train/launch.h"
+#include "train/resume.h"
 #include "train/trainer.h"
 
 namespace ossicle {
 namespace {
 
-/// Trained weights mean nothing on other inputs than those that they learnt from.
-Model ReadModel(const JobOptions& options, const Options& given, const std::string& name) {
-  Model model = Model::Read(name);
+/// The model of the newest checkpoint, if there is one.
+std::optional<Model> ModelSoFar(const CheckpointFolder& checkpoints) {
+  const std::optional<CheckpointFolder::Found> found = checkpoints.LoadNewest();
+  if (!found) return std::nullopt;
+  return At(found->path, [&] { return Model::FromBundle(found->bundle); });
+}
+
+/// Trained weights mean nothing on other inputs than those that they learnt from. But a run that
+/// has begun on others has learnt from those since, and must keep them.
+void ChooseInputs(const JobOptions& options, const Options& given, const std::string& name,
+                  const CheckpointFolder& checkpoints, Model& model) {
   const PipelineOptions wanted = model.pipeline.Overridden(options.pipeline, given);
-  if (!model.trained()) {
-    model.pipeline = wanted;
-  } else if (wanted != model.pipeline) {
-    const std::string own = model.pipeline.ToConfig();
-    Warn("{} is trained, so it keeps its own {}, whatever the options say. net-copy changes them.",
-         name, fmt::join(SplitFields(own), " "));
+  if (!model.trained()) model.pipeline = wanted;
+  if (wanted != model.pipeline) {
+    const std::string own =
+        fmt::format("{}", fmt::join(SplitFields(model.pipeline.ToConfig()), " "));
+    if (const auto so_far = ModelSoFar(checkpoints); so_far && so_far->pipeline == wanted) {
+      Warn("this run began without the {} of {}, and carries on so. A new run would keep them.",
+           own, name);
+      model.pipeline = wanted;
+    } else {
+      Warn(
+          "{} is trained, so it keeps its own {}, whatever the options say. net-copy changes them.",
+          name, own);
+    }
   }
-  if (!options.units.empty()) model.AdoptUnits(options.units, name);
-  if (!options.feature_config.empty()) {
-    std::string config = ReadAll(options.feature_config);
-    if (model.trained() && !model.feature_config.empty()) {
+
+  if (options.feature_config.empty()) return;
+  std::string config = ReadAll(options.feature_config);
+  if (model.trained() && OtherFeatures(model.feature_config, config)) {
+    const std::optional<Model> so_far = ModelSoFar(checkpoints);
+    if (!so_far || OtherFeatures(so_far->feature_config, config)) {
       RequireSameFeatures(model.feature_config, name, config, options.feature_config);
     }
-    model.feature_config = std::move(config);
   }
+  model.feature_config = std::move(config);
+}
+
+/// Nothing has ever trained with those kinds of dropout, so a run that has begun may go on without.
+void RequireDropoutHonoured(const JobOptions& options, const CheckpointFolder& checkpoints,
+                            const Topology& topology) {
+  if (topology.warnings().empty() || options.cross_validate || options.ignore_eesen_dropout) return;
+  const std::optional<Model> so_far = ModelSoFar(checkpoints);
+  if (!so_far || !TrainAlike(so_far->topology, topology)) {
+    throw Error("{} Remove that from the topology, or train without it by --ignore-eesen-dropout.",
+                topology.warnings().front());
+  }
+  Warn("{} This run began without that, and carries on so.", topology.warnings().front());
+}
+
+Model ReadModel(const JobOptions& options, const Options& given, const std::string& name,
+                const CheckpointFolder& checkpoints) {
+  Model model = Model::Read(name);
+  ChooseInputs(options, given, name, checkpoints, model);
+  if (!options.units.empty()) model.AdoptUnits(options.units, name);
+  At(name, [&] { RequireDropoutHonoured(options, checkpoints, model.topology); });
   return model;
 }
 
-void RequireTrainable(const Topology& topology, const JobOptions& options) {
-  if (std::ranges::none_of(topology.layers(), &Topology::Entry::learns)) {
-    throw Error("the network has no weights to train. Check --freeze and its <LearnRateCoef>.");
-  }
-  if (topology.warnings().empty() || options.ignore_eesen_dropout) return;
-  throw Error("{} Remove that from the topology, or train without it by --ignore-eesen-dropout.",
-              topology.warnings().front());
-}
-
 Model ShareModel(const JobOptions& options, const Options& given, const std::string& name,
-                 Synchronizer& ranks) {
+                 const CheckpointFolder& checkpoints, Synchronizer& ranks) {
   Model model;
   ranks.Patiently("to read the model", [&] {
-    if (ranks.leads()) model = ReadModel(options, given, name);
+    if (ranks.leads()) model = ReadModel(options, given, name, checkpoints);
   });
   if (ranks.size() == 1) return model;
   std::string bytes = ranks.leads() ? model.ToBundle().ToBytes() : "";
@@ -153,10 +182,13 @@ bool RunJob(const JobOptions& options, const Options& given, Synchronizer& ranks
     lock.emplace(files.model_out + ".lock", files.model_out);
   }
   const std::unique_ptr<Device> device = TakeDevice(trainer_options.device, ranks);
-  Model model = ShareModel(options, given, files.model_in, ranks);
+  Model model = ShareModel(options, given, files.model_in, checkpoints, ranks);
   At("--freeze", [&] { model.topology.Freeze(trainer_options.freeze); });
-  if (!options.cross_validate)
-    At(files.model_in, [&] { RequireTrainable(model.topology, options); });
+  if (!options.cross_validate &&
+      std::ranges::none_of(model.topology.layers(), &Topology::Entry::learns)) {
+    throw Error("{}: the network has no weights to train. Check --freeze and its <LearnRateCoef>.",
+                files.model_in);
+  }
 
   CorpusOptions corpus_options = options.corpus;
   if (checkpoints.enabled()) corpus_options.shared_dir = trainer_options.checkpoints.dir;

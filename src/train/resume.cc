@@ -1,6 +1,8 @@
 #include "train/resume.h"
 
 #include "base/log.h"
+#include "base/text.h"
+#include "feat/feature-config.h"
 #include "train/changed-settings.h"
 
 namespace ossicle {
@@ -30,25 +32,58 @@ std::map<std::string, std::string> Identify(const TrainerOptions& options, const
           {"--seed", std::to_string(options.seed)}};
 }
 
+/// A topology's text, less the kinds of EESEN's dropout that training lacks.
+std::vector<std::string_view> HonouredFields(const Topology& topology) {
+  const std::vector<std::string_view> fields = SplitFields(topology.text());
+  std::vector<std::string_view> honoured;
+  for (size_t i = 0; i < fields.size(); ++i) {
+    if (fields[i] == "<RecurrentDropoutFactor>" || fields[i] == "<ForwardSequenceDropout>") {
+      ++i;
+    } else {
+      honoured.push_back(fields[i]);
+    }
+  }
+  return honoured;
+}
+
 void RequireSameRun(const Bundle& checkpoint, const TrainState& fresh, const Model& model,
                     const TrainerOptions& options) {
   const TrainState saved = TrainState::From(checkpoint);
-  // A checkpoint may say less of its run than this version does.
-  for (const auto& [what, value] : saved.identity) {
-    const auto now = fresh.identity.find(what);
-    if (now == fresh.identity.end() || now->second == value) continue;
+  const auto refuse = [](std::string_view what) {
     throw Error(
         "it is of a run with another {}. Use a new --checkpoint-dir, or remove the old "
         "checkpoints. To go on from its weights, give it as the input model.",
         what);
+  };
+  const Model so_far = Model::FromBundle(checkpoint);
+  // A checkpoint may say less of its run than this version does.
+  for (const auto& [what, value] : saved.identity) {
+    const auto now = fresh.identity.find(what);
+    if (now == fresh.identity.end() || now->second == value) continue;
+    if (what != "topology" || !TrainAlike(so_far.topology, model.topology)) refuse(what);
   }
-  if (!Model::FromBundle(checkpoint).topology.SameShape(model.topology)) {
-    throw Error("it is of a run with other layers.");
+  if (!so_far.topology.SameShape(model.topology)) throw Error("it is of a run with other layers.");
+  if (OtherFeatures(so_far.feature_config, model.feature_config)) {
+    refuse("setting of the features");
   }
   CheckChangedSettings(saved, options);
 }
 
 }  // namespace
+
+bool TrainAlike(const Topology& a, const Topology& b) {
+  return HonouredFields(a) == HonouredFields(b);
+}
+
+bool OtherFeatures(const std::string& config, const std::string& other) {
+  if (!IsFeatureConfig(config) || !IsFeatureConfig(other)) return false;
+  try {
+    RequireSameFeatures(config, "one", other, "the other");
+    return false;
+  } catch (const Error&) {
+    return true;
+  }
+}
 
 Start FindStart(const TrainerOptions& options, Synchronizer& ranks,
                 const CheckpointFolder& checkpoints, const Model& model, const Corpus& training,

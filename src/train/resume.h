@@ -17,4 +17,10 @@ Start FindStart(const TrainerOptions& options, Synchronizer& ranks,
                 const CheckpointFolder& checkpoints, const Model& model, const Corpus& training,
                 const Corpus* validation);
 
+/// Whether two topologies differ at most in kinds of dropout that training ignores.
+bool TrainAlike(const Topology& a, const Topology& b);
+
+/// Whether both texts are a feats.conf, and they differ in meaning.
+bool OtherFeatures(const std::string& config, const std::string& other);
+
 }  // namespace ossicle

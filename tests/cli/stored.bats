@@ -35,6 +35,39 @@ gives_the_stored_scores() {
   net-copy checkpoints/epoch-00004-* - | cmp - resumed.nnet
 }
 
+# resume_stored FOLDER INITIAL-MODEL [OPTION...]: its one epoch of two is done.
+resume_stored() {
+  train-ctc --config="$1/train.conf" --checkpoint-dir="$1/checkpoints" "${@:3}" \
+    ark:feats.txt ark:labels.txt "$1/$2" resumed.nnet
+}
+
+@test "a fine-tuning run that replaced its model's pipeline and features carries on with its own" {
+  cp -r "$OSSICLE_ROOT/tests/stored/fine-tuning-1" .
+  run -0 resume_stored fine-tuning-1 initial.nnet
+  expect_output "carrying on from" "began without the --cmvn=utterance"
+  weights_agree 1e-5 fine-tuning-1/final.nnet resumed.nnet
+
+  run -1 resume_stored fine-tuning-1 initial.nnet --checkpoint-dir=fresh
+  expect_output "the features differ"
+}
+
+@test "a checkpoint that has no checksum of its features is refused if their settings differ" {
+  cp -r "$OSSICLE_ROOT/tests/stored/fine-tuning-1" .
+  write_lines feats.conf '# fbank'
+  run -1 resume_stored fine-tuning-1 initial.nnet --feature-config=feats.conf
+  expect_output "it is of a run with another setting of the features"
+}
+
+@test "a run from EESEN's model with recurrent dropout carries on without that" {
+  cp -r "$OSSICLE_ROOT/tests/stored/eesen-dropout-1" .
+  run -0 resume_stored eesen-dropout-1 eesen.txt
+  expect_output "carrying on from" "<RecurrentDropoutFactor>"
+  weights_agree 1e-5 eesen-dropout-1/final.nnet resumed.nnet
+
+  run -1 resume_stored eesen-dropout-1 eesen.txt --checkpoint-dir=fresh
+  expect_output --ignore-eesen-dropout
+}
+
 @test "a model that knows its features and its speakers' variances gives its scores and words" {
   cd "$OSSICLE_ROOT/tests/stored/audio-model-1"
   net-output-extract --apply-log --cmvn-stats=ark:cmvn.ark final.nnet ark:feats.ark \
