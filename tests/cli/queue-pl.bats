@@ -218,6 +218,24 @@ has_queried() { [[ -e queries ]] && (($(wc -l <queries) >= $1)); }
   expect_output "exactly one -pe"
 }
 
+@test "where GPUs count for each slot, a rank's slots share its GPU, if they are sure to lie together" {
+  write_lines hosts 'a 32 all.q'
+  stand_in qconf 'case $* in' '-sc) echo "gpu g ${TYPE:-INT} <= YES YES 0 0" ;;' \
+    '*) echo "allocation_rule ${RULE:-\$pe_slots}" ;;' 'esac'
+  utils/queue.pl --num-threads 3 --gpu 1 a.log true
+  expect_submitted "-cwd -pe smp 3 -l gpu=0.333333"
+  RULE=16 utils/queue.pl --num-ranks 8 --num-threads 4 --gpu 1 a.log true
+  expect_submitted "-cwd -pe mpi 32 -l gpu=0.25"
+  RULE='$fill_up' utils/queue.pl --num-ranks 8 --num-threads 4 --gpu 1 a.log true
+  expect_submitted "-cwd -pe mpi 8 -l gpu=1"
+  TYPE=RSMAP utils/queue.pl --num-threads 4 --gpu 1 a.log true
+  expect_submitted "-cwd -l gpu=1"
+  write_lines conf/queue.conf 'command qsub' 'option num_threads=* -pe smp $0' 'option num_threads=1' \
+    'option gpu=* -l gpu=$0' 'option gpu=1 -l gpu=1'
+  utils/queue.pl --num-threads 4 --gpu 1 a.log true
+  expect_submitted "-l gpu=1"
+}
+
 @test "GPUs that count for a job or a host are asked for as the ranks will lie, or refused" {
   local site counting rule gpus
   write_lines hosts 'a 32 all.q'

@@ -16,6 +16,11 @@ load cluster
   job_output a.log | sort | expect_lines - {0..7}
 }
 
+@test "a job with a GPU has a slot for each thread" {
+  timeout 200 utils/queue.pl --num-threads 4 --gpu 1 a.log echo '$NSLOTS'
+  job_output a.log | expect_lines - 4
+}
+
 @test "ranks on CPUs have a slot for each thread" {
   utils/queue.pl --num-ranks 2 --num-threads 3 --mem 1M a.log echo '$PMIX_RANK' '$NSLOTS'
   job_output a.log | sort | expect_lines - "0 6" "1 6"

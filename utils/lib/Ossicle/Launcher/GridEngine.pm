@@ -42,19 +42,20 @@ sub _resources {
     return map { /^([^=]*)=?(.*)/s } map { split /,/ } @lists;
 }
 
-# How the site counts the resources of its gpu line: for each "slot", "job" or "host", or not.
+# How the site counts the resources of its gpu line: for each "slot", "job" or "host", or not. The
+# second value is their type.
 sub _gpu_counting {
     my ($self, $gpus) = @_;
     my %asked = _resources($self->{config}->words(gpu => $gpus));
     my ($succeeded, $table) = output_of(qw(qconf -sc));
-    return 'slot' if !$succeeded;
+    return ('slot', '') if !$succeeded;
     for my $row (split /\n/, $table) {
-        my ($name, $shortcut, undef, undef, undef, $consumable) = split ' ', $row;
+        my ($name, $shortcut, $type, undef, undef, $consumable) = split ' ', $row;
         next if ($consumable // 'NO') eq 'NO';
         next if none { ($asked{$_} // '') eq $gpus } $name, $shortcut;
-        return $consumable eq 'YES' ? 'slot' : lc $consumable;
+        return ($consumable eq 'YES' ? 'slot' : lc $consumable, $type);
     }
-    return '';
+    return ('', '');
 }
 
 sub _environments {
@@ -68,13 +69,31 @@ sub _allocation_rule {
     return $text =~ /^allocation_rule\s+(\S+)/m ? $1 : 'unknown';
 }
 
+sub _environment_for {
+    my ($self, $key, $slots) = @_;
+    my @words = $self->{config}->words($key => $slots);
+    my ($environment) = map { $words[ $_ + 1 ] } grep { $words[$_] eq '-pe' } 0 .. $#words - 1;
+    return $environment;
+}
+
+# Whether each of a rank's slots can ask for a share of its GPUs. The gpu line must pass a fraction
+# on, and no rank's slots may lie on two hosts.
+sub _can_share {
+    my ($self, $gpus, $ranks, $threads) = @_;
+    my $line = $self->{config}->rule(gpu => $gpus);
+    return 0 if $line->{value} ne '*' || $line->{text} =~ /\$0.*\$0|\$\(|-pe\b/;
+    my $environment =
+      $self->_environment_for($ranks > 1 ? 'num_ranks' : 'num_threads', $ranks * $threads)
+      // return 0;
+    my $rule = _allocation_rule($environment);
+    return $rule eq '$pe_slots' || ($rule =~ /^[1-9][0-9]*\z/ && $rule % $threads == 0);
+}
+
 # For how many ranks a request must ask, where it is not multiplied by the slots. One that counts
 # for the job is granted on the first host alone, and one that counts for a host on each.
 sub _ranks_in_request {
     my ($self, $counting, $ranks, $threads) = @_;
-    my @words = $self->{config}->words(num_ranks => $ranks * $threads);
-    my ($environment) = map { $words[ $_ + 1 ] } grep { $words[$_] eq '-pe' } 0 .. $#words - 1;
-    return $ranks if !defined $environment;
+    my $environment = $self->_environment_for(num_ranks => $ranks * $threads) // return $ranks;
 
     my $rule = _allocation_rule($environment);
     return $ranks if $rule eq '$pe_slots';
@@ -98,12 +117,21 @@ sub plan {
     my $ranks  = delete $options{num_ranks} // 1;
     my $slots  = delete $options{num_threads};
 
-    my $counting = $options{gpu} && $ranks * $slots > 1 ? $self->_gpu_counting($options{gpu}) : '';
+    my ($counting, $type) =
+      $options{gpu} && $ranks * $slots > 1 ? $self->_gpu_counting($options{gpu}) : ('', '');
     $options{gpu} *= $self->_ranks_in_request($counting, $ranks, $slots)
       if $ranks > 1 && $counting =~ /^(?:job|host)\z/;
     if ($counting eq 'slot' && $slots > 1) {
-        inform("Grid Engine counts GPUs for each slot, so a rank of $slots threads asks for one.");
-        $slots = 1;
+        if ($type =~ /^(?:INT|DOUBLE)\z/ && $self->_can_share($options{gpu}, $ranks, $slots)) {
+
+            # Rounded down, so that the shares of all of a host's GPUs fit it.
+            $options{gpu} = int(1e6 * $options{gpu} / $slots) / 1e6;
+        }
+        else {
+            inform( "this site counts GPUs for each slot, so a rank of $slots threads asks for one "
+                  . 'slot. docs/jobs.md says when it can reserve more.');
+            $slots = 1;
+        }
     }
 
     # A job has one parallel environment, so that of the ranks holds their threads too.
