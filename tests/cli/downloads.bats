@@ -93,8 +93,9 @@ begun() {
   run -1 an4 cut.tgz --checksum "$sum"
   expect_output "not a whole archive" --corpus
   run -1 an4 wav.tgz
-  expect_output "the sum of its content is $sum"
-  [ -z "$(ls -A got)" ]
+  expect_output "the sum of its content is $sum" "--corpus $(realpath got)/an4.unverified"
+  [ "$(ls -A got)" = an4.unverified ]
+  diff -r an4 got/an4.unverified
   an4 wav.tgz --checksum "$sum"
   diff -r an4 got/an4
   an4 gone.tgz

@@ -38,7 +38,10 @@ unpack_and_check() {
   fi
   read -r sum _ < <(print_content | sha256sum)
   [[ $sum != "$checksum" ]] || return 0
-  warn "this AN4 is damaged or has been changed: the sum of its content is $sum, not $checksum."
+  # The host may have revised the corpus, and fetching it again would bring the same.
+  mv --no-target-directory --backup=numbered "$draft" "$corpus.unverified"
+  warn "this AN4 is not the one of RESULTS: the sum of its content is $sum, not $checksum. It is kept." \
+    "If you trust it, give the recipe --corpus $corpus.unverified"
   return 1
 }
 
