@@ -42,7 +42,7 @@ time_epochs() {
   rm -rf exp
   quietly steps/prepare_ctc.sh --topology-config "conf/topology$size.conf" data/{lang,train,dev} exp
   quietly taskset --cpu-list "$2" steps/train_ctc_parallel.sh --num-ranks "$1" \
-    --max-iters "$epochs" --train-config "conf/train$size.conf" data/train data/dev exp
+    --max-iters "$epochs" --allow-untrained true --train-config "conf/train$size.conf" data/{train,dev} exp
   grep -oP '"seconds":\K[0-9.]+' exp/metrics.jsonl | tail -n "+$((warm_up + 1))"
 }
 

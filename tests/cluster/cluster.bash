@@ -34,7 +34,8 @@ make_experiment() {
   gzip <train.labels | tee exp/labels.cv.gz >exp/labels.tr.gz
   net-topology --input-dim=4 --output-dim=4 --num-layers=1 --cell-dim=4 >exp/nnet.proto
   net-initialize exp/nnet.proto init.nnet
-  write_lines train.conf --opt-algorithm=AdamW --learn-rate=0.01 --num-sequence=3 --num-epochs="$1"
+  write_lines train.conf --opt-algorithm=AdamW --learn-rate=0.01 --num-sequence=3 --num-epochs="$1" \
+    --allow-untrained
 }
 
 # train_step EXP-DIR [OPTION...]
