@@ -13,7 +13,8 @@ run moves to EXP-DIR/previous.N, and training starts afresh.
   --seed N              of the initial weights, batches and augmentation (default: 777)
   --init-model FILE     start from this model, and not from nnet.proto
   --fine-tune FILE      the same, with the units changed to those of EXP-DIR/units.txt
-  --num-gpus N          train on N GPUs, with a rank on each (default: 0, the CPU)
+  --num-gpus N          train on N GPUs, with a rank on each; 0 is the CPU (default: 0, or one for
+                        each rank if --cmd asks for a GPU)
   --num-ranks N         train in N ranks on CPUs (default: 1)
   --num-threads N       of each rank (default: 1, or auto on GPUs). auto divides this machine's
                         cores among the ranks under run.pl; under a scheduler it is 1, or 4 on GPUs
@@ -35,7 +36,7 @@ seed=777
 init_model=
 fine_tune=
 num_threads=
-num_gpus=0
+num_gpus=
 num_ranks=1
 cmd=utils/run.pl
 feats_tmpdir=
@@ -67,13 +68,12 @@ train=$1 valid=$2 dir=$3
 
 gpus_per_rank=0 use_gpu=no
 require_count --num-ranks "$num_ranks"
-if [[ $num_gpus != 0 ]]; then
+[[ ! $cmd =~ gpu[\ =:][1-9] ]] || : "${num_gpus:=$num_ranks}"
+if [[ ${num_gpus:-0} != 0 ]]; then
   require_count --num-gpus "$num_gpus"
   ((num_ranks == 1 || num_ranks == num_gpus)) ||
     die "--num-gpus $num_gpus puts one rank on each GPU. Leave out --num-ranks $num_ranks."
   num_ranks=$num_gpus gpus_per_rank=1 use_gpu=yes num_threads=${num_threads:-auto}
-elif [[ $cmd =~ gpu[\ =:][1-9] ]]; then
-  warn "--cmd asks for a GPU, but without --num-gpus this trains on the CPU."
 fi
 if [[ $num_threads == auto && $cmd == *run.pl* ]]; then
   cores=$(utils/lib/usable_cores.sh)

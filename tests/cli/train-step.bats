@@ -91,8 +91,11 @@ train() { steps/train_ctc_parallel.sh "$@" data data exp; }
   expect_output "--sync=gradient --sync-period=3 --block-momentum=0 --batch-size=8" \
     "--sync-timeout=9 --precision=bf16" "--num-threads=4 --use-gpu=yes --num-ranks=2"
 
-  run -0 train --cmd "utils/slurm.pl --gpu 1"
-  expect_output "without --num-gpus"
+  train --cmd "utils/slurm.pl --gpu 1"
+  run -0 tail -q -n 1 submitted starts
+  expect_output gpu:1 --use-gpu=yes
+
+  train --cmd "utils/slurm.pl --gpu 1" --num-gpus 0
   run -0 tail -q -n 1 submitted starts
   expect_output --use-gpu=no
   [[ $output != *gpu:* && $output != *--sync* && $output != *--precision* ]]

@@ -6,7 +6,7 @@
 usage+="
   --stage N         start at: 0 the data, 1 the graph, 2 features, 3 training, 4 decoding (default: 0)
   --seed N          of the weights, batches and augmentation (default: 1)
-  --num-gpus N      train on N GPUs (default: 0, the CPU)
+  --num-gpus N      train on N GPUs (default: 0, the CPU, unless cmd.sh's cuda_cmd asks for a GPU)
   --num-ranks N     train in N ranks on CPUs (default: 1)
   --num-threads N   threads of each rank (default: by the cores)
   --nj N            jobs for features and decoding (default: --num-threads, or this machine's cores)
@@ -15,7 +15,7 @@ Grid Engine or under Slurm."
 
 stage=0
 seed=1
-num_gpus=0
+num_gpus=
 num_ranks=1
 num_threads=
 nj=
@@ -34,7 +34,7 @@ _command_line=" ${*//_/-} "
 . utils/lib/stages.sh
 (($# == 0)) || die_with_usage
 check_stage_option
-[[ $num_gpus == 0 ]] || require_count --num-gpus "$num_gpus"
+[[ ${num_gpus:-0} == 0 ]] || require_count --num-gpus "$num_gpus"
 require_count --num-ranks "$num_ranks"
 [[ -z $num_threads ]] || require_count --num-threads "$num_threads"
 require_count --nj "${nj:=${num_threads:-$(utils/lib/usable_cores.sh)}}"
