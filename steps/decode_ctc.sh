@@ -22,7 +22,7 @@ read -ra scales <<<"$acoustic_scales"
 ((${#scales[@]})) || die "--acoustic-scales is empty. Give one or more, such as \"0.8 1.0\"."
 for scale in "${scales[@]}"; do require_number "each of --acoustic-scales" "$scale"; done
 
-begin_decoding "$@"
+begin_decoding false "$@"
 if $gpu_search; then
   [[ $use_gpu == yes ]] || die "--gpu-search true needs --use-gpu yes."
   require_count --max-active "$max_active"

@@ -26,15 +26,22 @@ score_with_conf=false
 . steps/lib/decoding.sh
 # shellcheck source=steps/lib/ctm.sh
 . steps/lib/ctm.sh
+# shellcheck source=utils/lib/lm_checksum.sh
+. utils/lib/lm_checksum.sh
 require_number --acwt "$acwt"
-begin_decoding "$@"
+begin_decoding true "$@"
 
 # What later steps need in order to read the lattices.
 cp "$graph/words.txt" "$dir"
 lexicon_checksum "$graph" >"$dir/lexicon_checksum"
 [[ ! -f $graph/lm_checksum ]] || cat "$graph/lm_checksum" >"$dir/lm_checksum"
 echo "$acwt" >"$dir/acwt"
-output_frame_shift "$data" "$mdl" >"$dir/frame_shift"
+[[ ! -f $graph/G.fst ]] || lm_checksum "$graph/G.fst" >"$dir/grammar_checksum"
+# Lattices need no times, so a shift that cannot be told is left for steps/get_ctm.sh to ask for.
+if (output_frame_shift "$data" "$mdl") >"$work/frame_shift" 2>"$work/doubt"; then
+  cat "$work/doubt" >&2
+  mv "$work/frame_shift" "$dir"
+fi
 
 echo "Decoding $num_utterances utterances of $data into lattices; logs are in $dir/log" >&2
 run_jobs "${resources[@]}" "$JOB=1:$nj" "$dir/log/decode.$JOB.log" "${strictly[@]}" \

@@ -34,6 +34,7 @@ cmd=utils/run.pl
 graph=$1 dev=$2 test=$3 dir=$4
 [[ $num_examples == 0 ]] || require_count --num-examples "$num_examples"
 require_files "$dev/text" "$test/text"
+[[ -e local/score.sh ]] || require_scorable "$test"
 dev_dir=$dir/decode_$(basename "$dev")$suffix
 test_dir=$dir/decode_$(basename "$test")$suffix
 [[ $dev_dir != "$test_dir" ]] || die "the development and test sets need different names."

@@ -33,11 +33,18 @@ find_lattices "$source"
 words=$source/words.txt
 [[ -f $words || ! -d $old_lm ]] || words=$old_lm/words.txt
 require_files "$words"
-if [[ -f $source/lm_checksum && -f $old_lm ]]; then
-  [[ $(lm_checksum "$old_lm") == "$(<"$source/lm_checksum")" ]] ||
+# require_old_lm FILE RECORD: dies if both exist, and the record is of another file.
+require_old_lm() {
+  [[ ! -f $1 || ! -f $2 || $(lm_checksum "$1") == "$(<"$2")" ]] ||
     die "$old_lm is not the language model whose scores are in the lattices of $source. Give that" \
-      "one as OLD-LM. If only the file's layout differs, remove $source/lm_checksum."
+      "one as OLD-LM. If only the file's layout differs, remove $2."
+}
+require_old_lm "$old_lm" "$source/lm_checksum"
+require_old_lm "$old_lm/G.fst" "$source/grammar_checksum"
+if [[ -f $old_lm/lm_checksum && -f $source/lm_checksum ]] && ! cmp -s {"$old_lm","$source"}/lm_checksum; then
+  die "the graph in $old_lm has another language model than the lattices of $source. Give theirs as OLD-LM."
 fi
+choose_scorer true
 
 keep_private "${lattices[@]}"
 open_decode_dir "$dir" "$data" "$old_lm" "$new_lm"
@@ -70,4 +77,5 @@ run_jobs "$JOB=1:$nj" "$dir/log/rescore.$JOB.log" "${job_command[@]}" '&&' \
   die "rescoring failed, so nothing was scored. See $dir/log/rescore.*.log."
 require_all_lattices "$source" "$work"/*.old
 [[ ! -f $new_lm ]] || lm_checksum "$new_lm" >"$dir/lm_checksum"
+[[ ! -d $new_lm ]] || lm_checksum "$new_lm/G.fst" >"$dir/grammar_checksum"
 finish_lattices "$dir"

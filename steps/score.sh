@@ -71,6 +71,7 @@ filtered() {
 }
 
 require_apart "$dir" "$data"
+require_scorable "$data"
 found=("$dir"/lat.*.gz) hypotheses=("$dir"/hyp_*.txt)
 [[ -e ${found[0]} || -e ${hypotheses[0]} ]] ||
   die "$dir has no hyp_SCALE.txt and no lattices. Did decoding finish?"
@@ -78,10 +79,6 @@ keep_private "$data/text" "$dir"/{wer_*,errors.txt,hyp_*.txt}
 make_work_dir "$dir" scoring
 mkdir -p "$dir/log"
 rm -f "$dir"/{wer_*,errors.txt}
-[[ ! -f $data/stm ]] ||
-  die "$data/stm is the reference, and scoring against it takes lattices and NIST's sclite. Give the" \
-    "recipe a local/score_sclite.sh, or decode with --skip-scoring true and give sclite the CTM of" \
-    "steps/get_ctm.sh. To score against $data/text instead, rename the stm."
 require_files "$data/text" "$graph/words.txt"
 [[ ! -e ${found[0]} ]] || sweep_lattices
 filtered "$data/text" >"$work/reference"

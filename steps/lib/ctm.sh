@@ -18,11 +18,43 @@ output_frame_shift() {
     seconds=$(LC_ALL=C awk -v ms="${BASH_REMATCH[1]}" 'BEGIN { print ms / 1000 }')
   else
     seconds=0.01
-    [[ $features != 'features unknown' ]] ||
-      warn "neither $data nor $model gives the features' frame shift, so times assume 10 ms." \
-        "If that is wrong, write the seconds to $data/frame_shift."
+    [[ $features != 'features unknown' ]] || require_usual_frame_shift "$data"
   fi
   LC_ALL=C awk -v seconds="$seconds" -v times="$subsample" 'BEGIN { print seconds * times }'
+}
+
+# some_durations DATA-DIR: prints the seconds of its first utterances, as far as it can tell.
+some_durations() {
+  if [[ -f $1/segments ]]; then
+    read_text "$1/segments" | LC_ALL=C awk 'NR <= 20 && $4 > $3 { print $1, $4 - $3 }'
+  elif [[ -f $1/utt2dur ]]; then
+    read_text "$1/utt2dur" | sed -n 1,20p
+  elif [[ -f $1/wav.scp ]]; then
+    read_text "$1/wav.scp" | sed -n 1,20p | wav-to-duration scp,p:- ark,t:- 2>/dev/null || true
+  fi
+}
+
+# require_usual_frame_shift DATA-DIR: dies if the lengths of its audio and of its features show that
+# frames are not 10 ms apart. An utterance's edges may lack a few frames.
+require_usual_frame_shift() {
+  local durations measured=''
+  durations=$(some_durations "$1")
+  [[ -z $durations ]] || measured=$(
+    utils/filter_scp.pl <(echo "$durations") "$1/feats.scp" | feat-to-len scp:- ark,t:- 2>/dev/null |
+      LC_ALL=C awk 'NR == FNR { length_of[$1] = $2; next } { seconds += length_of[$1]; frames += $2; count++ }
+        END {
+          if (!frames) exit
+          slack = 6 * count + 0.02 * frames
+          if ((100 * seconds - frames) ^ 2 <= slack ^ 2) print "usual"
+          else printf "%.3f", seconds / frames
+        }' <(echo "$durations") -
+  ) || true
+  case $measured in
+    usual) ;;
+    '') warn "$1 has no frame_shift, and no audio to measure it by, so times assume 10 ms, as in Kaldi." ;;
+    *) die "the frames of $1 are about $measured s apart, and not the usual 0.01. Write the exact" \
+      "seconds to $1/frame_shift." ;;
+  esac
 }
 
 # recording_ctm DATA-DIR [CTM...]: prints the utterances' CTM lines (default: the standard input)

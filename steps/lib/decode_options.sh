@@ -45,11 +45,12 @@ num_threads=
 cmd=utils/run.pl
 stage=0
 
-# begin_decoding GRAPH-DIR DATA-DIR DECODE-DIR: sets $graph, $data and $dir, the options of the network
-# and of the search, and the jobs' lists.
+# begin_decoding MAKES-LATTICES GRAPH-DIR DATA-DIR DECODE-DIR: sets $graph, $data and $dir, the options
+# of the network and of the search, the jobs' lists and the scorer.
 begin_decoding() {
-  (($# == 3)) || die_with_usage
-  graph=$1 data=$2 dir=$3
+  (($# == 4)) || die_with_usage
+  graph=$2 data=$3 dir=$4
+  choose_scorer "$1"
   model_dir=$(dirname "$dir")
   [[ $mdl == /* ]] || mdl=$model_dir/$mdl
 

@@ -10,8 +10,8 @@
 open_decode_dir() {
   local result results=()
   require_apart "$@"
-  for result in "$1"/{hyp.txt,hyp_*.txt,wer_*,lat.*.gz,no_result,{lm,lexicon}_checksum,ctm,errors.txt} \
-    "$1"/{search.conf,chosen_scale,words.txt,frame_shift,acwt} "$1"/log/{decode,rescore}.*.log \
+  for result in "$1"/{hyp.txt,hyp_*.txt,wer_*,lat.*.gz,no_result,{lm,grammar,lexicon}_checksum,ctm} \
+    "$1"/{errors.txt,search.conf,chosen_scale,words.txt,frame_shift,acwt} "$1"/log/{decode,rescore}.*.log \
     "$1"/{score_*,scoring}/; do # The last are from a recipe's own scoring.
     [[ ! -e $result ]] || results+=("${result%/}")
   done
@@ -104,23 +104,52 @@ print_hypotheses() {
   LC_ALL=C sort -k 1,1 "$work/decoded" "$work/missing"
 }
 
-# score_results GRAPH-DIR [OPTION...]: scores $dir against $data with $scoring_opts, by the recipe's
-# own script if it has one, unless $skip_scoring.
-score_results() {
-  local arguments sclite=local/score_sclite.sh
-  read -ra arguments <<<"$scoring_opts"
-  arguments+=("${@:2}" "$data" "$1" "$dir")
+# require_scorable DATA-DIR: dies if it has an stm that would give other scores than its text does.
+require_scorable() {
+  [[ -f $1/stm ]] || return 0
+  [[ ! -f $1/text || -f $1/glm ]] || ! cmp -s <(stm_transcripts "$1/stm" | LC_ALL=C sort) \
+    <(read_text "$1/text" | LC_ALL=C awk 'NF { $1 = ""; print }' | LC_ALL=C sort) || return 0
+  die "$1/stm is the reference, and scoring against it takes lattices and NIST's sclite. Give the" \
+    "recipe a local/score_sclite.sh, or decode with --skip-scoring true and give sclite the CTM of" \
+    "steps/get_ctm.sh. To score against $1/text instead, run: mv $1/stm $1/stm.unused"
+}
+
+# stm_transcripts STM: prints each segment's words after a space, or "sclite" where they have marks
+# for optional words or alternatives.
+stm_transcripts() {
+  read_text "$1" | LC_ALL=C awk 'NF && !/^;;/ {
+    words = ""
+    for (i = 6 + ($6 ~ /^<.*>$/); i <= NF; i++) words = words " " $i
+    print words ~ /[({]/ ? "sclite" : words
+  }'
+}
+
+# choose_scorer HAS-LATTICES: sets $scorer to the script that is to score $data, which is the recipe's
+# own if it has one, or to nothing. Call it before the work: it dies if that script would refuse.
+choose_scorer() {
+  local sclite=local/score_sclite.sh
   ! ${score_with_conf:-false} || sclite=local/score_sclite_conf.sh
+  scorer=
   if $skip_scoring; then
     return 0
-  elif [[ -f $data/stm && -f $dir/lat.1.gz && (-e $sclite || $sclite == *_conf.sh) ]]; then
+  elif $1 && [[ -f $data/stm && (-e $sclite || $sclite == *_conf.sh) ]]; then
     require_files "$sclite"
-    "$sclite" "${arguments[@]}"
+    scorer=$sclite
   elif [[ -e local/score.sh ]]; then
-    local/score.sh "${arguments[@]}"
+    scorer=local/score.sh
   elif [[ -f $data/text || -f $data/stm ]]; then
-    steps/score.sh "${arguments[@]}"
-  else
+    require_scorable "$data"
+    scorer=steps/score.sh
+  fi
+}
+
+# score_results GRAPH-DIR [OPTION...]: scores $dir against $data, by $scorer with $scoring_opts.
+score_results() {
+  local arguments
+  read -ra arguments <<<"$scoring_opts"
+  if [[ -n $scorer ]]; then
+    "$scorer" "${arguments[@]}" "${@:2}" "$data" "$1" "$dir"
+  elif ! $skip_scoring; then
     warn "there is no $data/text to score against. The words are in $dir/hyp*.txt."
   fi
 }

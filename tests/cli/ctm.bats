@@ -58,3 +58,19 @@ in_step() {
   run -1 in_step output_frame_shift data slow.nnet
   expect_output 'data/frame_shift must hold'
 }
+
+@test "a frame shift that nothing states is checked against the lengths of the audio" {
+  echo '<Softmax> <InputDim> 2 <OutputDim> 2' | net-initialize - plain.nnet
+  { echo 'u [' && printf '1 0\n%.0s' {1..98} && echo ']'; } |
+    copy-feats ark:- ark,scp:data/feats.ark,data/feats.scp
+  ffmpeg -v error -f lavfi -i sine=duration=3 long.wav
+  write_lines data/wav.scp 'u long.wav'
+  run -1 in_step output_frame_shift data plain.nnet
+  expect_output 'about 0.031 s apart' data/frame_shift
+  write_lines data/utt2dur 'u 1.0'
+  run -0 in_step output_frame_shift data plain.nnet
+  [[ $output == 0.01 ]]
+  write_lines data/segments 'u recording 5 6.25'
+  run -1 in_step output_frame_shift data plain.nnet
+  expect_output 'about 0.013 s apart'
+}

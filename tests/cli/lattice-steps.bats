@@ -130,16 +130,44 @@ decode() {
   expect_output 'score_confidences --min-acwt 10'
 }
 
-@test "an stm that nothing reads is refused, and a recipe's old scores are removed" {
+@test "a recipe's old scores are removed" {
   decode
   mkdir exp/lat/{score_9,scoring}
-  touch data/stm exp/lat/{score_9/ctm.sys,scoring/best_wer,score_notes}
-  run -1 decode
-  expect_output 'data/stm is the reference' steps/get_ctm.sh sclite
-  [[ $output != *%WER* && $(echo exp/lat/scor*) == exp/lat/score_notes ]]
-  steps/get_ctm.sh data lang exp/lat
+  touch exp/lat/{score_9/ctm.sys,scoring/best_wer,score_notes}
+  decode
+  [[ $(echo exp/lat/scor*) == exp/lat/score_notes ]]
+}
+
+@test "an stm that says what the text does is scored, and any other is refused before the work" {
+  local stm=(';; a note' 'r 1 s 0 1 <o,f0,male> b b a' 'r 1 s 1 2 a  b' 'r 1 s 2 3 long') change
+  write_lines data/stm "${stm[@]}"
+  run -0 decode
+  expect_output '%WER 0.00 [ 0 / 6,'
+  for change in 's/long/a/' 's/long/(long)/' '1a r 1 s 3 4 ignore_time_segment_in_scoring'; do
+    printf '%s\n' "${stm[@]}" | sed "$change" >data/stm
+    run -1 decode
+    expect_output 'data/stm is the reference' steps/get_ctm.sh sclite 'mv data/stm data/stm.unused'
+  done
+  write_lines data/stm "${stm[@]}"
+  touch data/glm
+  run -1 steps/score.sh data graph exp/lat
   run -1 steps/decode_ctc.sh --nj 1 graph data exp/decode
   expect_output 'data/stm is the reference'
+  run -1 steps/lmrescore.sh lm.arpa lm.arpa data exp/{lat,rescored}
+  expect_output 'data/stm is the reference'
+  [[ -f exp/lat/wer_10 && ! -e exp/decode && ! -e exp/rescored ]]
+  decode --skip-scoring true
+}
+
+@test "frames that are plainly not 10 ms apart are decoded, but get no times until their shift is given" {
+  rm data/frame_shift
+  write_lines data/utt2dur 'u1 0.3' 'u2 0.4' 'u3 0.9'
+  decode
+  run -1 steps/get_ctm.sh data lang exp/lat
+  expect_output 'about 0.100 s apart' data/frame_shift
+  echo 0.1 >data/frame_shift
+  steps/get_ctm.sh data lang exp/lat
+  tail -n 1 exp/lat/ctm | expect_lines - 'u3 1 0.20 0.60 long 1.00'
 }
 
 @test "get_ctm.sh refuses a lang directory that spells the same words otherwise" {
@@ -197,6 +225,15 @@ decode() {
   done
   expect_close 0.001 direct.costs rescored.costs
   expect_close 0.001 direct.costs by_fst.costs
+
+  # A grammar is known if it made the lattices, or lay beside their graph as in EESEN.
+  run -1 steps/lmrescore.sh lang_{small.arpa,big.arpa.gz} data exp/{by_fst,wrong}
+  expect_output 'lang_small.arpa is not the language model'
+  cp graph/TLG.fst lang_small.arpa
+  steps/decode_ctc_lat.sh "${wide[@]}" lang_small.arpa data exp/eesen
+  steps/lmrescore.sh --skip-scoring true lang_{small.arpa,big.arpa.gz} data exp/{eesen,right}
+  run -1 steps/lmrescore.sh lang_{big.arpa.gz,small.arpa} data exp/{eesen,wrong}
+  expect_output 'lang_big.arpa.gz is not the language model'
 
   run -1 steps/lmrescore.sh small.arpa big.arpa.gz data exp/lat exp/../exp/lat
   [[ -f exp/lat/lat.1.gz ]]
