@@ -262,3 +262,18 @@ expect_subset() {
   run -1 utils/exclude_data.sh test none test
   expect_output "none is left"
 }
+
+@test "a resampled copy is known by its words, name and length, unless it is a prompt that several read" {
+  load audio
+  for name in all/{copy,longer,same-rate,ann/prompt,bob/prompt}; do make_wav "$name.wav" 1; done
+  for name in copy prompt; do make_wav "test/$name.wav" 1 8000; done
+  make_wav test/longer.wav 1.5 8000
+  make_wav test/same-rate.wav 1.05
+  for dir in all test; do
+    find "$dir" -name '*.wav' | sort | awk '{ id = $1; gsub("/", "-", id); print id, $1 }' >"$dir/wav.scp"
+    awk '{ print $1, $1 }' "$dir/wav.scp" >"$dir/utt2spk"
+    awk '{ print $1, "words" }' "$dir/wav.scp" >"$dir/text"
+  done
+  utils/exclude_data.sh all train test
+  expect_ids train/text all-{ann-prompt,bob-prompt,longer,same-rate}.wav
+}

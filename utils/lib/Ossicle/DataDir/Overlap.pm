@@ -10,6 +10,7 @@ use warnings;
 use Cwd               qw(abs_path);
 use Digest::MD5       qw(md5);
 use Exporter          qw(import);
+use File::Basename    qw(basename);
 use File::Temp        ();
 use List::Util        qw(any uniq);
 use Ossicle::Files    qw(write_files checksum);
@@ -18,7 +19,9 @@ use Ossicle::Table    qw(fields);
 
 our @EXPORT_OK = qw(overlapping);
 
-my $ENDLESS = 9**9**9;
+my $ENDLESS      = 9**9**9;
+my $EXTENSION    = qr/[.][[:alpha:]]\w*\z/;
+my $MOST_PADDING = 0.1;                       # The seconds that a lossy codec adds.
 
 # A corrected transcript makes two of one recording. With more, the file is only a placeholder.
 my $MOST_TRANSCRIPTS = 2;
@@ -116,18 +119,38 @@ sub _converted_copies {
 
     my $keys = sub {
         my ($clip) = @_;
-        my $stem   = -f $clip->{audio} && abs_path($clip->{audio}) =~ s{[.][[:alpha:]]\w*\z}{}r;
+        my $stem   = -f $clip->{audio} && abs_path($clip->{audio}) =~ s/$EXTENSION//r;
         my $part   = join ' ', $clip->{start}, $clip->{channel} // ();
         return map { "$clip->{text}\n$_" } $clip->{digest} // (), $stem ? "$stem $part" : ();
     };
     my %is_original = map { $_ => 1 } map { $keys->($_) } @originals;
-    return grep {
+    my @copies      = grep {
         any { $is_original{$_} }
           $keys->($_)
     } @suspects;
+    return uniq @copies, _lossy_copies(\@suspects, \@originals);
 }
 
-# Gives a digest to each clip that can be read. The feature step reports the others.
+# Clips with a held-out one's words, file name and length, in another format or at another rate. If
+# several have those words and that name, it is the name of a prompt that they all read.
+sub _lossy_copies {
+    my ($suspects, $originals) = @_;
+    my (%suspects_called, @copies);
+    push @{ $suspects_called{ _name($_) } }, $_ for grep { $_->{format} } @{$suspects};
+    for my $original (grep { $_->{format} } @{$originals}) {
+        my ($clip, @others) = @{ $suspects_called{ _name($original) } // next };
+        next if @others || $clip->{format} eq $original->{format};
+        push @copies, $clip if abs($clip->{seconds} - $original->{seconds}) <= $MOST_PADDING;
+    }
+    return @copies;
+}
+
+sub _name {
+    my ($clip) = @_;
+    return join "\n", $clip->{text}, $clip->{start}, basename($clip->{audio}) =~ s/$EXTENSION//r;
+}
+
+# Gives a digest, a format and its seconds to each clip that can be read. The feature step reports the others.
 sub _digest_samples {
     my @clips = @_;
     @clips = sort { $a->{audio} cmp $b->{audio} } @clips;
@@ -146,7 +169,10 @@ sub _digest_samples {
     while (defined(my $key = <$pipe>)) {
         read($pipe, my $header, 8) == 8 or last;
         read $pipe, my $wave, unpack 'x4 V', $header;
-        $clips[$key]{digest} = md5($wave);
+        my ($rate, $bytes_per_second) = unpack 'x16 V V', $wave;
+        my ($extension) = $clips[$key]{audio} =~ /($EXTENSION)/;
+        @{ $clips[$key] }{qw(digest format seconds)} =
+          (md5($wave), $rate . lc($extension // ''), length($wave) / $bytes_per_second);
     }
     close $pipe;
     return;
