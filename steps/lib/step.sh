@@ -73,4 +73,5 @@ require_number() {
 # require_few_skipped COUNT TOTAL WHAT: dies if too many utterances were left out to be chance.
 require_few_skipped() {
   (($1 < 10 || $1 * 20 <= $2)) || die "$1 of $2 utterances, which is more than 5%, $3"
+  (($1 < 4 || $1 * 2 <= $2)) || die "$1 of $2 utterances, which is more than half, $3"
 }

@@ -148,7 +148,10 @@ expect_no_results() {
 }
 
 @test "a set that mostly lacks features gets no error rate" {
-  printf 'v%s a\n' {10..19} >>data/text
+  printf 'v%s a\n' {10..13} >>data/text
+  run -1 decode --nj 1
+  expect_output '4 of 7 utterances, which is more than half'
+  printf 'v%s a\n' {14..19} >>data/text
   run -1 decode --nj 1
   expect_output '10 of 13 utterances, which is more than 5%'
   expect_no_results
