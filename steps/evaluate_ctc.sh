@@ -5,8 +5,9 @@ set -euo pipefail
 usage="Usage: steps/evaluate_ctc.sh [OPTION...] GRAPH-DIR DEV-DATA TEST-DATA EXP-DIR
 Decodes DEV-DATA at several acoustic scales, then TEST-DATA at the best of them alone, and prints
 the test set's %WER line last. Of scales that tie, it takes the middle one, and while that is at an
-end of the list, the list grows. It leaves the chosen settings beside the model, where transcribe
-finds those of its graph, and writes EXP-DIR/report.html. It fails if next to nothing is recognised.
+end of the list, the list grows, as long as that clearly helps. It leaves the chosen settings beside
+the model, where transcribe finds those of its graph, and writes EXP-DIR/report.html. It fails if
+next to nothing is recognised.
   --acoustic-scales LIST   the scales to try first (default: \"0.6 0.8 1.0 1.2 1.5 2.0\")
   --decode-config FILE     options for steps/decode_ctc.sh, as a shell file
   --cer BOOL               count characters, as for Chinese, and print %CER (default: false)
@@ -60,13 +61,25 @@ scales_beyond() {
   }'
 }
 
-# choose_scale: sets $scale to the best on the development set.
+# is_clearly_better SCALE OTHER: whether its lead on the development set is at least the standard
+# error of the other's count of errors.
+is_clearly_better() {
+  LC_ALL=C awk '$1 ~ /^%[WC]ER$/ { errors[n++] = $4 }
+    END { exit !(errors[0] < errors[1] && errors[1] - errors[0] >= sqrt(errors[1])) }' \
+    "$dev_dir/wer_$1" "$dev_dir/wer_$2"
+}
+
+# choose_scale: sets $scale to the best on the development set. Far out, the errors hardly change
+# with the scale, so one from beyond the list must win by more than chance.
 choose_scale() {
-  local scales more=() sorted
+  local scales more=() sorted best
   read -ra scales <<<"$acoustic_scales"
+  scale=
   while true; do
     decode "${scales[*]}" "$dev" "$dev_dir"
-    scale=$(best_setting "$dev_dir"/wer_*)
+    best=$(best_setting "$dev_dir"/wer_*)
+    [[ -z $scale ]] || is_clearly_better "$best" "$scale" || break
+    scale=$best
     mapfile -t sorted < <(printf '%s\n' "${scales[@]}" | LC_ALL=C sort -gu)
     case $scale in
       "${sorted[0]}") read -ra more <<<"$(scales_beyond "$scale" 0.8)" ;;

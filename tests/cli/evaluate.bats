@@ -40,6 +40,17 @@ evaluate() { steps/evaluate_ctc.sh "$@" dev test exp; }
   expect_output 'so 0.64 0.512 0.41 are tried too' '%WER 0.00 [ 0 / 4,'
 }
 
+@test "a scale from beyond the list is not chosen for a gain that may be chance" {
+  # Of five errors, the scales above 2.77 mend only two, and the square root of five is more.
+  { spell u1 A-B 0 -1 && spell u2 B-A 0 -0.5; } | store_features
+  write_lines dev/text 'u1 a b long long long' 'u2 b a'
+  run -0 evaluate --acoustic-scales '1 2' graph
+  grep -q ' 5 / 7,' exp/decode_dev/wer_2
+  grep -q ' 3 / 7,' exp/decode_dev/wer_3.91
+  expect_lines exp/decode_dev/chosen_scale 2
+  [[ $(grep -c 'are tried too' <<<"$output") == 1 && -f exp/decode_test/wer_2 ]]
+}
+
 @test "of scales that tie the middle one is chosen, by the scoring too" {
   { spell u1 A-B && spell u2 B-A; } | store_features
   run -0 evaluate --acoustic-scales '10 0.8 2' graph
