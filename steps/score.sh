@@ -66,7 +66,7 @@ filtered() {
   if [[ -x local/wer_output_filter ]]; then
     read_text "$1" | local/wer_output_filter
   else
-    read_text "$1"
+    cat "$1"
   fi
 }
 
@@ -81,7 +81,7 @@ mkdir -p "$dir/log"
 rm -f "$dir"/{wer_*,errors.txt}
 require_files "$data/text" "$graph/words.txt"
 [[ ! -e ${found[0]} ]] || sweep_lattices
-filtered "$data/text" >"$work/reference"
+filtered "$data/text" | read_text >"$work/reference"
 options=("--cer=$cer")
 [[ ! -f $data/text.conf ]] || options+=("--config=$data/text.conf")
 
@@ -92,7 +92,12 @@ for hypothesis in "$dir"/hyp_*.txt; do
     die "cannot score $hypothesis against $data/text, so no error rate was written."
 done
 best=$(best_setting "$work"/wer_*)
-[[ ! -f $data/utt2spk ]] || options+=("--utt2spk=ark:$data/utt2spk")
+if [[ -f $data/utt2spk ]]; then
+  # An utterance that lacks a speaker is its own.
+  read_text "$data/utt2spk" | LC_ALL=C awk 'NF && !known[$1]++ { print $1, FILENAME == "-" ? $2 : $1 }' \
+    - "$work/reference" >"$work/utt2spk"
+  options+=("--utt2spk=ark:$work/utt2spk")
+fi
 filtered "$dir/hyp_$best.txt" | compute-wer "${options[@]}" "--report=$dir/errors.txt" \
   "ark:$work/reference" ark:- &>"$dir/log/errors.log" ||
   die "cannot write $dir/errors.txt. See $dir/log/errors.log."
