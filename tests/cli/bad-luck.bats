@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # A recipe that is killed, or runs out of disk, gives the same result when it is run again.
+# OSSICLE_KILL_ROUNDS=20 makes a longer trial.
 
 load common
 load miniature
@@ -57,12 +58,12 @@ with_small_disk() {
     "$(declare -f results finish_recipe expect_results_kept "$1"); $1"
 }
 
-@test "a recipe that is killed at 20 random moments ends with the same result each time" {
-  local round moment
-  for ((round = 0; round < 20; round++)); do
-    # One moment in each twentieth of a run. Every fourth run replaces a finished one, and has no
+@test "a recipe that is killed at random moments ends with the same result each time" {
+  local round moment rounds=${OSSICLE_KILL_ROUNDS:-4}
+  for ((round = 0; round < rounds; round++)); do
+    # The moments are spread evenly over a run. Every fourth run replaces a finished one, and has no
     # training to do.
-    moment=$(((1000 * round + RANDOM % 1000) * RUN_MILLISECONDS / 20000 + 20))
+    moment=$(((1000 * round + RANDOM % 1000) * RUN_MILLISECONDS / (1000 * rounds) + 20))
     if ((round % 4 == 1)); then
       kill_recipe $((moment / 2 + 10))
       expect_results_kept

@@ -264,7 +264,7 @@ expect_words_on_clips() {
     "<AffineTransform> <InputDim> 32 <OutputDim> $columns" \
     "<Softmax> <InputDim> $columns <OutputDim> $columns"
   net-initialize proto start.nnet
-  train-ctc --feature-config=conf/fbank.conf --cmvn=utterance --subsample=3 \
+  train-ctc --feature-config=conf/fbank.conf --cmvn=utterance --norm-vars=false --subsample=3 \
     --{left,right}-context="$context" --opt-algorithm=AdamW --learn-rate=0.01 --num-epochs=40 --num-sequence=2 \
     ark:train/feats.ark ark:train/labels start.nnet exp/final.nnet 2>train/log
 
