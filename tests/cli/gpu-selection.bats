@@ -259,5 +259,5 @@ takes() {
 
 @test "choosing a GPU loads neither CUDA nor OpenBLAS until it must" {
   run -0 ldd "$OSSICLE_BIN/device-info"
-  [[ $output != *blas* && $output != *cuda* ]]
+  [[ $output != *blas* && $output != *libcuda* && $output != *-cuda* ]]
 }

@@ -1,6 +1,7 @@
 #include <fstream>
 #include <iostream>
 
+#include "base/file-guard.h"
 #include "base/tool.h"
 #include "fuzz/target.h"
 
@@ -17,6 +18,7 @@ int Main(int argc, char** argv) {
   return Tool(kDoc).Run(argc, argv, [](const Arguments& args) {
     const Target target = FindTarget(args[0]);
     for (size_t i = 1; i < args.size(); ++i) {
+      const FileGuard guard;  // Each file is a run of its own, over the same scratch files.
       const std::ifstream file(args[i], std::ios::binary);
       if (!file) throw Error("cannot read {}.", args[i]);
       std::ostringstream bytes;
