@@ -13,7 +13,7 @@ ossicle_library(feat
     frame-plan.cc
     # From frames to a network's input
     augment.cc band-levels.cc cmvn.cc deltas.cc frames.cc pause-filter.cc pauses.cc pipeline.cc
-    splice-locator.cc steady-sound.cc
+    music-detector.cc splice-locator.cc steady-sound.cc
   USES ossicle_io
   HIDES PkgConfig::sndfile PkgConfig::mpg123 PkgConfig::soxr PkgConfig::feat_highway)
 

@@ -5,11 +5,13 @@
 #include <filesystem>
 #include <numeric>
 #include <optional>
+#include <ranges>
 
 #include "base/text.h"
 #include "feat/band-levels.h"
 #include "feat/feature-config.h"
 #include "feat/frame-plan.h"
+#include "feat/music-detector.h"
 #include "feat/splice-locator.h"
 #include "feat/steady-sound.h"
 #include "io/specifier.h"
@@ -105,6 +107,20 @@ int CountAudible(const Matrix& levels, FrameRange range, std::span<const float> 
   return count;
 }
 
+/// The frame near `guess` after which, going in `direction`, the levels change most.
+int FrameBeforeChange(const Matrix& levels, int guess, int direction) {
+  const auto inside = [&](int frame) { return std::clamp(frame, 0, levels.rows() - 1); };
+  return inside(std::ranges::max(std::views::iota(guess - 3 * MusicDetector::kStride,
+                                                  guess + 3 * MusicDetector::kStride + 1),
+                                 {},
+                                 [&](int frame) {
+                                   return LevelDistance(
+                                       levels.Row(inside(frame)),
+                                       levels.Row(inside(frame + direction * kOverlapping)));
+                                 }) -
+                direction);
+}
+
 /// Steady sounds with nothing but clicks between them.
 struct Pause {
   FrameRange first;
@@ -117,6 +133,7 @@ class PauseDetector::Rules {
  public:
   explicit Rules(const FeatureOptions& options)
       : band_levels_(options),
+        music_(options),
         splices_(FramePlan(options).window, options.FrameShift()),
         frames_per_second_(options.sample_frequency / options.FrameShift()) {}
 
@@ -129,6 +146,7 @@ class PauseDetector::Rules {
  private:
   std::vector<FrameRange> DigitalSilences(const Matrix& features) const;
   std::vector<FrameRange> SteadyPauses(const Matrix& levels) const;
+  std::vector<FrameRange> Music(const Matrix& features, const Matrix& levels) const;
   std::vector<Pause> JoinAcrossClicks(const Matrix& levels,
                                       std::span<const FrameRange> sounds) const;
   FrameRange PartToCut(const Matrix& levels, const Pause& pause,
@@ -139,6 +157,7 @@ class PauseDetector::Rules {
   FrameRange Insertion(std::optional<double> onset, std::optional<double> offset, int frames) const;
 
   BandLevels band_levels_;
+  MusicDetector music_;
   SpliceLocator splices_;
   double frames_per_second_;
 };
@@ -157,6 +176,7 @@ std::vector<int> PauseDetector::Rules::SpeechFrames(const Matrix& features) cons
     Remove(SteadyPauses(SelectFrames(levels, frames)), &frames);
     if (frames.size() == before) break;
   }
+  Remove(Music(SelectFrames(features, frames), SelectFrames(levels, frames)), &frames);
   if (std::ssize(frames) < std::min(features.rows(), Frames(kShortestWord))) frames.clear();
   return frames;
 }
@@ -195,6 +215,25 @@ std::vector<FrameRange> PauseDetector::Rules::SteadyPauses(const Matrix& levels)
       continue;  // It may be a drawn-out vowel or hiss.
     }
     cuts.push_back(PartToCut(levels, pause, changing));
+  }
+  return cuts;
+}
+
+std::vector<FrameRange> PauseDetector::Rules::Music(const Matrix& features,
+                                                    const Matrix& levels) const {
+  std::vector<FrameRange> cuts;
+  for (const FrameRange& music : music_.Find(features)) {
+    std::optional<double> onset;
+    std::optional<double> offset;
+    if (music.begin > 0) {
+      const int frame = FrameBeforeChange(levels, music.begin, -1);
+      onset = splices_.Onset(levels, levels.Row(frame), frame);
+    }
+    if (music.end < levels.rows()) {
+      const int frame = FrameBeforeChange(levels, music.end - 1, 1);
+      offset = splices_.Offset(levels, levels.Row(frame), frame);
+    }
+    cuts.push_back(Insertion(onset, offset, levels.rows()));
   }
   return cuts;
 }
@@ -287,7 +326,7 @@ int PauseDetector::Context() const { return rules_ ? rules_->Frames(2 * kNeighbo
 
 void PauseOptions::Register(Options& options) {
   options.Add("skip-pauses", &skip_pauses,
-              "Leave out silence, hiss and hum, in features whose settings are known.");
+              "Leave out silence, hiss, hum and music, in features whose settings are known.");
   options.Add("feature-config", &feature_config,
               "The features' settings. By default they are in a feats.conf beside the scp file.");
 }

@@ -66,12 +66,13 @@ int ChooseCut(const Matrix& log_posteriors, int first, int end, int space) {
 }
 
 Transcriber::Transcriber(Device& device, Model model, const FeatureOptions& features,
-                         std::vector<float> offsets, WordFinder& finder, double window_seconds)
+                         std::vector<float> offsets, PauseDetector pauses, WordFinder& finder,
+                         double window_seconds)
     : cmvn_(model.pipeline.cmvn),
       model_(WithoutCmvn(std::move(model))),
       features_(features),
       computer_(ForStreaming(features)),
-      pauses_(features),
+      pauses_(std::move(pauses)),
       scorer_(device, model_, {}, std::move(offsets)),
       finder_(finder),
       space_(Speller(model_.units, {}).space()),

@@ -21,7 +21,8 @@ class Transcriber {
  public:
   /// `offsets` are as for Scorer. The device and the finder must outlive this.
   Transcriber(Device& device, Model model, const FeatureOptions& features,
-              std::vector<float> offsets, WordFinder& finder, double window_seconds);
+              std::vector<float> offsets, PauseDetector pauses, WordFinder& finder,
+              double window_seconds);
 
   /// Throws a Skip for damaged audio. Silence has no words.
   Transcript Transcribe(const Audio& audio, const std::string& name);

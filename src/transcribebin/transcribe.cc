@@ -40,6 +40,7 @@ struct ProgramOptions {
   std::string output_dir;
   int channel = -1;
   bool each_channel = false;
+  bool skip_pauses = true;
   double window_seconds = 30;
   PriorOptions priors{.counts_name = "", .scale = 0.5F};
   LatticeSearchOptions lattice{
@@ -63,6 +64,7 @@ struct ProgramOptions {
     options.Add("channel", &channel, "The channel to take, from 0. With -1, all are mixed.");
     options.Add("each-channel", &each_channel,
                 "Transcribe each channel apart, as for the two sides of a call.");
+    options.Add("skip-pauses", &skip_pauses, "Leave out silence, hiss, hum and music.");
     options.Add("window-seconds", &window_seconds,
                 "A longer recording is cut at pauses into pieces of at most this length.");
     options.Add("prior-scale", &priors.scale,
@@ -179,7 +181,8 @@ Tally TranscribeAll(ProgramOptions& options, const Arguments& args) {
   options.priors.use_model_counts = !options.graph.empty() && !model.label_counts.empty();
   std::vector<float> offsets = PriorOffsets(options.priors, model);
   const std::unique_ptr<Device> device = SelectDevice(options.device);
-  Transcriber transcriber(*device, std::move(model), features, std::move(offsets), *finder,
+  Transcriber transcriber(*device, std::move(model), features, std::move(offsets),
+                          options.skip_pauses ? PauseDetector(features) : PauseDetector(), *finder,
                           options.window_seconds);
 
   Tally tally;

@@ -8,10 +8,11 @@ use Ossicle::Script qw(run_script fail_with_usage fail);
 use Ossicle::Table  qw(each_record read_map write_files make_folder);
 
 my $usage = <<'END';
-Usage: tests/bench/pad-audio.pl silence|noise|hum SECONDS around|between RATE DATA-DIR NEW-DIR
+Usage: tests/bench/pad-audio.pl silence|noise|hum|WAV SECONDS around|between RATE DATA-DIR NEW-DIR
 Writes a data directory with a sound before and after each sentence, or between the two sentences of
 pairs by one speaker. DATA-DIR/wav.scp must name 16-bit mono WAV files with plain headers. The noise
-is white, at -60 dB of full scale. The hum is 50 Hz and its next two harmonics, at -40 dB.
+is white, at -60 dB of full scale. The hum is 50 Hz and its next two harmonics, at -40 dB. Of a WAV
+file, such as music, each pad is a random excerpt.
 END
 
 my $TURN      = 2 * atan2 0, -1;
@@ -23,6 +24,12 @@ my %SAMPLE_AT = (
         return 400 * (sin($phase) + sin(2 * $phase) / 2 + sin(3 * $phase) / 3);
     },
 );
+
+sub synthesize {
+    my ($kind, $seconds, $rate) = @_;
+    return pack 's<*',
+      map { sprintf '%.0f', $SAMPLE_AT{$kind}->($_ / $rate) } 1 .. $seconds * $rate;
+}
 
 sub read_samples {
     my ($path) = @_;
@@ -45,7 +52,7 @@ sub write_wav {
 }
 
 run_script $usage, sub {
-    fail_with_usage() if @ARGV != 6 || !$SAMPLE_AT{ $ARGV[0] };
+    fail_with_usage() if @ARGV != 6;
     my ($kind, $seconds, $where, $rate, $data, $new) = @ARGV;
     my $path_of    = read_map("$data/wav.scp", 'id path');
     my $speaker_of = read_map("$data/utt2spk", 'id speaker');
@@ -54,9 +61,9 @@ run_script $usage, sub {
 
     # Each pad is another part of one sound.
     srand 1;
-    my $sound = pack 's<*',
-      map { sprintf '%.0f', $SAMPLE_AT{$kind}->($_ / $rate) } 1 .. ($seconds + 1) * $rate;
-    my $pad = sub { substr $sound, 2 * int rand $rate, 2 * $seconds * $rate };
+    my $sound = $SAMPLE_AT{$kind} ? synthesize($kind, $seconds + 1, $rate) : read_samples($kind);
+    my $size  = 2 * $seconds * $rate;
+    my $pad   = sub { substr $sound, 2 * int(rand(length($sound) - $size) / 2), $size };
 
     make_folder($new);
     my %lines;

@@ -8,9 +8,11 @@ Prints the WER of a recipe's model with silence, noise and hum around and betwee
 a data directory, as the recipe's steps decode it and as transcribe does. Run it in the recipe's
 folder, after run_ctc.sh. It needs ffmpeg.
   --seconds LIST   the pauses' lengths (default: \"0.5 1 3 30\")
+  --sounds LIST    what fills them: a sound of pad-audio.pl, or an audio file (default: \"silence noise hum\")
 Example: ../../tests/bench/silence.sh exp/graph data/test exp/blstm_seed1"
 
 seconds="0.5 1 3 30"
+sounds="silence noise hum"
 # shellcheck source=/dev/null
 [[ ! -f path.sh ]] || . ./path.sh
 # shellcheck source=utils/parse_options.sh
@@ -24,11 +26,13 @@ quietly() { "$@" 2>"$work/log" || { cat "$work/log" >&2 && return 1; }; }
 rate=$(sed -n 's/^--sample-frequency=//p' conf/fbank.conf)
 scale=$(sed -n 's/^--acoustic-scale=//p' "$dir/transcribe.conf")
 
+convert() { ffmpeg -nostdin -v error -y -i "$1" -ac 1 -ar "${rate:=16000}" -bitexact -map_metadata -1 "$2"; }
+
 mkdir "$work"/{plain,exp}
 cp "$data"/{text,utt2spk} "$work/plain"
 cp "$dir/final.nnet" "$work/exp"
 while read -r id path; do
-  ffmpeg -nostdin -v error -i "$path" -bitexact -map_metadata -1 "$work/plain/$id.wav"
+  convert "$path" "$work/plain/$id.wav"
   echo "$id $work/plain/$id.wav"
 done <"$data/wav.scp" >"$work/plain/wav.scp"
 
@@ -36,7 +40,7 @@ done <"$data/wav.scp" >"$work/plain/wav.scp"
 measure() {
   local set=$work/padded decoded=$work/exp/decode
   rm -rf "$set" "$decoded"
-  "$root/tests/bench/pad-audio.pl" "$@" "${rate:-16000}" "$work/plain" "$set"
+  "$root/tests/bench/pad-audio.pl" "$@" "$rate" "$work/plain" "$set"
   utils/utt2spk_to_spk2utt.pl "$set/utt2spk" >"$set/spk2utt"
   quietly steps/make_fbank.sh --nj 1 "$set"
   quietly steps/compute_cmvn_stats.sh "$set"
@@ -52,8 +56,12 @@ read -ra lengths <<<"$seconds"
 printf '| Sound | Where | 0 s |%s\n' "$(printf ' %s s |' "${lengths[@]}")"
 for where in around between; do
   unpadded=$(measure silence 0 "$where")
-  for sound in silence noise hum; do
-    row="| $sound | $where | $unpadded |"
+  for sound in $sounds; do
+    row="| ${sound##*/} | $where | $unpadded |"
+    if [[ -f $sound ]]; then
+      convert "$sound" "$work/sound.wav"
+      sound=$work/sound.wav
+    fi
     for length in "${lengths[@]}"; do row+=" $(measure "$sound" "$length" "$where") |"; done
     echo "$row"
   done

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <array>
 #include <cmath>
 #include <functional>
 #include <limits>
@@ -10,6 +11,7 @@
 #include <numeric>
 #include <random>
 
+#include "feat/feature-config.h"
 #include "feat/feature-stream.h"
 #include "feat/pause-filter.h"
 
@@ -17,9 +19,12 @@ namespace ossicle {
 namespace {
 
 using Samples = std::vector<float>;
+using ::testing::AllOf;
 using ::testing::ElementsAre;
 using ::testing::FieldsAre;
+using ::testing::Ge;
 using ::testing::IsEmpty;
+using ::testing::Le;
 
 constexpr int kRate = 16000;
 constexpr double kTurn = 2 * std::numbers::pi;
@@ -81,21 +86,13 @@ std::vector<int> Range(int begin, int end) {
   return frames;
 }
 
-std::vector<FeatureOptions> KindsOfFeatures() {
-  std::vector<FeatureOptions> kinds(4, FeatureOptions(FeatureKind::kFbank));
-  kinds[1].num_mel_bins = 80;
-  kinds[2].use_energy = true;
-  kinds[3].use_log_fbank = false;
-  kinds.emplace_back(FeatureKind::kSpectrogram);
-  kinds.emplace_back(FeatureKind::kMfcc).use_energy = false;
-  kinds.emplace_back(FeatureKind::kMfcc).htk_compat = true;
-  return kinds;
-}
-
-class PausesTest : public ::testing::TestWithParam<FeatureOptions> {
+class PausesTest : public ::testing::TestWithParam<const char*> {
  protected:
   static std::vector<int> Speech(const Samples& samples) {
-    return PauseDetector(GetParam()).SpeechFrames(Features(GetParam(), samples));
+    std::string config = std::string("# ") + GetParam();
+    std::replace(config.begin() + 2, config.end(), ' ', '\n');
+    const FeatureOptions options = ParseFeatureConfig(config, "the test");
+    return PauseDetector(options).SpeechFrames(Features(options, samples));
   }
 
   static std::vector<Samples> Pads(double seconds) {
@@ -153,7 +150,10 @@ TEST_P(PausesTest, ADrawnOutHissIsKept) {
   EXPECT_EQ(Speech(Sentence() + Noise(0.6, 1500) + Sentence()), Range(0, 398));
 }
 
-INSTANTIATE_TEST_SUITE_P(Kinds, PausesTest, ::testing::ValuesIn(KindsOfFeatures()));
+INSTANTIATE_TEST_SUITE_P(Kinds, PausesTest,
+                         ::testing::Values("fbank", "fbank --num-mel-bins=80", "fbank --use-energy",
+                                           "fbank --use-log-fbank=false", "spectrogram",
+                                           "mfcc --use-energy=false", "mfcc --htk-compat"));
 
 TEST(PauseDetectorTest, FeaturesThatItCannotJudgeAreKept) {
   const FeatureOptions options(FeatureKind::kFbank);
@@ -185,6 +185,41 @@ TEST(PauseFilterTest, AStreamKeepsTheFramesThatTheWholeDoes) {
   EXPECT_EQ(std::vector<int>(filter.speech().places().begin(), filter.speech().places().end()),
             expected);
   EXPECT_EQ(filter.speech().Peek(filter.speech().size()), SelectFrames(features, expected));
+}
+
+/// Plucked chords, four a second, that ring on beneath one another.
+Samples Tune(double seconds) {
+  return Sound(seconds, [](double t) {
+    constexpr std::array kSemitones = {0, 7, 4, 9, 2, 12, 5};
+    double sum = 0;
+    for (int beat = std::max(0, static_cast<int>(4 * t) - 2); beat <= 4 * t; ++beat) {
+      const double age = t - beat / 4.0;
+      const double phase = kTurn * 260 * std::exp2(kSemitones[beat % 7] / 12.0) * age;
+      sum +=
+          std::exp(-5 * age) * (std::sin(phase) + std::sin(1.5 * phase) + std::sin(3 * phase) / 3);
+    }
+    return 1500 * sum;
+  });
+}
+
+TEST(PauseDetectorTest, MusicIsCutUnlessSomeoneSpeaksOverIt) {
+  FeatureOptions options(FeatureKind::kFbank);
+  options.num_mel_bins = 40;
+  const auto speech = [&](const Samples& samples) {
+    return PauseDetector(options).SpeechFrames(Features(options, samples));
+  };
+  const Samples tune = Tune(4);
+  EXPECT_THAT(speech(tune), IsEmpty());
+  const std::vector<int> between = speech(tune + Sentence() + tune);
+  ASSERT_FALSE(between.empty());
+  // The syllables are frames 410 to 560. A note beside the sentence may pass for one of them.
+  EXPECT_THAT(between.front(), AllOf(Ge(400 - 25), Le(410)));
+  EXPECT_THAT(between.back(), AllOf(Ge(560), Le(570 + 25)));
+  EXPECT_EQ(between, Range(between.front(), between.back() + 1));
+
+  Samples soft = tune;
+  for (float& sample : soft) sample /= 4;
+  EXPECT_EQ(speech(Mixed(Syllables(4), soft)), Range(0, 398));
 }
 
 TEST(PauseDetectorTest, OnlyLongPausesDivideSegments) {
