@@ -14,7 +14,7 @@ set(CMAKE_INSTALL_MESSAGE NEVER)
 install(DIRECTORY ${top}/steps ${top}/utils DESTINATION share/ossicle USE_SOURCE_PERMISSIONS)
 install(PROGRAMS ${top}/tools/ossicle.sh DESTINATION bin RENAME ossicle)
 install(DIRECTORY ${top}/docs DESTINATION share/ossicle)
-install(FILES ${top}/README.md ${top}/INSTALL ${top}/LICENSE DESTINATION share/ossicle)
+install(FILES ${top}/README.md ${top}/CHANGELOG.md ${top}/INSTALL ${top}/LICENSE DESTINATION share/ossicle)
 
 # By name, which leaves out all that running a recipe has made.
 file(GLOB recipes CONFIGURE_DEPENDS RELATIVE ${top} ${top}/egs/*/run_ctc.sh)
