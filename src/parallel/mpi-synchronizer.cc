@@ -34,12 +34,14 @@ void Check(int status) {
 }
 
 /// MPI's own waits spin, and take the core from the loader or from a rank that shares it.
-void Await(MPI_Request& request) {
+void Await(MPI_Request& request, const std::function<void()>& while_late = {}) {
+  constexpr double kLateSeconds = 0.5;
   constexpr double kSpinSeconds = 100e-6;
   const Timer timer;
   for (int done = 0; Check(MPI_Test(&request, &done, MPI_STATUS_IGNORE)), done == 0;) {
     const double waited = timer.Seconds();
     if (waited < kSpinSeconds) continue;
+    if (while_late && waited > kLateSeconds) while_late();
     std::this_thread::sleep_for(std::chrono::duration<double>(std::min(waited / 16, 0.01)));
   }
 }
@@ -112,7 +114,9 @@ class MpiSynchronizer final : public Synchronizer {
     uint64_t size = 0;
     MPI_Request request = MPI_REQUEST_NULL;
     Check(MPI_Irecv(&size, 1, MPI_UINT64_T, from, kTag, MPI_COMM_WORLD, &request));
-    Await(request);
+    Await(request, [&] {
+      if (leads()) wait.Describe(fmt::format("{} {}", SilentRanks(from), purpose));
+    });
     std::string bytes(size, '\0');
     InPieces(size, kPieceBytes, [&](size_t offset, int count) {
       Check(
@@ -152,12 +156,25 @@ class MpiSynchronizer final : public Synchronizer {
                   fmt::format("rank {} on {} {}", rank_, HostName(), purpose));
   }
 
+  std::string NameOf(int rank) const {
+    return fmt::format("rank {} on {}", rank, host_names_.c_str() + rank * kNameBytes);
+  }
+
+  /// `first`, and the later ranks that have sent nothing either. One that stops in the middle of a
+  /// sum may hold up only some of the others, and then any of these may be the cause.
+  std::string SilentRanks(int first) const {
+    std::string names = NameOf(first);
+    for (int rank = first + 1; rank < size_; ++rank) {
+      int has_sent = 0;
+      Check(MPI_Iprobe(rank, kTag, MPI_COMM_WORLD, &has_sent, MPI_STATUS_IGNORE));
+      if (has_sent == 0) names += " and " + NameOf(rank);
+    }
+    return names;
+  }
+
   /// The first rank hears from all, and so knows who is missing. The others give it time to say so.
   Watchdog::Wait WaitFor(int other, std::string_view purpose) {
-    const std::string who =
-        other == kAnyRank
-            ? "the other ranks"
-            : fmt::format("rank {} on {}", other, host_names_.c_str() + other * kNameBytes);
+    const std::string who = other == kAnyRank ? "the other ranks" : NameOf(other);
     return {watchdog_, leads() ? timeout_ : 1.5 * timeout_ + 1, fmt::format("{} {}", who, purpose)};
   }
 

@@ -22,6 +22,12 @@ class Watchdog {
     Wait(const Wait&) = delete;
     Wait& operator=(const Wait&) = delete;
 
+    /// Replaces the description, while the time runs on.
+    void Describe(std::string what) const {
+      const std::lock_guard lock(watchdog_.mutex_);
+      watchdog_.what_ = std::move(what);
+    }
+
    private:
     Watchdog& watchdog_;
   };

@@ -163,7 +163,7 @@ expect_each_frame_once() {
     kill -STOP "$(pid_of_rank $rank)"
     # It cannot be named if it stopped in the middle of a sum.
     expect_end failure "--sync-timeout"
-    grep -E "waited [0-9.]+ s for (rank $rank on|the other ranks)" log
+    grep -E "waited [0-9.]+ s for (.*rank $rank on|the other ranks)" log
   done
 }
 
