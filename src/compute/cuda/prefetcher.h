@@ -17,7 +17,8 @@ class Prefetcher {
     Queue::ForEachPiece(source.size_bytes(), [&](size_t offset, size_t size) {
       const std::byte* pinned = queue_.Pin(std::as_bytes(source).subspan(offset, size));
       delivered_.HoldBack(stream_);
-      stream_.Copy(pinned, landing_.data() + offset / sizeof(float), size, cudaMemcpyHostToDevice);
+      auto* target = reinterpret_cast<std::byte*>(landing_.data()) + offset;
+      stream_.Copy(pinned, target, size, cudaMemcpyHostToDevice);
       arrived_.Record(stream_);
       // Waiting here, and not in Deliver, lets the queue's one synchronisation cover both streams.
       arrived_.HoldBack(queue_.stream());
