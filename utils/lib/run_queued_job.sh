@@ -14,13 +14,13 @@ echo "# Running on $HOSTNAME at $(date), as job ${SLURM_JOB_ID:-${JOB_ID-}}"
 signal=none
 # shellcheck disable=SC2317 # The traps call it.
 pass_on() {
-  signal=$1 was_woken=true
+  signal=$1
   kill -"$1" "${job-}" 2>/dev/null
 }
 trap 'pass_on USR1' USR1
 trap 'pass_on USR2' USR2
 # Slurm cancels with CONT and then TERM. A command may exit with 0 on its TERM before ours has come.
-trap 'signal=${signal/none/CONT} was_woken=true' CONT
+trap 'signal=${signal/none/CONT}' CONT
 
 (
   # shellcheck source=/dev/null
@@ -28,12 +28,11 @@ trap 'signal=${signal/none/CONT} was_woken=true' CONT
   exec bash -o pipefail -c -- "$job_command"
 ) </dev/null &
 job=$!
-was_woken=true
-while $was_woken; do
-  was_woken=false
-  wait "$job"
-  status=$?
-done
+# Slurm sends CONT just before its warning, and bash's wait can sleep through the second of two
+# signals, or return early. Between commands, no trap is missed.
+while kill -0 "$job"; do sleep "$((SECONDS < 3 ? 2 : 50))e-2"; done 2>/dev/null
+wait "$job"
+status=$?
 
 echo "$status $SECONDS $signal" >"$marker.tmp" && mv "$marker.tmp" "$marker"
 # Never the command's own status: to Grid Engine, 99 means run again, and 100 means hold.
