@@ -11,12 +11,14 @@ include(cmake/versions.cmake)
 include(cmake/targets.cmake)
 include(cmake/install.cmake)
 
-# One folder is one library or one family of programs, and finds its own dependencies.
+# One folder is one library, and finds its own dependencies. The programs follow the libraries.
 file(GLOB folder_lists CONFIGURE_DEPENDS */CMakeLists.txt)
+list(FILTER folder_lists EXCLUDE REGEX "/programs/CMakeLists.txt$")
 foreach(folder_list IN LISTS folder_lists)
   get_filename_component(folder ${folder_list} DIRECTORY)
   add_subdirectory(${folder})
 endforeach()
+add_subdirectory(programs)
 
 if(OSSICLE_TESTS)
   enable_testing()

@@ -27,15 +27,15 @@ add_executable(train-step EXCLUDE_FROM_ALL bench/train-step.cc)
 target_link_libraries(train-step PRIVATE ossicle_train)
 add_dependencies(test-aids train-step)
 add_executable(mandarin-scores EXCLUDE_FROM_ALL bench/mandarin-scores.cc)
-target_link_libraries(mandarin-scores PRIVATE ossicle_data)
+target_link_libraries(mandarin-scores PRIVATE ossicle_lang)
 
 add_subdirectory(fuzz)
 
 add_subdirectory(cudasim)
-target_link_libraries(compute-test PRIVATE ossicle_simulator)
-target_link_libraries(decode-test PRIVATE ossicle_simulator)
+target_link_libraries(device-test PRIVATE ossicle_cpu ossicle_gpu ossicle_simulator)
+target_link_libraries(wfst-test PRIVATE ossicle_gpu ossicle_simulator)
 target_link_libraries(gpu-test PRIVATE ossicle_simulator)
-target_link_libraries(net-test PRIVATE ossicle_simulator)
+target_link_libraries(model-test PRIVATE ossicle_gpu ossicle_simulator)
 target_link_libraries(train-test PRIVATE ossicle_simulator)
 
 # A plug-in is slow to load, so the tests of a GPU back end share one process.
@@ -43,21 +43,21 @@ function(add_back_end_test name program prefix)
   add_test(NAME ${name} COMMAND ${program} --gtest_filter=${prefix}/*)
   set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION "No such back end")
 endfunction()
-add_back_end_test(cuda-simulated/Device compute-test cuda_simulated)
-add_back_end_test(cuda/Device compute-test cuda)
-add_back_end_test(cuda-simulated/Network net-test cuda_simulated)
+add_back_end_test(cuda-simulated/Device device-test cuda_simulated)
+add_back_end_test(cuda/Device device-test cuda)
+add_back_end_test(cuda-simulated/Network model-test cuda_simulated)
 add_back_end_test(cuda-simulated/TrainingStep train-test cuda_simulated)
-add_back_end_test(cuda-simulated/GraphSearch decode-test cuda_simulated)
-add_back_end_test(cuda/GraphSearch decode-test cuda)
+add_back_end_test(cuda-simulated/GraphSearch wfst-test cuda_simulated)
+add_back_end_test(cuda/GraphSearch wfst-test cuda)
 
 # What gpu-check/pack.sh takes.
 add_custom_target(gpu-check-parts)
 if(TARGET ossicle-cuda)
   add_dependencies(unit-tests ossicle-cuda)
-  add_dependencies(gpu-check-parts ossicle-cuda compute-test decode-test train-step device-info
+  add_dependencies(gpu-check-parts ossicle-cuda device-test wfst-test train-step device-info
                    copy-feats net-initialize net-topology train-ctc)
   add_dependencies(test-aids gpu-check-parts)
 endif()
 
 # Finite differences of it are most of the Device tests' time.
-set_source_files_properties(unit/compute/reference.cc PROPERTIES COMPILE_OPTIONS -O2)
+set_source_files_properties(unit/device/reference.cc PROPERTIES COMPILE_OPTIONS -O2)

@@ -1,22 +1,50 @@
-# ossicle_library(NAME SOURCES file... [USES target...] [HIDES target...])
-#
-# Makes the static library ossicle_NAME. USES are the libraries that its headers expose, and HIDES
-# those that only its sources see.
-function(ossicle_library name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES;HIDES")
-  add_library(ossicle_${name} STATIC ${arg_SOURCES})
-  target_include_directories(ossicle_${name} PUBLIC ${PROJECT_SOURCE_DIR})
-  target_link_libraries(ossicle_${name} PUBLIC ${arg_USES} PRIVATE ${arg_HIDES})
+# Turns the names of our folders into those of their targets, and leaves other libraries as they are.
+function(ossicle_targets result)
+  set(targets)
+  foreach(name IN LISTS ARGN)
+    if(EXISTS ${PROJECT_SOURCE_DIR}/${name}/CMakeLists.txt)
+      set(name ossicle_${name})
+    endif()
+    list(APPEND targets ${name})
+  endforeach()
+  set(${result} ${targets} PARENT_SCOPE)
 endfunction()
 
-# ossicle_programs(NAME... USES target...)
+# ossicle_library([USES library...] [HIDES library...] [HEADERS_OF folder...] [WITHOUT file...])
 #
-# Makes bin/NAME from NAME.cc, for each name.
+# Makes the sources of the current folder, FOLDER, into the static library ossicle_FOLDER. USES are
+# the libraries that its headers expose, and HIDES those that only its sources see. From HEADERS_OF
+# it takes headers, and links nothing. check-layering.cmake holds every #include to these lists.
+function(ossicle_library)
+  cmake_parse_arguments(PARSE_ARGV 0 arg "" "" "USES;HIDES;HEADERS_OF;WITHOUT")
+  cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME folder)
+  file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cc)
+  list(REMOVE_ITEM sources "" ${arg_WITHOUT})
+  ossicle_targets(exposed ${arg_USES})
+  ossicle_targets(hidden ${arg_HIDES})
+  add_library(ossicle_${folder} STATIC ${sources})
+  target_include_directories(ossicle_${folder} PUBLIC ${PROJECT_SOURCE_DIR})
+  target_link_libraries(ossicle_${folder} PUBLIC ${exposed} PRIVATE ${hidden})
+  set_property(GLOBAL APPEND PROPERTY OSSICLE_LIBRARIES ${folder})
+  set_property(GLOBAL PROPERTY OSSICLE_${folder}_USES ${arg_USES} ${arg_HEADERS_OF})
+  set_property(GLOBAL PROPERTY OSSICLE_${folder}_HIDES ${arg_HIDES})
+endfunction()
+
+# ossicle_programs(NAME... [SHARING file] USES library...)
+#
+# Makes bin/NAME from NAME.cc, for each name. The file that they share is compiled once.
 function(ossicle_programs)
-  cmake_parse_arguments(PARSE_ARGV 0 arg "" "" "USES")
+  cmake_parse_arguments(PARSE_ARGV 0 arg "" "SHARING" "USES")
+  ossicle_targets(libraries ${arg_USES})
+  if(arg_SHARING)
+    cmake_path(GET arg_SHARING STEM shared)
+    add_library(${shared} STATIC ${arg_SHARING})
+    target_link_libraries(${shared} PUBLIC ${libraries})
+    set(libraries ${shared})
+  endif()
   foreach(name IN LISTS arg_UNPARSED_ARGUMENTS)
     add_executable(${name} ${name}.cc)
-    target_link_libraries(${name} PRIVATE ${arg_USES})
+    target_link_libraries(${name} PRIVATE ${libraries})
     set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
     add_dependencies(programs ${name})
     install(TARGETS ${name} DESTINATION bin)

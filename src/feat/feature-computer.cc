@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <optional>
 
-#include "feat/downmix.h"
-#include "feat/resampler.h"
+#include "audio/downmix.h"
+#include "audio/resampler.h"
 
 namespace ossicle {
 

@@ -3,7 +3,7 @@
 #include <functional>
 #include <string_view>
 
-#include "feat/audio.h"
+#include "audio/audio.h"
 #include "feat/feature-stream.h"
 
 namespace ossicle {

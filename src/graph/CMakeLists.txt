@@ -9,8 +9,4 @@ set_target_properties(OpenFst::fst PROPERTIES
 
 find_package(ZLIB REQUIRED)
 
-ossicle_library(graph
-  SOURCES ctc-graph.cc directories.cc flat-file.cc flat-graph.cc fst-file.cc grammar.cc
-          lexicon-graph.cc
-  USES ossicle_data ossicle_lm
-  HIDES OpenFst::fst ZLIB::ZLIB)
+ossicle_library(USES lang lm HIDES OpenFst::fst ZLIB::ZLIB)

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "data/units.h"
 #include "graph/grammar.h"
 #include "graph/lexicon-graph.h"
+#include "lang/units.h"
 #include "lm/pair-index.h"
 
 namespace ossicle {

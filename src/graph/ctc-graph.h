@@ -1,7 +1,7 @@
 #pragma once
 
-#include "data/lang.h"
 #include "graph/flat-graph.h"
+#include "lang/lang.h"
 #include "lm/ngram-model.h"
 
 namespace ossicle {

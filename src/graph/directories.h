@@ -5,8 +5,8 @@
 
 #include <string>
 
-#include "data/lang.h"
 #include "graph/flat-graph.h"
+#include "lang/lang.h"
 
 namespace ossicle {
 

@@ -6,9 +6,9 @@
 #include <sstream>
 
 #include "base/text.h"
-#include "data/symbol-table.h"
 #include "io/binary.h"
 #include "io/output.h"
+#include "lang/symbol-table.h"
 
 namespace ossicle {
 namespace {

@@ -5,8 +5,8 @@
 
 #include "base/log.h"
 #include "base/options.h"
-#include "data/lexicon.h"
-#include "data/word-match.h"
+#include "lang/lexicon.h"
+#include "lang/word-match.h"
 
 namespace ossicle {
 namespace {

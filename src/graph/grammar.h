@@ -3,8 +3,8 @@
 #include <numbers>
 #include <string>
 
-#include "data/symbol-table.h"
 #include "graph/flat-graph.h"
+#include "lang/symbol-table.h"
 #include "lm/ngram-model.h"
 
 namespace ossicle {

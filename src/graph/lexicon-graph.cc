@@ -7,7 +7,7 @@
 #include <tuple>
 #include <unordered_map>
 
-#include "data/units.h"
+#include "lang/units.h"
 
 namespace ossicle {
 namespace {

@@ -3,8 +3,8 @@
 // Where the lang has a space unit, both graphs let it stand once before the first word and once
 // after every word. Taking it and leaving it out each have the probability 1/2.
 
-#include "data/lang.h"
 #include "graph/flat-graph.h"
+#include "lang/lang.h"
 
 namespace ossicle {
 

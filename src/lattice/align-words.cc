@@ -5,7 +5,7 @@
 #include <optional>
 #include <tuple>
 
-#include "data/units.h"
+#include "lang/units.h"
 
 namespace ossicle {
 namespace {

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "data/lang.h"
+#include "lang/lang.h"
 #include "lattice/lattice.h"
 
 namespace ossicle {

@@ -4,8 +4,8 @@
 #include <span>
 #include <string>
 
-#include "data/symbol-table.h"
 #include "io/table-writer.h"
+#include "lang/symbol-table.h"
 #include "lattice/paths.h"
 
 namespace ossicle {

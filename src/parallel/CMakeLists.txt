@@ -1,10 +1,9 @@
 set(MPI_CXX_SKIP_MPICXX ON)
 find_package(MPI COMPONENTS CXX)
-if(NOT MPI_CXX_FOUND)
+if(MPI_CXX_FOUND)
+  ossicle_library(USES base device HIDES io MPI::MPI_CXX)
+else()
   message(WARNING "MPI was not found, so train-ctc-parallel is left out.")
-  return()
+  ossicle_library(USES base device HIDES io WITHOUT mpi-synchronizer.cc)
 endif()
-
-ossicle_library(parallel SOURCES mpi-synchronizer.cc watchdog.cc
-  USES ossicle_train
-  HIDES MPI::MPI_CXX)
+set(OSSICLE_HAS_MPI ${MPI_CXX_FOUND} PARENT_SCOPE)

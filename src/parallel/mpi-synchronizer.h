@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "base/options.h"
-#include "train/synchronizer.h"
+#include "parallel/synchronizer.h"
 
 namespace ossicle {
 

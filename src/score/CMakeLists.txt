@@ -1,3 +1,1 @@
-ossicle_library(score
-  SOURCES edit-distance.cc error-report.cc tokens.cc transcripts.cc word-error-rate.cc
-  USES ossicle_io)
+ossicle_library(USES io)

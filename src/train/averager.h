@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "base/options.h"
-#include "train/synchronizer.h"
+#include "parallel/synchronizer.h"
 
 namespace ossicle {
 

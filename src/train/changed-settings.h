@@ -1,6 +1,6 @@
 #pragma once
 
-#include "train/train-state.h"
+#include "checkpoint/train-state.h"
 #include "train/trainer-options.h"
 
 namespace ossicle {

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "train/batch-plan.h"
-#include "train/train-state.h"
+#include "checkpoint/train-state.h"
+#include "corpus/batch-plan.h"
 
 namespace ossicle {
 

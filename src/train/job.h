@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "train/corpus.h"
+#include "corpus/corpus.h"
 #include "train/trainer-options.h"
 
 namespace ossicle {

@@ -4,11 +4,11 @@
 #include <optional>
 #include <vector>
 
-#include "net/model.h"
-#include "net/network.h"
-#include "train/batch.h"
+#include "checkpoint/statistics.h"
+#include "corpus/batch.h"
+#include "model/model.h"
+#include "model/network.h"
 #include "train/optimizer.h"
-#include "train/statistics.h"
 
 namespace ossicle {
 

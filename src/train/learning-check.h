@@ -3,9 +3,9 @@
 #include <span>
 #include <string>
 
-#include "net/model.h"
+#include "checkpoint/train-state.h"
+#include "model/model.h"
 #include "train/schedule.h"
-#include "train/train-state.h"
 
 namespace ossicle {
 

@@ -3,9 +3,9 @@
 #include <memory>
 #include <vector>
 
+#include "corpus/batch-plan.h"
+#include "corpus/corpus.h"
 #include "feat/augment.h"
-#include "train/batch-plan.h"
-#include "train/corpus.h"
 #include "train/learner.h"
 
 namespace ossicle {

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "base/options.h"
-#include "net/network.h"
-#include "train/batch.h"
+#include "corpus/batch.h"
+#include "model/network.h"
 
 namespace ossicle {
 

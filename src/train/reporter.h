@@ -9,9 +9,9 @@
 
 #include "base/options.h"
 #include "base/progress.h"
-#include "compute/device.h"
+#include "checkpoint/statistics.h"
+#include "device/device.h"
 #include "train/speed.h"
-#include "train/statistics.h"
 
 namespace ossicle {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "train/corpus.h"
-#include "train/snapshot.h"
+#include "checkpoint/snapshot.h"
+#include "corpus/corpus.h"
 #include "train/trainer-options.h"
 
 namespace ossicle {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "base/options.h"
-#include "train/statistics.h"
+#include "checkpoint/statistics.h"
 
 namespace ossicle {
 

@@ -3,11 +3,11 @@
 #include <optional>
 #include <vector>
 
+#include "checkpoint/train-state.h"
+#include "corpus/loader.h"
+#include "parallel/synchronizer.h"
 #include "train/learner.h"
-#include "train/loader.h"
 #include "train/speed.h"
-#include "train/synchronizer.h"
-#include "train/train-state.h"
 
 namespace ossicle {
 

@@ -2,11 +2,11 @@
 
 #include <string>
 
-#include "compute/select-device.h"
+#include "checkpoint/checkpoint.h"
+#include "corpus/batch-plan.h"
 #include "feat/augment.h"
+#include "gpu/select-device.h"
 #include "train/averager.h"
-#include "train/batch-plan.h"
-#include "train/checkpoint.h"
 #include "train/optimizer.h"
 #include "train/reporter.h"
 #include "train/schedule.h"

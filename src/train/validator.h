@@ -1,10 +1,10 @@
 #pragma once
 
 #include "base/tally.h"
-#include "train/batch-plan.h"
+#include "corpus/batch-plan.h"
+#include "corpus/loader.h"
+#include "parallel/synchronizer.h"
 #include "train/learner.h"
-#include "train/loader.h"
-#include "train/synchronizer.h"
 
 namespace ossicle {
 

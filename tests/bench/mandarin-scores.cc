@@ -8,9 +8,9 @@
 #include "base/random.h"
 #include "base/text.h"
 #include "base/tool.h"
-#include "data/units.h"
 #include "io/input.h"
 #include "io/table-loop.h"
+#include "lang/units.h"
 
 namespace ossicle {
 namespace {

@@ -3,10 +3,10 @@
 
 #include "base/timer.h"
 #include "base/tool.h"
-#include "compute/select-device.h"
+#include "gpu/select-device.h"
 #include "io/input.h"
-#include "net/architectures.h"
-#include "net/scorer.h"
+#include "layers/architectures.h"
+#include "model/scorer.h"
 #include "train/learner.h"
 
 namespace ossicle {

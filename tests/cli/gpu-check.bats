@@ -66,7 +66,7 @@ require_simulator() {
   local command=("$top/run.sh" --back-end cuda-simulated --stages sanitizer --tests '*Update*-*/1')
   run -0 "${command[@]}" --sanitizer sanitizer
   expect_output "PASSED  ] 2 tests"
-  expect_lines calls {mem,sync,race}"check compute-test"
+  expect_lines calls {mem,sync,race}"check device-test"
   FAULTY=synccheck run -1 "${command[@]}" --sanitizer sanitizer
   expect_output "FAILED: synccheck"
   run -1 "${command[@]}"

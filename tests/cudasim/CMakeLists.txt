@@ -53,7 +53,7 @@ gtest_discover_tests(cudasim-test DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
   PROPERTIES ENVIRONMENT OPENBLAS_NUM_THREADS=1)
 add_dependencies(unit-tests cudasim-test)
 
-set(back_end ${PROJECT_SOURCE_DIR}/compute/cuda)
+set(back_end ${PROJECT_SOURCE_DIR}/cuda)
 file(GLOB back_end_sources CONFIGURE_DEPENDS ${back_end}/*.cu ${back_end}/*.cc)
 add_library(simulated-plugin MODULE ${back_end_sources})
 cudasim_compile(simulated-plugin)

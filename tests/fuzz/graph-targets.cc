@@ -1,13 +1,13 @@
 #include <algorithm>
 
-#include "data/units.h"
-#include "decode/best-path-search.h"
 #include "fuzz/target.h"
 #include "graph/ctc-graph.h"
 #include "graph/fst-file.h"
 #include "graph/lexicon-graph.h"
+#include "lang/units.h"
 #include "lm/arpa.h"
 #include "support/matrices.h"
+#include "wfst/best-path-search.h"
 
 namespace ossicle::fuzz {
 namespace {

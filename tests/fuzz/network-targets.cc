@@ -1,11 +1,11 @@
 #include <algorithm>
 
-#include "compute/cpu/cpu-device.h"
+#include "checkpoint/snapshot.h"
+#include "cpu/cpu-device.h"
 #include "fuzz/target.h"
-#include "net/model-info.h"
-#include "net/scorer.h"
+#include "model/model-info.h"
+#include "model/scorer.h"
 #include "support/matrices.h"
-#include "train/snapshot.h"
 
 namespace ossicle::fuzz {
 namespace {

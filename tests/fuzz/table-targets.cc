@@ -1,4 +1,3 @@
-#include "decode/npy-matrix.h"
 #include "fuzz/target.h"
 #include "io/compressed-matrix.h"
 #include "io/table-reader.h"
@@ -6,6 +5,7 @@
 #include "lattice/determinize.h"
 #include "lattice/lattice-codec.h"
 #include "lattice/paths.h"
+#include "search/npy-matrix.h"
 
 namespace ossicle::fuzz {
 namespace {

@@ -15,7 +15,7 @@ most_bytes=50000000
 
 plugin=$build/lib/libossicle-cuda.so
 simulated=$build/tests/cudasim/libossicle-cuda.so
-programs=("$build"/tests/{compute-test,decode-test,train-step} "$build"/bin/{device-info,net-initialize,train-ctc})
+programs=("$build"/tests/{device-test,wfst-test,train-step} "$build"/bin/{device-info,net-initialize,train-ctc})
 [[ -f $plugin ]] || die "$build has no CUDA plug-in. INSTALL says what it needs."
 require_files "${programs[@]}" "$build"/bin/{copy-feats,net-topology}
 

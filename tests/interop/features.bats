@@ -33,7 +33,7 @@ features_agree() {
 
 @test "every option of Kaldi's programs is accepted, with the same default" {
   local source program name value
-  for source in "$OSSICLE_ROOT"/src/featbin/*.cc; do
+  for source in "$OSSICLE_ROOT"/src/programs/feat/*.cc; do
     program=$(basename "$source" .cc)
     [[ -x $OSSICLE_BIN/$program && $program != compare-feature-configs ]] || continue
     "$program" --help | tr '\n' ' ' >ours

@@ -5,8 +5,8 @@
 #include <cstdlib>
 
 #include "base/error.h"
-#include "compute/gpu-plugin.h"
 #include "cudasim/control.h"
+#include "gpu/plugin-loader.h"
 
 namespace ossicle {
 

@@ -1,4 +1,4 @@
-#include "feat/audio.h"
+#include "audio/audio.h"
 
 #include <gmock/gmock.h>
 #include <sndfile.h>
@@ -8,11 +8,11 @@
 #include <filesystem>
 #include <sstream>
 
+#include "audio/audio-file.h"
+#include "audio/downmix.h"
+#include "audio/wav-clip.h"
 #include "base/tally.h"
-#include "feat/audio-file.h"
-#include "feat/downmix.h"
 #include "feat/feature-computer.h"
-#include "feat/wav-clip.h"
 #include "reference.h"
 #include "support/files.h"
 #include "support/matrices.h"

@@ -18,9 +18,10 @@
 #include <string>
 #include <utility>
 
-#include "compute/gpu-chooser.h"
-#include "compute/gpu-lock.h"
-#include "compute/select-gpu.h"
+#include "gpu/gpu-chooser.h"
+#include "gpu/gpu-lock.h"
+#include "gpu/plugin-loader.h"
+#include "gpu/select-gpu.h"
 
 #ifdef OSSICLE_SIMULATED_PLUGIN
 #include "cudasim/control.h"

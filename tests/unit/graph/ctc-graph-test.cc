@@ -7,8 +7,8 @@
 #include <numbers>
 
 #include "base/random.h"
-#include "data/units.h"
 #include "graph/grammar.h"
+#include "lang/units.h"
 #include "lm/kneser-ney.h"
 #include "support/files.h"
 

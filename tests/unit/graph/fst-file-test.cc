@@ -5,8 +5,8 @@
 #include <chrono>
 #include <filesystem>
 
-#include "data/units.h"
 #include "graph/flat-file.h"
+#include "lang/units.h"
 #include "support/arbitrary.h"
 #include "support/files.h"
 

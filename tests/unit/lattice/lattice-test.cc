@@ -6,8 +6,8 @@
 #include <sstream>
 
 #include "base/random.h"
-#include "data/units.h"
 #include "graph/grammar.h"
+#include "lang/units.h"
 #include "lattice/align-words.h"
 #include "lattice/confidence.h"
 #include "lattice/determinize.h"

@@ -7,7 +7,7 @@
 #include <thread>
 
 #include "io/table-writer.h"
-#include "net/architectures.h"
+#include "layers/architectures.h"
 #include "support/files.h"
 #include "support/matrices.h"
 #include "support/simulated-gpu.h"

@@ -4,8 +4,8 @@
 #include <cstdlib>
 #include <new>
 
-#include "compute/cpu/cpu-device.h"
-#include "net/architectures.h"
+#include "cpu/cpu-device.h"
+#include "layers/architectures.h"
 #include "support/matrices.h"
 #include "train/learner.h"
 

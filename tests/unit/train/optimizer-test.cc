@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-#include "compute/cpu/cpu-device.h"
+#include "cpu/cpu-device.h"
 #include "support/matrices.h"
 
 namespace ossicle {

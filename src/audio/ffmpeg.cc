@@ -1,0 +1,174 @@
+#include "audio/ffmpeg.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+#include <fstream>
+
+#include "audio/audio-joiner.h"
+#include "audio/container.h"
+#include "audio/sndfile-decoder.h"
+#include "base/tally.h"
+#include "base/text.h"
+#include "io/descriptor-buffer.h"
+#include "io/subprocess.h"
+
+namespace ossicle {
+namespace {
+
+// Formats that hold their own audio. Playlists, which name other files and URLs, are not here.
+constexpr std::string_view kFormats =
+    "aac,ac3,aiff,amr,ape,asf,au,avi,caf,dsf,dss,dts,dv,eac3,flac,flv,ilbc,loas,matroska,mov,mp3,"
+    "mpc,mpc8,mpeg,mpegts,mxf,nistsphere,nut,ogg,oma,qcp,rm,shn,sox,tak,truehd,tta,voc,w64,wav,wtv,"
+    "wv";
+
+// ffmpeg says one of these, gives what audio there was, and exits with status 0.
+constexpr std::string_view kSignsOfLoss[] = {"ended prematurely",    "partial file",
+                                             "corrupt input packet", "Error while decoding",
+                                             "Decoding error",       "Error submitting packet",
+                                             "Error during demuxing"};
+
+constexpr double kShortestGap = 0.05;  // Less is jitter in the container's clock.
+constexpr double kMostSilentHours = 12;
+
+/// A file that a command inherits, and opens by the number of its descriptor.
+class InheritedFile {
+ public:
+  explicit InheritedFile(const std::shared_ptr<ByteStore>& store = std::make_shared<ByteStore>())
+      : descriptor_(dup(store->Descriptor())) {
+    if (descriptor_ < 0) throw Error("cannot pass a file to ffmpeg: {}.", std::strerror(errno));
+  }
+  ~InheritedFile() { close(descriptor_); }
+  InheritedFile(const InheritedFile&) = delete;
+  InheritedFile& operator=(const InheritedFile&) = delete;
+
+  std::string path() const { return fmt::format("/dev/fd/{}", descriptor_); }
+
+ private:
+  int descriptor_;
+};
+
+/// One run of ffmpeg, to its end.
+class Conversion {
+ public:
+  explicit Conversion(const Bytes& file) {
+    const InheritedFile input(file.Isolate());
+    // The outputs are the samples, as AU, which unlike WAV may pass 4 GB; the time of each packet;
+    // and nothing. That last keeps the video in use, or a broadcast's clock would start with its
+    // audio.
+    Subprocess ffmpeg(
+        fmt::format("ffmpeg -nostdin -y -v warning -protocol_whitelist file -format_whitelist {} "
+                    "-dts_delta_threshold 3600 -i file:{} "
+                    "-vn -sn -map_metadata -1 -c:a pcm_f32be -f au pipe:1 "
+                    "-vn -sn -c:a pcm_u8 -f framecrc file:{} "
+                    "-map '0:V:0?' -map 0:a:0 -c copy -frames 1 -f null /dev/null 2>{}",
+                    kFormats, input.path(), times_.path(), log_.path()),
+        Subprocess::Role::kProducer);
+    DescriptorReader output(ffmpeg.descriptor(), "ffmpeg's output", [] {});
+    samples_->Append(output, kAllBytes);
+    try {
+      ffmpeg.Finish();
+      succeeded_ = true;
+    } catch (const Error&) {
+      succeeded_ = false;  // Its log says more than its status.
+    }
+  }
+
+  bool succeeded() const { return succeeded_; }
+  bool is_missing() const { return !Said("command not found").empty(); }
+  std::optional<Audio> Samples() const { return OpenWithSndfile(Bytes(samples_)); }
+
+  /// The last line of the log that has `phrase`, without the place that it begins with.
+  std::string Said(std::string_view phrase = "") const {
+    std::ifstream log(log_.path());
+    std::string said;
+    for (std::string line; std::getline(log, line);) {
+      if (!line.empty() && line.find(phrase) != std::string::npos) said = line;
+    }
+    if (said.starts_with('[')) said.erase(0, said.find("] ") + 2);
+    if (said.starts_with("file:")) said.erase(0, said.find(": ") + 2);
+    return said;
+  }
+
+  /// Puts each packet at its time. One whose time has passed, as in joined files, follows the last.
+  Audio OnContainerClock(const Audio& audio) const {
+    AudioJoiner joiner(audio.sample_rate(), audio.num_channels());
+    int64_t decoded = 0;
+    int64_t joined = 0;
+    int64_t silence = 0;
+    std::ifstream packets(times_.path());
+    for (std::string line; std::getline(packets, line);) {
+      const std::vector<std::string_view> fields = Split(line, ',');  // stream, dts, pts, duration
+      if (line.starts_with('#') || fields.size() < 4) continue;
+      const double gap = Parse<double>(Trim(fields[2]), "a packet's time") -
+                         static_cast<double>(decoded + silence);
+      if (gap > kShortestGap * audio.sample_rate()) {
+        if (gap + static_cast<double>(silence) > kMostSilentHours * 3600 * audio.sample_rate()) {
+          throw Failure("damaged", "its times leave over {} hours without audio.",
+                        kMostSilentHours);
+        }
+        joiner.Append(audio.Cut(joined, decoded - joined));
+        joiner.AppendSilence(static_cast<int64_t>(gap));
+        joined = decoded;
+        silence += static_cast<int64_t>(gap);
+      }
+      decoded += Parse<int64_t>(Trim(fields[3]), "a packet's duration");
+    }
+    if (silence == 0) return audio;
+    joiner.Append(audio.Cut(joined, audio.num_samples()));
+    return joiner.Finish();
+  }
+
+ private:
+  InheritedFile times_;
+  InheritedFile log_;
+  std::shared_ptr<ByteStore> samples_ = std::make_shared<ByteStore>();
+  bool succeeded_;
+};
+
+[[noreturn]] void ThrowUnreadable(const Bytes& file, const Conversion& conversion) {
+  const std::string head = Excerpt(file.Text(0, 16));
+  if (conversion.is_missing()) {
+    throw Failure("unreadable",
+                  "it begins \"{}\". If it is audio, its format or codec needs ffmpeg, which is "
+                  "not on the PATH. Install it.",
+                  head);
+  }
+  if (!conversion.Said("not contain any stream").empty() ||
+      !conversion.Said("matches no streams").empty()) {
+    throw Failure("unreadable", "it has no audio track.");
+  }
+  throw Failure(
+      "unreadable",
+      "it is not audio, or is damaged or cut short. It begins \"{}\", and ffmpeg says: {}", head,
+      conversion.Said());
+}
+
+}  // namespace
+
+Audio DecodeWithFfmpeg(const Bytes& file) {
+  const Conversion conversion(file);
+  const std::optional<Audio> audio = conversion.Samples();
+  if (!conversion.succeeded() || !audio) ThrowUnreadable(file, conversion);
+  // A broadcast is joined in the middle of a frame, and what it loses on the way becomes gaps.
+  if (!IsTransportStream(file)) {
+    for (const std::string_view sign : kSignsOfLoss) {
+      const std::string said = conversion.Said(sign);
+      if (said.empty()) continue;
+      throw Failure("damaged", "it is damaged or was cut short: copy it again. ffmpeg says: {}",
+                    said);
+    }
+  }
+  // Bare frames have no clock, and ffmpeg's guess at one is wrong after a change of rate.
+  return HasMpegSync(file) ? *audio : conversion.OnContainerClock(*audio);
+}
+
+bool FfmpegFindsAudio(const Bytes& head) {
+  const Conversion conversion(head);
+  if (conversion.is_missing()) ThrowUnreadable(head, conversion);
+  return conversion.Samples().has_value();
+}
+
+}  // namespace ossicle

@@ -1,1 +1,0 @@
-ossicle_programs(device-info USES ossicle_gpu)

@@ -1,0 +1,239 @@
+#include "corpus/corpus.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <numeric>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "base/progress.h"
+#include "base/tally.h"
+#include "device/operands.h"
+#include "io/table-reader.h"
+
+namespace ossicle {
+namespace {
+
+std::unordered_map<std::string, IntVector> ReadLabels(const std::string& rspecifier, int outputs) {
+  std::unordered_map<std::string, IntVector> table;
+  for (TableReader<IntVector> reader(rspecifier); reader.Next();) {
+    for (const int label : reader.value()) {
+      if (label >= 1 && label < outputs) continue;
+      throw Error(
+          "{}: the label {} is not a unit. The network has {} outputs: 0 for the blank, and units "
+          "1 "
+          "to {}. Make the labels and the topology from the same units.txt.",
+          reader.Place(), label, outputs, outputs - 1);
+    }
+    if (!table.emplace(reader.key(), std::move(reader.value())).second) {
+      throw Error("{}: this id occurs twice. utils/fix_data_dir.sh removes repeats.",
+                  reader.Place());
+    }
+  }
+  return table;
+}
+
+void CheckLength(int stored_frames, const IntVector& labels, const CorpusOptions& options,
+                 const Model& model, int frame_limit) {
+  const int frames = model.OutputFrames(stored_frames);
+  if (stored_frames < options.min_frames) {
+    throw Skip("too short", "it has {} frames, and --min-frames is {}.", stored_frames,
+               options.min_frames);
+  }
+  if (stored_frames > options.max_frames) {
+    throw Skip("too long", "it has {} frames. Cut it into segments, or raise --max-frames={}.",
+               stored_frames, options.max_frames);
+  }
+  if (frames > frame_limit) {
+    throw Skip("too long",
+               "its {} frames overfill a batch. Cut it into segments, or raise --frame-limit={}.",
+               frames, frame_limit);
+  }
+  if (FramesNeeded(labels) <= frames) return;
+  const char* cure = model.topology.stride() > 1    ? ", or lower the layers' <Stride>"
+                     : model.pipeline.subsample > 1 ? ", or lower --subsample"
+                                                    : "";
+  throw Skip(
+      "with too many labels",
+      "its {} labels need {} frames, but it has {}{}. Check its transcript{}.", labels.size(),
+      FramesNeeded(labels), frames,
+      model.Subsampling() > 1 ? fmt::format(" after subsampling by {}", model.Subsampling()) : "",
+      cure);
+}
+
+Spool SpoolFor(const CorpusOptions& options, const Synchronizer& ranks) {
+  if (ranks.size() > 1) return {options.shared_dir, Spool::Readers::kAllRanks};
+  const char* temporary = std::getenv("TMPDIR");
+  return {!options.cache_dir.empty()                ? options.cache_dir
+          : temporary != nullptr && *temporary != 0 ? temporary
+                                                    : "/tmp",
+          Spool::Readers::kThisProcess};
+}
+
+}  // namespace
+
+void CorpusOptions::Register(Options& options) {
+  options.Add("min-frames", &min_frames, "Skip utterances with fewer frames, before subsampling.");
+  options.Add("max-frames", &max_frames, "Skip utterances with more frames, before subsampling.");
+  options.Add("cache-dir", &cache_dir,
+              "Keep a copy of the features in this folder during the run, where storage is slow.");
+}
+
+Corpus::Corpus(CorpusSource source, const CorpusOptions& options, const Model& model,
+               int frame_limit, Synchronizer& ranks)
+    : source_(std::move(source)),
+      stride_(model.topology.stride()),
+      pauses_(PauseDetector::For(model.feature_config)),
+      spool_(SpoolFor(options, ranks)),
+      cache_(options.cache_dir, Spool::Readers::kAllRanks) {
+  const bool cached = !options.cache_dir.empty();
+  ranks.Patiently("to index the features", [&] {
+    if (!ranks.leads()) return;
+    Admit(IndexFeatures(source_.features, spool_, cached && ranks.size() == 1), options, model,
+          frame_limit);
+  });
+  if (ranks.size() > 1) Share(ranks);
+  if (ranks.size() > 1 && cached) CacheOnEachHost(ranks);
+  for (const Utterance& utterance : utterances_) {
+    lengths_.push_back(model.OutputFrames(utterance.stored_frames()));
+  }
+}
+
+void Corpus::Admit(const FeatureIndex& index, const CorpusOptions& options, const Model& model,
+                   int frame_limit) {
+  auto labels = ReadLabels(source_.labels, model.topology.output_dim());
+  FeaturePipeline pipeline(model.pipeline, source_.speakers);
+  std::unordered_set<std::string_view> seen;
+  Tally tally;
+  tally.CountUnreadable(index.num_unreadable);
+  for (const FeatureEntry& entry : index.entries) {
+    const auto check_and_add = [&] {
+      if (!seen.insert(entry.key).second) {
+        throw Error("this id occurs twice. utils/fix_data_dir.sh removes repeats.");
+      }
+      if (entry.shape.rows == 0) throw Skip("empty", "it has no frames.");
+      model.RequireFeatureDim(entry.shape.cols);
+      const auto found = labels.find(entry.key);
+      if (found == labels.end()) throw Skip("without labels", "it is not in {}.", source_.labels);
+      if (found->second.empty()) throw Skip("without labels", "its transcript is empty.");
+      CheckLength(entry.shape.rows, found->second, options, model, frame_limit);
+      if (const DoubleMatrix* stats = pipeline.RequireStats(entry.key)) {
+        AddSpeakerVariances(*stats);
+        stats_checksum_ = Checksum(std::as_bytes(stats->values()), stats_checksum_);
+      }
+      utterances_.push_back({entry, std::move(found->second)});
+    };
+    tally.Attempt(entry.key, [&] { At(source_.features + ": " + entry.key, check_and_add); });
+  }
+  tally.RequireEnough(source_.features);
+  if (tally.skipped() > 0) Warn("checking {}: {}.", source_.features, tally.Summary());
+}
+
+void Corpus::AddSpeakerVariances(const DoubleMatrix& stats) {
+  const std::vector<double> variances = CmvnVariances(stats);
+  if (variance_sums_.empty()) variance_sums_.resize(variances.size());
+  // Bad statistics are named when the utterance is loaded.
+  if (variances.empty() || variances.size() != variance_sums_.size()) return;
+  std::ranges::transform(variance_sums_, variances, variance_sums_.begin(), std::plus<>());
+  ++num_variances_;
+}
+
+std::vector<float> Corpus::SpeakerVariances() const {
+  std::vector<float> means(variance_sums_.size());
+  std::ranges::transform(variance_sums_, means.begin(),
+                         [&](double sum) { return static_cast<float>(sum / num_variances_); });
+  return means;
+}
+
+void Corpus::Share(Synchronizer& ranks) {
+  Packet packet;
+  packet.Put(utterances_.size());
+  for (const auto& [entry, labels] : utterances_) {
+    packet.Put(entry.key).Put(entry.location.input).Put(entry.location.range).Put(entry.shape);
+    packet.Put(labels);
+  }
+  ranks.Broadcast(packet.bytes(), "to share the index");
+  utterances_.resize(packet.Take<size_t>());
+  for (auto& [entry, labels] : utterances_) {
+    entry = {packet.Take<std::string>(),
+             {packet.Take<std::string>(), packet.Take<std::string>()},
+             packet.Take<MatrixShape>()};
+    labels = packet.Take<std::vector<int>>();
+  }
+}
+
+void Corpus::CacheOnEachHost(Synchronizer& ranks) {
+  constexpr std::string_view kPurpose = "to copy the features to --cache-dir";
+  const int copier = ranks.Neighbours().front();
+  std::vector<int64_t> offsets;
+  ranks.Patiently(kPurpose, [&] {
+    if (ranks.rank() != copier) return;
+    LocationOpener opener;
+    for (const Utterance& utterance : utterances_) {
+      const Location copy = At(utterance.key(), [&] {
+        return cache_.Add(ReadAt<Matrix>(opener, utterance.entry.location));
+      });
+      offsets.push_back(FileOffset::Parse(copy.input)->offset);
+    }
+    cache_.Finish();
+  });
+  // The copies differ only in their names.
+  const std::string path = ranks.Exchange(cache_.path(), kPurpose)[copier];
+  Packet packet;
+  ranks.Broadcast(packet.Put(offsets).bytes(), kPurpose);
+  offsets = packet.Take<std::vector<int64_t>>();
+  for (size_t i = 0; i < utterances_.size(); ++i) {
+    utterances_[i].entry.location = {fmt::format("{}:{}", path, offsets[i]), ""};
+  }
+}
+
+int64_t Corpus::StoredFrames() const {
+  int64_t frames = 0;
+  for (const Utterance& utterance : utterances_) frames += utterance.stored_frames();
+  return frames;
+}
+
+std::vector<float> Corpus::CountLabels(int num_columns) const {
+  std::vector<double> counts(num_columns);
+  for (const Utterance& utterance : utterances_) {
+    counts[0] += utterance.labels.size() + 1;
+    for (const int label : utterance.labels) ++counts[label];
+  }
+  std::replace(counts.begin(), counts.end(), 0.0, 1.0);
+  return {counts.begin(), counts.end()};
+}
+
+uint32_t Corpus::Fingerprint() const {
+  LocationOpener opener;
+  const Matrix sample = ReadAt<Matrix>(opener, utterances_.front().entry.location);
+  uint32_t checksum = Checksum(std::as_bytes(lengths()), Checksum(std::as_bytes(sample.values())));
+  for (const Utterance& utterance : utterances_) {
+    checksum = Checksum(std::as_bytes(std::span(utterance.key())), checksum);
+    checksum = Checksum(std::as_bytes(std::span(utterance.labels)), checksum);
+  }
+  return checksum;
+}
+
+uint32_t Corpus::ChecksumFeatures(Synchronizer& ranks) const {
+  constexpr std::string_view kPurpose = "to read the features for their checksum";
+  // A sum comes out the same however the utterances are divided.
+  uint32_t sum = stats_checksum_;
+  ranks.Patiently(kPurpose, [&] {
+    const size_t first = utterances_.size() * ranks.rank() / ranks.size();
+    const size_t end = utterances_.size() * (ranks.rank() + 1) / ranks.size();
+    LocationOpener opener;
+    Progress progress;
+    for (size_t i = first; i < end; ++i) {
+      const Utterance& utterance = utterances_[i];
+      const Matrix features =
+          At(utterance.key(), [&] { return ReadAt<Matrix>(opener, utterance.entry.location); });
+      sum += Checksum(std::as_bytes(features.values()),
+                      Checksum(std::as_bytes(std::span(utterance.key()))));
+      if (progress.Due()) progress.Show(1.0 * (i - first) / (end - first), "reading the features");
+    }
+  });
+  const std::vector<uint32_t> sums = ranks.Gather(sum, kPurpose);
+  return std::accumulate(sums.begin(), sums.end(), uint32_t{0});
+}
+
+}  // namespace ossicle

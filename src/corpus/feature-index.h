@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "corpus/spool.h"
+#include "io/matrix-codec.h"
+#include "io/table-cursor.h"
+
+namespace ossicle {
+
+struct FeatureEntry {
+  std::string key;
+  Location location;
+  MatrixShape shape;
+};
+
+struct FeatureIndex {
+  std::vector<FeatureEntry> entries;
+  int64_t num_unreadable = 0;  ///< passed over under the `p` modifier
+};
+
+/// Where each matrix of a table is, so that it can be read in any order, epoch after epoch. Files
+/// are read in place, unless `spool_all`. What cannot be, such as a pipe, goes to the spool.
+FeatureIndex IndexFeatures(const std::string& rspecifier, Spool& spool, bool spool_all);
+
+}  // namespace ossicle

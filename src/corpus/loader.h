@@ -1,0 +1,58 @@
+#pragma once
+
+#include <array>
+#include <condition_variable>
+#include <exception>
+#include <mutex>
+#include <span>
+#include <thread>
+#include <vector>
+
+#include "corpus/batch.h"
+#include "corpus/corpus.h"
+#include "feat/augment.h"
+
+namespace ossicle {
+
+/// Reads, normalises, augments and stacks the batches of a corpus in a thread of its own, a few
+/// ahead of need.
+class Loader {
+ public:
+  Loader(const Corpus& corpus, const PipelineOptions& pipeline, const AugmentOptions& augment);
+  ~Loader() { Stop(); }
+
+  /// Begins a pass over `plan`, which must outlive it. An utterance's random draws depend only on
+  /// `random` and its id.
+  void Start(std::span<const std::vector<int>> plan, Random random);
+
+  /// The next batch, valid until the next call; null after the last. Throws what loading it threw.
+  const Batch* Next();
+
+  /// The batch that Next will give, if it is ready.
+  const Batch* Peek();
+
+ private:
+  void Stop();
+  void LoadAll(std::span<const std::vector<int>> plan, Random random);
+  void Load(std::span<const int> indices, Random random, Batch& batch);
+  int LeastFrames(const Utterance& utterance) const;
+  Matrix ReadNormalized(const Utterance& utterance);
+  void Append(const Utterance& utterance, Matrix features, Random random, int view, Batch& batch);
+
+  const Corpus& corpus_;
+  FeaturePipeline pipeline_;
+  AugmentOptions augment_;
+  LocationOpener opener_;
+
+  std::array<Batch, 4> ring_;
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  size_t num_planned_ = 0;
+  size_t num_loaded_ = 0;
+  size_t num_taken_ = 0;
+  bool stopping_ = false;
+  std::exception_ptr failure_;
+  std::thread thread_;
+};
+
+}  // namespace ossicle

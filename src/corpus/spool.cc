@@ -1,0 +1,62 @@
+#include "corpus/spool.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include <filesystem>
+
+#include "io/codec.h"
+
+namespace ossicle {
+namespace {
+
+constexpr std::string_view kName = "ossicle-spool";
+
+/// A spool in use is locked, from before its first byte.
+void RemoveAbandoned(const std::string& folder) {
+  std::error_code ignored;
+  for (const auto& entry : std::filesystem::directory_iterator(folder, ignored)) {
+    if (!entry.path().filename().string().starts_with(kName)) continue;
+    const int descriptor =
+        open(entry.path().c_str(), O_WRONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+    if (descriptor < 0) continue;
+    if (lseek(descriptor, 0, SEEK_END) > 0 && flock(descriptor, LOCK_EX | LOCK_NB) == 0) {
+      unlink(entry.path().c_str());
+    }
+    close(descriptor);
+  }
+}
+
+}  // namespace
+
+void Spool::Create() {
+  std::error_code ignored;
+  std::filesystem::create_directories(folder_, ignored);
+  if (readers_ == Readers::kAllRanks) RemoveAbandoned(folder_);
+  file_ = std::make_unique<TemporaryFile>(std::filesystem::absolute(folder_) / kName,
+                                          TemporaryFile::Access::kPrivate);
+  flock(file_->descriptor(), LOCK_EX | LOCK_NB);
+  const std::string by_descriptor = fmt::format("/dev/fd/{}", file_->descriptor());
+  output_ = std::make_unique<Output>(by_descriptor);
+  path_ = readers_ == Readers::kAllRanks ? file_->path() : by_descriptor;
+  if (readers_ == Readers::kThisProcess) std::filesystem::remove(file_->path());
+}
+
+Location Spool::Add(const Matrix& features) {
+  return At(fmt::format("keeping features in {} (see --cache-dir)", folder_), [&] {
+    if (!file_) Create();
+    Location location = {fmt::format("{}:{}", path_, output_->Tell()), ""};
+    Codec<Matrix>::Write(output_->stream(), features, /*binary=*/true);
+    return location;
+  });
+}
+
+void Spool::Finish() {
+  if (!file_) return;
+  output_->Commit();
+  // A network file system shows other hosts only what has reached its server.
+  if (readers_ == Readers::kAllRanks) file_->Sync();
+}
+
+}  // namespace ossicle

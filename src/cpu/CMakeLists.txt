@@ -1,0 +1,8 @@
+pkg_check_modules(openblas REQUIRED IMPORTED_TARGET GLOBAL openblas)
+pkg_check_modules(cpu_highway REQUIRED IMPORTED_TARGET GLOBAL libhwy)
+
+ossicle_library(USES base device HIDES PkgConfig::openblas PkgConfig::cpu_highway)
+
+# The shared formulas use arithmetic operators, which vectors of unknown size lack.
+target_compile_definitions(ossicle_cpu PRIVATE
+  "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")

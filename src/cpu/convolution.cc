@@ -1,0 +1,162 @@
+#include "cpu/convolution.h"
+
+#include <algorithm>
+
+#include "cpu/vector-ops.h"
+
+namespace ossicle::cpu {
+namespace {
+
+/// Appends `count` offsets, `step` apart.
+void AppendRun(std::vector<int64_t>& offsets, int64_t first, int64_t count, int64_t step) {
+  for (int64_t i = 0; i < count; ++i) offsets.push_back(first + i * step);
+}
+
+std::span<const int64_t> SetRun(std::vector<int64_t>& offsets, int64_t count, int64_t step) {
+  offsets.clear();
+  AppendRun(offsets, 0, count, step);
+  return offsets;
+}
+
+/// Calls `action(row, offset)` for each tap that finds a frame: that frame's row, and where its
+/// copy stands in the spliced frames.
+template <typename Action>
+void ForEachTap(const Axis& time, const SequenceLayout& layout, int width, const Action& action) {
+  size_t offset = 0;
+  for (int s = 0; s < layout.num_sequences(); ++s) {
+    for (int place = 0; place < time.Places(layout.length(s)); ++place) {
+      for (int tap = 0; tap < time.kernel; ++tap, offset += width) {
+        const int source = time.Source(place, tap);
+        if (source >= 0 && source < layout.length(s)) action(layout.start(s) + source, offset);
+      }
+    }
+  }
+}
+
+}  // namespace
+
+void Splice(const Axis& time, const SequenceLayout& layout, ConstTensor input, Tensor output) {
+  std::fill_n(output.data, output.size(), 0.0F);
+  ForEachTap(time, layout, input.cols, [&](int row, size_t offset) {
+    std::copy_n(input.Row(row), input.cols, output.data + offset);
+  });
+}
+
+void SpliceBackward(const Axis& time, const SequenceLayout& layout, ConstTensor output_gradient,
+                    Tensor input_gradient) {
+  std::fill_n(input_gradient.data, input_gradient.size(), 0.0F);
+  ForEachTap(time, layout, input_gradient.cols, [&](int row, size_t offset) {
+    AddTo(output_gradient.data + offset, input_gradient.Row(row), input_gradient.cols);
+  });
+}
+
+void Convolver::Surround(const Window& window, const SequenceLayout& layout, int stride,
+                         ConstTensor frames, int channels) {
+  const auto margin = [](const Axis& axis) { return std::max(axis.before, axis.after()); };
+  // Neighbouring frames share the zeros between them, and so do neighbouring utterances.
+  const int64_t gap = int64_t{margin(window.frequency)} * channels;
+  pitch_ = frames.cols + gap;
+  // At an odd number of cache lines, successive frames do not compete for the same few sets.
+  if (pitch_ % 32 == 0) pitch_ += 16;
+  const int64_t rows = frames.rows + (layout.num_sequences() + int64_t{1}) * margin(window.time);
+  std::fill_n(Scratch(copy_, gap + rows * pitch_), gap + rows * pitch_, 0.0F);
+
+  starts_.clear();
+  int64_t offset = gap;
+  for (int s = 0, row = 0; s < layout.num_sequences(); ++s) {
+    starts_.push_back(offset += margin(window.time) * pitch_);
+    for (int t = 0; t < layout.length(s); t += stride, offset += pitch_) {
+      std::copy_n(frames.Row(row++), frames.cols, &copy_[offset]);
+    }
+  }
+}
+
+Gathered Convolver::Windows(const Window& window, const SequenceLayout& layout, ConstTensor input) {
+  const auto& [time, frequency, bins, channels] = window;
+  Surround(window, layout, /*stride=*/1, input, channels);
+  left_rows_.clear();
+  for (int s = 0; s < layout.num_sequences(); ++s) {
+    for (int t = 0; t < layout.length(s); t += time.stride) {
+      AppendRun(
+          left_rows_,
+          starts_[s] + time.Source(0, 0) * pitch_ + t * pitch_ + frequency.Source(0, 0) * channels,
+          window.output_bins(), frequency.stride * channels);
+    }
+  }
+  left_cols_.clear();
+  for (int i = 0; i < time.kernel; ++i) {
+    for (int j = 0; j < frequency.kernel; ++j) {
+      AppendRun(left_cols_, i * time.dilation * pitch_ + j * frequency.dilation * channels,
+                channels, 1);
+    }
+  }
+  return {copy_.data(), left_rows_, left_cols_};
+}
+
+Gathered Convolver::Dense(const float* data, int64_t rows, int cols) {
+  return {data, SetRun(right_rows_, rows, cols), SetRun(right_cols_, cols, 1)};
+}
+
+void Convolver::Forward(Workers& workers, const Window& window, const SequenceLayout& layout,
+                        ConstTensor input, ConstTensor weights, ConstTensor bias, Tensor output) {
+  const Gathered windows = Windows(window, layout, input);
+  if (bias.empty()) std::fill_n(output.data, output.size(), 0.0F);
+  for (size_t i = 0; !bias.empty() && i < output.size(); i += bias.cols) {
+    std::copy_n(bias.data, bias.cols, output.data + i);
+  }
+  multiplier_.AddProduct(workers, windows, Dense(weights.data, weights.rows, weights.cols),
+                         output.data, SetRun(product_rows_, windows.rows.size(), weights.cols));
+}
+
+void Convolver::WeightGradient(Workers& workers, const Window& window, const SequenceLayout& layout,
+                               ConstTensor input, ConstTensor output_gradient,
+                               Tensor weight_gradient) {
+  const Gathered windows = Windows(window, layout, input);
+  std::fill_n(weight_gradient.data, weight_gradient.size(), 0.0F);
+  multiplier_.AddProduct(workers, windows.Transposed(),
+                         Dense(output_gradient.data, windows.rows.size(), weight_gradient.cols),
+                         weight_gradient.data,
+                         SetRun(product_rows_, weight_gradient.rows, weight_gradient.cols));
+}
+
+void Convolver::InputGradient(Workers& workers, const Window& window, const SequenceLayout& layout,
+                              ConstTensor weights, ConstTensor output_gradient,
+                              Tensor input_gradient) {
+  const auto& [time, frequency, bins, channels] = window;
+  const int filters = weights.cols;
+  Surround(window, layout, time.stride, output_gradient, filters);
+  std::fill_n(input_gradient.data, input_gradient.size(), 0.0F);
+  SetRun(right_cols_, channels, filters);
+
+  // Inputs that lie alike between the window's places are met by the same taps, and by no others.
+  for (int phase = 0; phase < time.stride * frequency.stride; ++phase) {
+    const int first_frame = phase / frequency.stride;
+    const int first_bin = phase % frequency.stride;
+    left_cols_.clear();
+    right_rows_.clear();
+    for (int tap = 0; tap < window.taps(); ++tap) {
+      const int frames_on = first_frame - time.Source(0, tap / frequency.kernel);
+      const int bins_on = first_bin - frequency.Source(0, tap % frequency.kernel);
+      if (frames_on % time.stride != 0 || bins_on % frequency.stride != 0) continue;
+      AppendRun(left_cols_, frames_on / time.stride * pitch_ + bins_on / frequency.stride * filters,
+                filters, 1);
+      AppendRun(right_rows_, int64_t{tap} * channels * filters, filters, 1);
+    }
+
+    left_rows_.clear();
+    product_rows_.clear();
+    const int count = frequency.Places(bins - first_bin);
+    for (int s = 0; s < layout.num_sequences(); ++s) {
+      for (int t = first_frame; t < layout.length(s); t += time.stride) {
+        AppendRun(left_rows_, starts_[s] + t / time.stride * pitch_, count, filters);
+        AppendRun(product_rows_, (int64_t{layout.start(s) + t} * bins + first_bin) * channels,
+                  count, frequency.stride * channels);
+      }
+    }
+    multiplier_.AddProduct(workers, {copy_.data(), left_rows_, left_cols_},
+                           {weights.data, right_rows_, right_cols_}, input_gradient.data,
+                           product_rows_);
+  }
+}
+
+}  // namespace ossicle::cpu

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "cpu/gathered-product.h"
+#include "device/sequence-layout.h"
+#include "device/tensor.h"
+#include "device/window.h"
+
+namespace ossicle::cpu {
+
+/// Device::Splice and SpliceBackward.
+void Splice(const Axis& time, const SequenceLayout& layout, ConstTensor input, Tensor output);
+void SpliceBackward(const Axis& time, const SequenceLayout& layout, ConstTensor output_gradient,
+                    Tensor input_gradient);
+
+/// Device::Convolve, and ConvolveBackward's two products. Each is one gathered product, or one for
+/// each phase of the strides, over a copy of the frames that has zeros all round each utterance.
+class Convolver {
+ public:
+  void Forward(Workers& workers, const Window& window, const SequenceLayout& layout,
+               ConstTensor input, ConstTensor weights, ConstTensor bias, Tensor output);
+  void WeightGradient(Workers& workers, const Window& window, const SequenceLayout& layout,
+                      ConstTensor input, ConstTensor output_gradient, Tensor weight_gradient);
+  void InputGradient(Workers& workers, const Window& window, const SequenceLayout& layout,
+                     ConstTensor weights, ConstTensor output_gradient, Tensor input_gradient);
+
+ private:
+  using Offsets = std::vector<int64_t>;
+
+  /// Fills the copy. `frames` has a row for every `stride`-th frame of `layout`.
+  void Surround(const Window& window, const SequenceLayout& layout, int stride, ConstTensor frames,
+                int channels);
+
+  /// [places in time and frequency, window.size()]
+  Gathered Windows(const Window& window, const SequenceLayout& layout, ConstTensor input);
+
+  /// [rows, cols], from `data` on.
+  Gathered Dense(const float* data, int64_t rows, int cols);
+
+  GatheredMultiplier multiplier_;
+  AlignedFloats copy_;
+  int64_t pitch_ = 0;  ///< from one frame of the copy to the next
+  Offsets starts_;     ///< of the utterances in the copy
+  Offsets left_rows_, left_cols_, right_rows_, right_cols_, product_rows_;
+};
+
+}  // namespace ossicle::cpu

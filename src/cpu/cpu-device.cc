@@ -1,0 +1,254 @@
+#include "cpu/cpu-device.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "cpu/convolution.h"
+#include "cpu/ctc.h"
+#include "cpu/matrix-product.h"
+#include "cpu/normalizer.h"
+#include "cpu/recurrence.h"
+#include "cpu/vector-ops.h"
+#include "device/dropout-mask.h"
+
+namespace ossicle {
+namespace cpu {
+namespace {
+
+// The least work that is worth handing to another thread.
+constexpr size_t kElementGrain = 4096;
+constexpr size_t kRowGrain = 16;
+
+template <typename T>
+BasicTensor<T> FramesOf(BasicTensor<T> frames, const SequenceLayout& layout, int sequence) {
+  return {frames.Row(layout.start(sequence)), layout.length(sequence), frames.cols};
+}
+
+class CpuDevice final : public Device {
+ public:
+  explicit CpuDevice(int num_threads) : workers_(num_threads), ctc_solvers_(num_threads) {}
+
+  std::string Description() const override {
+    return fmt::format("CPU ({} thread{}, {}, {})", workers_.count(),
+                       workers_.count() == 1 ? "" : "s", InstructionSet(),
+                       multiplier_.Description());
+  }
+
+  float* Allocate(size_t count) override { return AlignedAllocator<float>().allocate(count); }
+  void Free(float* data) noexcept override { AlignedAllocator<float>().deallocate(data, 0); }
+
+  void Upload(std::span<const float> source, Tensor destination) override {
+    std::copy(source.begin(), source.end(), destination.data);
+  }
+
+  void Download(ConstTensor source, std::span<float> destination) override {
+    std::copy_n(source.data, destination.size(), destination.begin());
+  }
+
+  void Copy(ConstTensor source, Tensor destination) override {
+    std::copy_n(source.data, source.size(), destination.data);
+  }
+
+  void Zero(Tensor tensor) override { std::fill_n(tensor.data, tensor.size(), 0.0F); }
+
+  void Scale(float factor, Tensor tensor) override {
+    for (float& value : std::span(tensor.data, tensor.size())) value *= factor;
+  }
+
+  void Add(ConstTensor a, ConstTensor b, Tensor sum) override {
+    workers_.Share(sum.size(), kElementGrain, [&](size_t first, size_t count) {
+      cpu::Add(a.data + first, b.data + first, sum.data + first, count);
+    });
+  }
+
+  void Affine(ConstTensor input, ConstTensor weights, ConstTensor bias, Tensor output) override {
+    multiplier_.Multiply(workers_, Factor::Of(input), Factor::Of(weights).Transposed(), bias.data,
+                         output);
+  }
+
+  void AffineBackward(ConstTensor input, ConstTensor weights, ConstTensor output_gradient,
+                      Tensor input_gradient, Tensor weight_gradient,
+                      Tensor bias_gradient) override {
+    const Factor gradient = Factor::Of(output_gradient);
+    if (!input_gradient.empty()) {
+      multiplier_.Multiply(workers_, gradient, Factor::Of(weights), /*bias=*/nullptr,
+                           input_gradient);
+    }
+    multiplier_.Multiply(workers_, gradient.Transposed(), Factor::Of(input), /*bias=*/nullptr,
+                         weight_gradient);
+    SumRows(output_gradient, bias_gradient);
+  }
+
+  void Activate(Activation activation, ConstTensor input, Tensor output) override {
+    workers_.Share(input.size(), kElementGrain, [&](size_t first, size_t count) {
+      cpu::Activate(activation, input.data + first, output.data + first, count);
+    });
+  }
+
+  void ActivateBackward(Activation activation, ConstTensor output, ConstTensor output_gradient,
+                        Tensor input_gradient) override {
+    workers_.Share(output.size(), kElementGrain, [&](size_t first, size_t count) {
+      cpu::ActivateBackward(activation, output.data + first, output_gradient.data + first,
+                            input_gradient.data + first, count);
+    });
+  }
+
+  void Dropout(float rate, const SequenceLayout& layout, std::span<const uint32_t> keys,
+               uint32_t salt, ConstTensor input, Tensor output) override {
+    workers_.For(layout.num_sequences(), [&](int s) {
+      const ConstTensor frames = FramesOf(input, layout, s);
+      cpu::Dropout(rate, DropoutMask::Stream(keys[s], salt), frames.data,
+                   FramesOf(output, layout, s).data, frames.size());
+    });
+  }
+
+  void Splice(const Axis& time, const SequenceLayout& layout, ConstTensor input,
+              Tensor output) override {
+    cpu::Splice(time, layout, input, output);
+  }
+
+  void SpliceBackward(const Axis& time, const SequenceLayout& layout, ConstTensor output_gradient,
+                      Tensor input_gradient) override {
+    cpu::SpliceBackward(time, layout, output_gradient, input_gradient);
+  }
+
+  void Convolve(const Window& window, const SequenceLayout& layout, ConstTensor input,
+                ConstTensor weights, ConstTensor bias, Tensor output) override {
+    convolver_.Forward(workers_, window, layout, input, weights, bias, output);
+  }
+
+  void ConvolveBackward(const Window& window, const SequenceLayout& layout, ConstTensor input,
+                        ConstTensor weights, ConstTensor output_gradient, Tensor input_gradient,
+                        Tensor weight_gradient, Tensor bias_gradient) override {
+    convolver_.WeightGradient(workers_, window, layout, input, output_gradient, weight_gradient);
+    if (!input_gradient.empty()) {
+      convolver_.InputGradient(workers_, window, layout, weights, output_gradient, input_gradient);
+    }
+    SumRows(output_gradient.Part(0, output_gradient.rows * window.output_bins(), weights.cols),
+            bias_gradient);
+  }
+
+  void Normalize(const NormOperands& norm, Tensor output) override {
+    normalizer_.Forward(workers_, norm, output);
+  }
+
+  void NormalizeBackward(const NormOperands& norm, ConstTensor output_gradient,
+                         Tensor input_gradient, Tensor gain_gradient,
+                         Tensor bias_gradient) override {
+    normalizer_.Backward(workers_, norm, output_gradient, input_gradient, gain_gradient,
+                         bias_gradient);
+  }
+
+  void Recur(const SequenceLayout& layout, const RecurrentOperands& layer) override {
+    recurrence_.Forward(workers_, layout, layer);
+  }
+
+  void RecurBackward(const SequenceLayout& layout, const RecurrentOperands& layer,
+                     ConstTensor output_gradient, Tensor recurrent_gradient,
+                     Tensor per_cell_gradient) override {
+    recurrence_.Backward(workers_, multiplier_, layout, layer, output_gradient, recurrent_gradient,
+                         per_cell_gradient);
+  }
+
+  void LogSoftmax(ConstTensor logits, Tensor output) override {
+    ForEachRow(logits,
+               [&](int row) { cpu::LogSoftmax(logits.Row(row), output.Row(row), logits.cols); });
+  }
+
+  void ArgMax(ConstTensor scores, Tensor columns) override {
+    ForEachRow(scores, [&](int row) {
+      const float* first = scores.Row(row);
+      columns.data[row] = static_cast<float>(std::max_element(first, first + scores.cols) - first);
+    });
+  }
+
+  void CtcLoss(ConstTensor logits, const SequenceLayout& layout, Labels labels, Tensor gradient,
+               Tensor losses) override {
+    const int num_solvers = std::min(workers_.count(), layout.num_sequences());
+    workers_.For(num_solvers, [&](int solver) {
+      for (int rank = solver; rank < layout.num_sequences(); rank += num_solvers) {
+        const int s = layout.by_length()[rank];
+        losses.data[s] = ctc_solvers_[solver].Solve(FramesOf(logits, layout, s), labels[s],
+                                                    FramesOf(gradient, layout, s));
+      }
+    });
+  }
+
+  void AddConsistencyGradient(float weight, ConstTensor logits, Tensor gradient) override {
+    const int half = logits.rows / 2;
+    const int cols = logits.cols;
+    ForEachRow({logits.data, half, cols}, [&](int row) {
+      thread_local std::vector<float> posteriors;
+      posteriors.resize(2 * static_cast<size_t>(cols));
+      Softmax(logits.Row(row), posteriors.data(), cols);
+      Softmax(logits.Row(half + row), posteriors.data() + cols, cols);
+      for (int i = 0; i < cols; ++i) {
+        const float pull = weight * (posteriors[i] - posteriors[cols + i]);
+        gradient.Row(row)[i] += pull;
+        gradient.Row(half + row)[i] -= pull;
+      }
+    });
+  }
+
+  void Norm(ConstTensor values, Tensor norm) override { *norm.data = NormOf(values); }
+
+  void Update(const UpdateRule& rule, ConstTensor norm, ConstTensor gradient, Tensor weights,
+              Tensor first_moment, Tensor second_moment) override {
+    if (!std::isfinite(*norm.data)) return;
+    const bool shared = rule.algorithm == Algorithm::kNovoGrad;
+    if (shared) UpdateSharedMoment(rule, *norm.data, NormOf(gradient), second_moment.data);
+    workers_.Share(weights.size(), kElementGrain, [&](size_t first, size_t count) {
+      cpu::Update(
+          rule, *norm.data, gradient.data + first, weights.data + first, first_moment.data + first,
+          second_moment.empty() ? nullptr : second_moment.data + (shared ? 0 : first), count);
+    });
+  }
+
+ private:
+  void SumRows(ConstTensor tensor, Tensor sums) {
+    Zero(sums);
+    workers_.Share(sums.size(), 64, [&](size_t first, size_t count) {
+      for (int row = 0; row < tensor.rows; ++row) {
+        AddTo(tensor.Row(row) + first, sums.data + first, count);
+      }
+    });
+  }
+
+  float NormOf(ConstTensor values) {
+    constexpr size_t kBlock = 16 * kElementGrain;
+    block_sums_.assign((values.size() + kBlock - 1) / kBlock, 0);
+    workers_.For(static_cast<int>(block_sums_.size()), [&](int block) {
+      const size_t first = block * kBlock;
+      block_sums_[block] =
+          SumOfSquares(values.data + first, std::min(kBlock, values.size() - first));
+    });
+    return std::sqrt(std::accumulate(block_sums_.begin(), block_sums_.end(), 0.0));
+  }
+
+  template <typename Task>
+  void ForEachRow(ConstTensor tensor, const Task& task) {
+    workers_.Share(tensor.rows, kRowGrain, [&](int first, int count) {
+      for (int row = first; row < first + count; ++row) task(row);
+    });
+  }
+
+  Workers workers_;
+  Multiplier multiplier_;
+  Convolver convolver_;
+  Normalizer normalizer_;
+  Recurrence recurrence_;
+  std::vector<CtcSolver> ctc_solvers_;
+  std::vector<double> block_sums_;
+};
+
+}  // namespace
+}  // namespace cpu
+
+std::unique_ptr<Device> NewCpuDevice(int num_threads) {
+  return std::make_unique<cpu::CpuDevice>(num_threads);
+}
+
+}  // namespace ossicle

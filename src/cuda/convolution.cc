@@ -1,0 +1,122 @@
+#include "cuda/convolution.h"
+
+#include <algorithm>
+
+#include "cuda/element-ops.h"
+#include "cuda/reductions.h"
+
+namespace ossicle::cuda {
+namespace {
+
+/// The places in time whose windows are laid out at once.
+int PlacesInPart(const WindowRange& all) {
+  constexpr int64_t kMostElements = 1 << 25;
+  const int64_t in_place = int64_t{all.window.output_bins()} * all.window.size();
+  return std::max<int>(1, std::min<int64_t>(kMostElements / in_place, all.own_places.length));
+}
+
+/// The outputs of those windows, a row to each.
+template <typename T>
+BasicTensor<T> OutputsOf(const WindowRange& range, BasicTensor<T> frames) {
+  return {frames.Row(range.own_places.start), range.num_rows(),
+          frames.cols / range.window.output_bins()};
+}
+
+}  // namespace
+
+WindowRange Convolver::Plan(const Window& window, const SequenceLayout& layout) {
+  const int count = layout.num_sequences();
+  extents_.resize(2 * count);
+  int num_places = 0;
+  for (int s = 0; s < count; ++s) {
+    extents_[s] = {layout.start(s), layout.length(s)};
+    extents_[count + s] = {num_places, window.time.Places(layout.length(s))};
+    num_places += extents_[count + s].length;
+  }
+  const Extent* table = table_.Set(queue_, extents_);
+  return {window, table, table + count, count, {0, num_places}, {0, layout.num_frames()}};
+}
+
+WindowRange Convolver::PartOf(WindowRange all, int first, int count) const {
+  const std::span<const Extent> places = std::span(extents_).last(all.num_sequences);
+  const auto row_read = [&](int place, int tap) {
+    const auto s = std::ranges::upper_bound(places, place, {}, &Extent::start) - places.begin() - 1;
+    const int t = all.window.time.Source(place - places[s].start, tap);
+    return extents_[s].start + std::clamp(t, 0, extents_[s].length - 1);
+  };
+  count = std::min(count, all.own_places.length - first);
+  const int first_row = row_read(first, 0);
+  const int last_row = row_read(first + count - 1, all.window.time.kernel - 1);
+  all.own_places = {first, count};
+  all.own_inputs = {first_row, last_row + 1 - first_row};
+  return all;
+}
+
+void Convolver::Splice(const Axis& time, const SequenceLayout& layout, ConstTensor input,
+                       Tensor output) {
+  Unfold(queue_.stream(), Plan({time, {}, 1, input.cols}, layout), input.data, output.data);
+}
+
+void Convolver::SpliceBackward(const Axis& time, const SequenceLayout& layout,
+                               ConstTensor output_gradient, Tensor input_gradient) {
+  queue_.stream().Fill(input_gradient.data, 0, input_gradient.size() * sizeof(float));
+  Fold(queue_.stream(), Plan({time, {}, 1, input_gradient.cols}, layout), output_gradient.data,
+       input_gradient.data);
+}
+
+void Convolver::Forward(const Window& window, const SequenceLayout& layout, ConstTensor input,
+                        ConstTensor weights, ConstTensor bias, Tensor output) {
+  const WindowRange all = Plan(window, layout);
+  const int part = PlacesInPart(all);
+  const Precision precision = multiplier_.precision();
+  const auto [weights_room, windows_room] = workspace_.Divide<std::byte, std::byte>(
+      multiplier_.RoomFor(weights),
+      FactorRows::Bytes(precision, part * window.output_bins(), window.size()));
+  const Factor filters = multiplier_.Prepare(weights, weights_room);
+  const FactorRows windows = {precision, windows_room, window.size()};
+
+  if (!bias.empty()) FillRows(queue_.stream(), bias.data, OutputsOf(all, output));
+  for (int first = 0; first < output.rows; first += part) {
+    const WindowRange range = PartOf(all, first, part);
+    Unfold(queue_.stream(), range, input.data, windows);
+    multiplier_.Multiply(windows.Interleaved(1, range.num_rows()), filters, output.Row(first),
+                         /*keep=*/bias.empty() ? 0 : 1);
+  }
+}
+
+void Convolver::Backward(const Window& window, const SequenceLayout& layout, ConstTensor input,
+                         ConstTensor weights, ConstTensor output_gradient, Tensor input_gradient,
+                         Tensor weight_gradient, Tensor bias_gradient) {
+  const Stream& stream = queue_.stream();
+  const WindowRange all = Plan(window, layout);
+  const int part = PlacesInPart(all);
+  const int most_rows = part * window.output_bins();
+  // The windows and their gradient take turns at one room, and the gradient is float32.
+  const auto [weights_room, gradient_room, windows_room, scratch] =
+      workspace_.Divide<std::byte, std::byte, std::byte, float>(
+          multiplier_.RoomFor(weights), multiplier_.RoomFor({nullptr, most_rows, weights.cols}),
+          FactorRows::Bytes(Precision::kFp32, most_rows, window.size()),
+          kMostRowRuns * bias_gradient.size());
+  const Factor filters =
+      input_gradient.empty() ? Factor() : multiplier_.Prepare(weights, weights_room);
+  const FactorRows windows = {multiplier_.precision(), windows_room, window.size()};
+  auto* windows_gradient = reinterpret_cast<float*>(windows_room);
+
+  stream.Fill(input_gradient.data, 0, input_gradient.size() * sizeof(float));
+  if (input.empty()) stream.Fill(weight_gradient.data, 0, weight_gradient.size() * sizeof(float));
+  for (int first = 0; first < output_gradient.rows; first += part) {
+    const WindowRange range = PartOf(all, first, part);
+    const Factor gradient = multiplier_.Prepare(OutputsOf(range, output_gradient), gradient_room);
+    Unfold(stream, range, input.data, windows);
+    multiplier_.Multiply(windows.Interleaved(1, range.num_rows()).Transposed(), gradient,
+                         weight_gradient.data, /*keep=*/first == 0 ? 0 : 1);
+    if (input_gradient.empty()) continue;
+    multiplier_.Multiply(gradient, filters.Transposed(), windows_gradient);
+    Fold(stream, range, windows_gradient, input_gradient.data);
+  }
+  if (!bias_gradient.empty()) {
+    SumRows(stream, OutputsOf(all, output_gradient), scratch, bias_gradient.data);
+  }
+}
+
+}  // namespace ossicle::cuda

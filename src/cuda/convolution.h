@@ -1,0 +1,43 @@
+#pragma once
+
+#include <vector>
+
+#include "cuda/multiplier.h"
+#include "cuda/queue.h"
+#include "cuda/window-kernels.h"
+#include "device/sequence-layout.h"
+
+namespace ossicle::cuda {
+
+/// Device::Splice, Convolve and their gradients. A convolution lays its windows out as a matrix,
+/// a bounded part at a time, and leaves the arithmetic to cuBLAS.
+class Convolver {
+ public:
+  Convolver(Queue& queue, Workspace& workspace, const Multiplier& multiplier)
+      : queue_(queue), workspace_(workspace), multiplier_(multiplier) {}
+
+  void Splice(const Axis& time, const SequenceLayout& layout, ConstTensor input, Tensor output);
+  void SpliceBackward(const Axis& time, const SequenceLayout& layout, ConstTensor output_gradient,
+                      Tensor input_gradient);
+
+  void Forward(const Window& window, const SequenceLayout& layout, ConstTensor input,
+               ConstTensor weights, ConstTensor bias, Tensor output);
+  void Backward(const Window& window, const SequenceLayout& layout, ConstTensor input,
+                ConstTensor weights, ConstTensor output_gradient, Tensor input_gradient,
+                Tensor weight_gradient, Tensor bias_gradient);
+
+ private:
+  /// All of the batch.
+  WindowRange Plan(const Window& window, const SequenceLayout& layout);
+
+  /// At most `count` of the places of the latest Plan.
+  WindowRange PartOf(WindowRange all, int first, int count) const;
+
+  Queue& queue_;
+  Workspace& workspace_;
+  const Multiplier& multiplier_;
+  std::vector<Extent> extents_;  ///< WindowRange's inputs, then its places
+  Table<Extent> table_;
+};
+
+}  // namespace ossicle::cuda

@@ -1,0 +1,271 @@
+#include "cuda/cuda-device.h"
+
+#include <new>
+#include <utility>
+#include <vector>
+
+#include "base/error.h"
+#include "cuda/card.h"
+#include "cuda/convolution.h"
+#include "cuda/ctc.h"
+#include "cuda/element-ops.h"
+#include "cuda/multiplier.h"
+#include "cuda/normalization.h"
+#include "cuda/prefetcher.h"
+#include "cuda/queue.h"
+#include "cuda/recurrence.h"
+#include "cuda/reductions.h"
+
+namespace ossicle::cuda {
+namespace {
+
+class CudaDevice final : public Device {
+ public:
+  CudaDevice(Card card, Precision precision)
+      : card_(std::move(card)), multiplier_(stream(), precision, card_.major) {}
+
+  ~CudaDevice() override { Ignore(cudaSetDevice(card_.index)); }
+
+  std::string Description() const override {
+    return fmt::format("GPU {} ({}, {})", card_.index, card_.Description(),
+                       NameOf(multiplier_.precision()));
+  }
+
+  std::string Uuid() const override { return card_.uuid; }
+
+  size_t Headroom() const override { return HeadroomOf(card_.memory); }
+
+  float* Allocate(size_t count) override {
+    void* data = nullptr;
+    Run([&] { data = DeviceMemory::Allocate(count * sizeof(float)); });
+    return static_cast<float*>(data);
+  }
+
+  void Free(float* data) noexcept override {
+    Ignore(cudaSetDevice(card_.index));
+    DeviceMemory::Free(data);
+  }
+
+  void Upload(std::span<const float> source, Tensor destination) override {
+    Run([&] {
+      if (prefetcher_.Deliver(source, destination.data)) return;
+      queue_.Upload(std::as_bytes(source), destination.data);
+    });
+  }
+
+  void Prefetch(std::span<const float> source) override {
+    Run([&] { prefetcher_.Fetch(source); });
+  }
+
+  void Download(ConstTensor source, std::span<float> destination) override {
+    Run([&] { queue_.Download(source.data, std::as_writable_bytes(destination)); });
+  }
+
+  void Copy(ConstTensor source, Tensor destination) override {
+    Run([&] {
+      stream().Copy(source.data, destination.data, source.size() * sizeof(float),
+                    cudaMemcpyDeviceToDevice);
+    });
+  }
+
+  void Zero(Tensor tensor) override {
+    Run([&] { stream().Fill(tensor.data, 0, tensor.size() * sizeof(float)); });
+  }
+
+  void Scale(float factor, Tensor tensor) override {
+    Run([&] { cuda::Scale(stream(), factor, tensor); });
+  }
+
+  void Add(ConstTensor a, ConstTensor b, Tensor sum) override {
+    Run([&] { cuda::Add(stream(), a, b, sum); });
+  }
+
+  void Affine(ConstTensor input, ConstTensor weights, ConstTensor bias, Tensor output) override {
+    Run([&] {
+      const auto [input_room, weights_room] = workspace_.Divide<std::byte, std::byte>(
+          multiplier_.RoomFor(input), multiplier_.RoomFor(weights));
+      FillRows(stream(), bias.data, output);
+      multiplier_.Multiply(multiplier_.Prepare(input, input_room),
+                           multiplier_.Prepare(weights, weights_room).Transposed(), output.data,
+                           /*keep=*/1);
+    });
+  }
+
+  void AffineBackward(ConstTensor input, ConstTensor weights, ConstTensor output_gradient,
+                      Tensor input_gradient, Tensor weight_gradient,
+                      Tensor bias_gradient) override {
+    Run([&] {
+      const auto [gradient_room, input_room, weights_room, scratch] =
+          workspace_.Divide<std::byte, std::byte, std::byte, float>(
+              multiplier_.RoomFor(output_gradient), multiplier_.RoomFor(input),
+              multiplier_.RoomFor(weights), kMostRowRuns * output_gradient.cols);
+      const Factor gradient = multiplier_.Prepare(output_gradient, gradient_room);
+      if (!input_gradient.empty()) {
+        multiplier_.Multiply(gradient, multiplier_.Prepare(weights, weights_room),
+                             input_gradient.data);
+      }
+      if (input.empty()) {
+        Zero(weight_gradient);
+      } else {
+        multiplier_.Multiply(gradient.Transposed(), multiplier_.Prepare(input, input_room),
+                             weight_gradient.data);
+      }
+      SumRows(stream(), output_gradient, scratch, bias_gradient.data);
+    });
+  }
+
+  void Activate(Activation activation, ConstTensor input, Tensor output) override {
+    Run([&] { cuda::Activate(stream(), activation, input, output); });
+  }
+
+  void ActivateBackward(Activation activation, ConstTensor output, ConstTensor output_gradient,
+                        Tensor input_gradient) override {
+    Run([&] {
+      cuda::ActivateBackward(stream(), activation, output, output_gradient, input_gradient);
+    });
+  }
+
+  void Dropout(float rate, const SequenceLayout& layout, std::span<const uint32_t> keys,
+               uint32_t salt, ConstTensor input, Tensor output) override {
+    Run([&] {
+      dropout_sequences_.clear();
+      for (int s = 0; s < layout.num_sequences(); ++s) {
+        dropout_sequences_.push_back({layout.start(s), keys[s]});
+      }
+      cuda::Dropout(stream(), rate, dropout_table_.Set(queue_, dropout_sequences_),
+                    layout.num_sequences(), salt, input, output);
+    });
+  }
+
+  void Splice(const Axis& time, const SequenceLayout& layout, ConstTensor input,
+              Tensor output) override {
+    Run([&] { convolver_.Splice(time, layout, input, output); });
+  }
+
+  void SpliceBackward(const Axis& time, const SequenceLayout& layout, ConstTensor output_gradient,
+                      Tensor input_gradient) override {
+    Run([&] { convolver_.SpliceBackward(time, layout, output_gradient, input_gradient); });
+  }
+
+  void Convolve(const Window& window, const SequenceLayout& layout, ConstTensor input,
+                ConstTensor weights, ConstTensor bias, Tensor output) override {
+    Run([&] { convolver_.Forward(window, layout, input, weights, bias, output); });
+  }
+
+  void ConvolveBackward(const Window& window, const SequenceLayout& layout, ConstTensor input,
+                        ConstTensor weights, ConstTensor output_gradient, Tensor input_gradient,
+                        Tensor weight_gradient, Tensor bias_gradient) override {
+    Run([&] {
+      convolver_.Backward(window, layout, input, weights, output_gradient, input_gradient,
+                          weight_gradient, bias_gradient);
+    });
+  }
+
+  void Normalize(const NormOperands& norm, Tensor output) override {
+    Run([&] { cuda::Normalize(stream(), workspace_, norm, output); });
+  }
+
+  void NormalizeBackward(const NormOperands& norm, ConstTensor output_gradient,
+                         Tensor input_gradient, Tensor gain_gradient,
+                         Tensor bias_gradient) override {
+    Run([&] {
+      cuda::NormalizeBackward(stream(), workspace_, norm, output_gradient, input_gradient,
+                              gain_gradient, bias_gradient);
+    });
+  }
+
+  void Recur(const SequenceLayout& layout, const RecurrentOperands& layer) override {
+    Run([&] { recurrence_.Forward(layout, layer); });
+  }
+
+  void RecurBackward(const SequenceLayout& layout, const RecurrentOperands& layer,
+                     ConstTensor output_gradient, Tensor recurrent_gradient,
+                     Tensor per_cell_gradient) override {
+    Run([&] {
+      recurrence_.Backward(layout, layer, output_gradient, recurrent_gradient, per_cell_gradient);
+    });
+  }
+
+  void LogSoftmax(ConstTensor logits, Tensor output) override {
+    Run([&] { cuda::LogSoftmax(stream(), logits, output); });
+  }
+
+  void ArgMax(ConstTensor scores, Tensor columns) override {
+    Run([&] { cuda::ArgMax(stream(), scores, columns); });
+  }
+
+  void CtcLoss(ConstTensor logits, const SequenceLayout& layout, Labels labels, Tensor gradient,
+               Tensor losses) override {
+    Run([&] {
+      SolveCtc(stream(), workspace_, ctc_.Plan(queue_, layout, labels, logits.cols), logits,
+               gradient, losses);
+    });
+  }
+
+  void AddConsistencyGradient(float weight, ConstTensor logits, Tensor gradient) override {
+    Run([&] { cuda::AddConsistencyGradient(stream(), weight, logits, gradient); });
+  }
+
+  void Norm(ConstTensor values, Tensor norm) override {
+    Run([&] {
+      cuda::Norm(stream(), values, std::get<0>(workspace_.Divide<float>(kMostNormParts)), norm);
+    });
+  }
+
+  void Update(const UpdateRule& rule, ConstTensor norm, ConstTensor gradient, Tensor weights,
+              Tensor first_moment, Tensor second_moment) override {
+    Run([&] {
+      if (rule.algorithm == Algorithm::kNovoGrad) {
+        const auto [scratch, own_norm] = workspace_.Divide<float, float>(kMostNormParts, 1);
+        cuda::Norm(stream(), gradient, scratch, {own_norm, 1, 1});
+        UpdateSharedMoment(stream(), rule, norm.data, own_norm, second_moment.data);
+      }
+      cuda::Update(stream(), rule, norm, gradient, weights, first_moment, second_moment);
+    });
+  }
+
+ private:
+  const Stream& stream() const { return queue_.stream(); }
+
+  template <typename Operation>
+  void Run(const Operation& operation) {
+    try {
+      // The choice of GPU is a thread's own. Any other thread would open a context on GPU 0.
+      Check(cudaSetDevice(card_.index), "cudaSetDevice");
+      operation();
+    } catch (const std::bad_alloc&) {
+      workspace_.Release();
+      prefetcher_.Release();
+      throw;
+    }
+  }
+
+  Card card_;
+  Queue queue_;
+  Multiplier multiplier_;
+  Workspace workspace_;
+  Prefetcher prefetcher_{queue_};
+  Convolver convolver_{queue_, workspace_, multiplier_};
+  Recurrence recurrence_{queue_, workspace_, multiplier_};
+  CtcPlanner ctc_;
+  std::vector<DropoutSequence> dropout_sequences_;
+  Table<DropoutSequence> dropout_table_;
+};
+
+}  // namespace
+
+std::unique_ptr<Device> NewCudaDevice(int index, Precision precision) {
+  const Card card = Card::At(index);
+  card.RequirePrecision(precision);
+  try {
+    cudaGetLastError();  // A GPU that was passed over may have left one.
+    Check(cudaSetDevice(index), "cudaSetDevice");
+    card.RequireKernels(Stream());
+    return std::make_unique<CudaDevice>(card, precision);
+  } catch (const std::bad_alloc&) {
+    throw Error("GPU {} ({}) has too little free memory to start. nvidia-smi shows who holds it.",
+                index, card.Description());
+  }
+}
+
+}  // namespace ossicle::cuda

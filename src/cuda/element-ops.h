@@ -1,0 +1,48 @@
+#pragma once
+
+// Kernels with a thread to each element. Those named after an operation of Device do as it says.
+
+#include <cuda_runtime_api.h>
+
+#include <cstdint>
+
+#include "cuda/factor.h"
+#include "device/operands.h"
+
+namespace ossicle::cuda {
+
+/// Launches a kernel that does nothing. False if this build has no code for the current GPU.
+bool CanRunKernels(cudaStream_t stream);
+
+void Scale(cudaStream_t stream, float factor, Tensor tensor);
+void Add(cudaStream_t stream, ConstTensor a, ConstTensor b, Tensor sum);
+
+/// Copies `source`, at the precision of `destination`.
+void Round(cudaStream_t stream, ConstTensor source, FactorRows destination);
+
+/// Sets every row of `tensor` to `row`.
+void FillRows(cudaStream_t stream, const float* row, Tensor tensor);
+
+void Activate(cudaStream_t stream, Activation activation, ConstTensor input, Tensor output);
+void ActivateBackward(cudaStream_t stream, Activation activation, ConstTensor output,
+                      ConstTensor output_gradient, Tensor input_gradient);
+
+struct DropoutSequence {
+  int start;
+  uint32_t key;
+
+  bool operator==(const DropoutSequence&) const = default;
+};
+
+void Dropout(cudaStream_t stream, float rate, const DropoutSequence* sequences, int num_sequences,
+             uint32_t salt, ConstTensor input, Tensor output);
+
+/// NovoGrad's: `own_norm` is that of the tensor's gradient, and `norm` that of the whole.
+void UpdateSharedMoment(cudaStream_t stream, UpdateRule rule, const float* norm,
+                        const float* own_norm, float* second);
+
+/// Only reads NovoGrad's `second_moment`.
+void Update(cudaStream_t stream, UpdateRule rule, ConstTensor norm, ConstTensor gradient,
+            Tensor weights, Tensor first_moment, Tensor second_moment);
+
+}  // namespace ossicle::cuda

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+
+#include "cuda/factor.h"
+#include "cuda/memory.h"
+
+struct cublasContext;
+
+namespace ossicle::cuda {
+
+/// Matrix products on cuBLAS. Sums and results are float32 at every precision.
+class Multiplier {
+ public:
+  /// `major` is the first number of the card's compute capability.
+  Multiplier(cudaStream_t stream, Precision precision, int major);
+
+  Precision precision() const { return precision_; }
+
+  /// The bytes that Prepare needs: none, where a tensor serves as it is.
+  size_t RoomFor(ConstTensor tensor) const;
+  Factor Prepare(ConstTensor tensor, std::byte* room) const;
+
+  /// product = a * b + keep * product, where a batch's products lie one after another with no gaps.
+  /// With `keep` 0, `product` is not read.
+  void Multiply(const Factor& a, const Factor& b, float* product, float keep = 0) const;
+
+ private:
+  struct Destroy {
+    void operator()(cublasContext* handle) const;
+  };
+
+  cudaStream_t stream_;
+  Precision precision_;
+  DeviceArray<std::byte> workspace_;
+  std::unique_ptr<cublasContext, Destroy> handle_;
+};
+
+}  // namespace ossicle::cuda

@@ -1,0 +1,19 @@
+#pragma once
+
+// Device::Normalize and NormalizeBackward. As in reductions.h, the order of a sum depends on the
+// shape alone.
+
+#include <cuda_runtime_api.h>
+
+#include "cuda/memory.h"
+#include "device/operands.h"
+
+namespace ossicle::cuda {
+
+void Normalize(cudaStream_t stream, Workspace& workspace, const NormOperands& norm, Tensor output);
+
+void NormalizeBackward(cudaStream_t stream, Workspace& workspace, const NormOperands& norm,
+                       ConstTensor output_gradient, Tensor input_gradient, Tensor gain_gradient,
+                       Tensor bias_gradient);
+
+}  // namespace ossicle::cuda

@@ -1,0 +1,46 @@
+#include "cuda/queue.h"
+
+namespace ossicle::cuda {
+namespace {
+
+constexpr size_t kLeastSpare = size_t{256} << 10;
+
+}  // namespace
+
+std::byte* Queue::Take(size_t bytes) {
+  bytes = RoundUp(bytes, kAlignment);
+  if (taken_ + bytes > pinned_.capacity()) {
+    stream_.Synchronize();
+    // What was taken still counts, so that the same requests will fit next time.
+    if (taken_ + bytes > kMostPinned) taken_ = 0;
+    const size_t needed = taken_ + bytes;
+    pinned_.Reserve(needed, std::min(kLeastSpare + needed / 2, kMostPinned - needed));
+  }
+  return pinned_.data() + std::exchange(taken_, taken_ + bytes);
+}
+
+const std::byte* Queue::Pin(std::span<const std::byte> source) {
+  std::byte* pinned = Take(source.size());
+  std::ranges::copy(source, pinned);
+  return pinned;
+}
+
+void Queue::Upload(std::span<const std::byte> source, void* destination) {
+  ForEachPiece(source.size(), [&](size_t offset, size_t size) {
+    stream_.Copy(Pin(source.subspan(offset, size)), static_cast<std::byte*>(destination) + offset,
+                 size, cudaMemcpyHostToDevice);
+  });
+}
+
+void Queue::Download(const void* source, std::span<std::byte> destination) {
+  ForEachPiece(destination.size(), [&](size_t offset, size_t size) {
+    std::byte* pinned = Take(size);
+    stream_.Copy(static_cast<const std::byte*>(source) + offset, pinned, size,
+                 cudaMemcpyDeviceToHost);
+    stream_.Synchronize();
+    std::copy_n(pinned, size, destination.data() + offset);
+    taken_ = 0;
+  });
+}
+
+}  // namespace ossicle::cuda

@@ -1,0 +1,34 @@
+#pragma once
+
+// Kernels that lay a convolution's windows out as the rows of a matrix, and gather that matrix's
+// gradient back. A place in time is one row for each of the window's output bins.
+
+#include <cuda_runtime_api.h>
+
+#include "cuda/extent.h"
+#include "cuda/factor.h"
+#include "device/window.h"
+
+namespace ossicle::cuda {
+
+/// Some neighbouring places of a window on a batch.
+struct WindowRange {
+  Window window;
+  const Extent* inputs;  ///< of each utterance
+  const Extent* places;  ///< the same after the stride
+  int num_sequences;
+  Extent own_places;
+  Extent own_inputs;  ///< holds every frame that they read
+
+  int num_rows() const { return own_places.length * window.output_bins(); }
+};
+
+/// `input` is the whole batch, and `windows` is [range.num_rows(), window.size()].
+void Unfold(cudaStream_t stream, const WindowRange& range, const float* input, FactorRows windows);
+void Unfold(cudaStream_t stream, const WindowRange& range, const float* input, float* windows);
+
+/// Adds to each element of `input_gradient` those of `windows` that Unfold copies it to.
+void Fold(cudaStream_t stream, const WindowRange& range, const float* windows,
+          float* input_gradient);
+
+}  // namespace ossicle::cuda

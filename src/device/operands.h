@@ -1,0 +1,85 @@
+#pragma once
+
+// The arguments of Device's operations that are more than a tensor.
+
+#include <limits>
+#include <span>
+
+#include "device/tensor.h"
+
+namespace ossicle {
+
+/// Of the factors of matrix products. Sums, weights and all other arithmetic are float32.
+enum class Precision { kFp32, kTf32, kBf16, kFp16 };
+
+struct Activation {
+  enum Kind { kSigmoid, kTanh, kRelu };
+
+  Kind kind;
+  float ceiling = std::numeric_limits<float>::infinity();  ///< of kRelu
+};
+
+/// One sequence of labels for each utterance of a batch. Labels count from 1; 0 is the blank.
+using Labels = std::span<const std::span<const int>>;
+
+/// The fewest frames that can carry `labels`: one each, and a blank between equal neighbours.
+constexpr int FramesNeeded(std::span<const int> labels) {
+  int frames = static_cast<int>(labels.size());
+  for (size_t i = 1; i < labels.size(); ++i) frames += labels[i] == labels[i - 1] ? 1 : 0;
+  return frames;
+}
+
+/// The LSTM's gates are in the order g, i, f, o, and the GRU's r, z, n.
+enum class Cell { kLstm, kGru };
+
+constexpr int NumGates(Cell cell) { return cell == Cell::kLstm ? 4 : 3; }
+
+/// A layer of H cells with G gates in each of D directions, forwards first.
+struct RecurrentOperands {
+  Cell cell;
+  ConstTensor recurrent;  ///< [D * G * H, H]
+  /// The LSTM's peepholes [D * 3, H] for i, f and o, or empty. The GRU's recurrent bias of n [D,
+  /// H].
+  ConstTensor per_cell;
+  Tensor gates;   ///< [frames, D * G * H]
+  Tensor cells;   ///< [frames, D * H]; the GRU keeps the recurrent share of n here
+  Tensor output;  ///< [frames, D * H]
+
+  int num_cells() const { return recurrent.cols; }
+  int num_directions() const { return recurrent.rows / (NumGates(cell) * recurrent.cols); }
+};
+
+/// Where the mean and variance come from.
+enum class NormScope {
+  kBatch,   ///< measured over each column; they are [1, cols]
+  kStored,  ///< given for each column, and only read
+  kFrame,   ///< measured over each row; they are [1, rows]
+};
+
+struct NormOperands {
+  NormScope scope;
+  ConstTensor input;  ///< [rows, cols]
+  ConstTensor gain;   ///< [1, cols]
+  ConstTensor bias;   ///< [1, cols]
+  Tensor mean;
+  Tensor variance;  ///< the mean square of the deviations, with no correction
+};
+
+enum class Algorithm { kSgd, kAdagrad, kRmsProp, kAdamW, kNovoGrad };
+
+/// One optimiser step. update-formula-inl.h has the arithmetic.
+struct UpdateRule {
+  Algorithm algorithm = Algorithm::kSgd;
+  float learn_rate = 0;
+  float gradient_scale = 1;  ///< applied first
+  float max_norm = 0;        ///< of the whole scaled gradient; 0 for no limit
+  float max_element = 0;  ///< of the velocity, or of the gradient for AdamW and NovoGrad; 0 is none
+  float first_decay = 0;  ///< momentum, or beta1
+  float second_decay = 0;       ///< RMSProp's rho, or beta2
+  float first_correction = 1;   ///< AdamW's 1 / (1 - beta1^step); it scales NovoGrad's step too
+  float second_correction = 1;  ///< AdamW's 1 / (1 - beta2^step)
+  float epsilon = 0;
+  float weight_decay = 0;
+};
+
+}  // namespace ossicle

@@ -1,0 +1,1 @@
+ossicle_library(USES base device HIDES cpu ${CMAKE_DL_LIBS})

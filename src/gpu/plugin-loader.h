@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+
+#include "device/gpu-plugin.h"
+
+namespace ossicle {
+
+/// Loads a plug-in for good. Throws an Error that tells a missing plug-in from a missing cuBLAS.
+const GpuPlugin& LoadGpuPlugin(const std::string& path);
+
+/// Loads $OSSICLE_CUDA_PLUGIN, or else ../lib/libossicle-cuda.so as seen from the program.
+const GpuPlugin& LoadGpuPlugin();
+
+}  // namespace ossicle

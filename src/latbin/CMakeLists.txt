@@ -1,6 +1,0 @@
-ossicle_library(latbin SOURCES lattice-tool.cc USES ossicle_lattice)
-ossicle_programs(
-  lattice-1best lattice-add-penalty lattice-align-words-ctc lattice-best-path lattice-copy
-  lattice-lmrescore lattice-oracle lattice-prune lattice-scale lattice-to-ctm-conf lattice-to-nbest
-  nbest-to-ctm nbest-to-linear
-  USES ossicle_latbin)

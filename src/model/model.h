@@ -1,0 +1,55 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "feat/pipeline.h"
+#include "layers/topology.h"
+#include "model/bundle.h"
+
+namespace ossicle {
+
+/// A network in host memory, with all that is known about how to use it.
+struct Model {
+  Topology topology;
+  std::vector<float> weights;  ///< topology.num_values() of them
+  PipelineOptions pipeline;
+  std::string feature_config;       ///< how the features were computed; may be empty
+  std::vector<std::string> units;   ///< of columns 1 to N; may be empty
+  std::vector<float> label_counts;  ///< of columns 0 to N in the training labels; may be empty
+  /// Of each feature within a training speaker, for audio that has no speaker; may be empty.
+  std::vector<float> speaker_variances;
+
+  /// Reads a model, or the model inside a checkpoint.
+  static Model Read(const std::string& name);
+  void Write(const std::string& name, bool binary) const;
+
+  static Model FromBundle(const Bundle& bundle);
+  Bundle ToBundle() const;
+
+  /// Whether its weights have learnt from features, as its label counts show.
+  bool trained() const { return !label_counts.empty(); }
+
+  /// Takes the units from a units.txt. Throws if they contradict the model.
+  void AdoptUnits(const std::string& units_name, const std::string& model_name);
+
+  /// Throws, with both numbers, unless the pipeline makes the network's input from such features.
+  void RequireFeatureDim(int dim) const;
+
+  /// The features' frames to each frame of scores: the pipeline's share, and the layers' strides.
+  int Subsampling() const { return pipeline.subsample * topology.stride(); }
+  int OutputFrames(int feature_frames) const {
+    return Axis{.stride = Subsampling()}.Places(feature_frames);
+  }
+};
+
+/// The mean of several models' weights, or their sum. Either way, batch norm's statistics become
+/// those of all the models' data together, whose variance includes the spread of their means.
+std::vector<float> CombineWeights(const Topology& topology,
+                                  std::span<const std::vector<float>> models, bool sum = false);
+
+/// `scale` times the sum of equally long vectors, added in double precision.
+std::vector<float> ScaledSum(std::span<const std::vector<float>> vectors, double scale);
+
+}  // namespace ossicle

@@ -1,0 +1,79 @@
+#include "model/scorer.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "feat/feature-config.h"
+
+namespace ossicle {
+namespace {
+
+double FrameShiftMs(const std::string& feature_config) {
+  return (IsFeatureConfig(feature_config) ? ParseFeatureConfig(feature_config, "the model")
+                                          : FeatureOptions(FeatureKind::kFbank))
+      .frame_shift_ms;
+}
+
+}  // namespace
+
+Scorer::Scorer(Device& device, const Model& model, const SpeakerStats& speakers,
+               std::vector<float> offsets)
+    : device_(device),
+      model_(model),
+      pipeline_(model.pipeline, speakers),
+      network_(device, model.topology, model.weights, Network::Use::kScoring),
+      offsets_(std::move(offsets)) {}
+
+Scorer::Scorer(Device& device, const Model& model, std::vector<float> offsets)
+    : device_(device),
+      model_(model),
+      pipeline_(model.pipeline, model.speaker_variances, FrameShiftMs(model.feature_config)),
+      network_(device, model.topology, model.weights, Network::Use::kScoring),
+      offsets_(std::move(offsets)) {}
+
+Matrix Scorer::Score(const std::string& utterance, Matrix features) {
+  return Finish(std::move(Forward({Normalize(utterance, std::move(features))}).front()));
+}
+
+Matrix Scorer::Normalize(const std::string& utterance, Matrix features) {
+  if (features.empty()) throw Skip("empty", "it has no frames.");
+  model_.RequireFeatureDim(features.cols());
+  pipeline_.Normalize(utterance, &features);
+  return features;
+}
+
+std::vector<Matrix> Scorer::Forward(std::vector<Matrix> normalized) {
+  if (normalized.empty()) return {};
+  SequenceLayout layout;
+  std::vector<float> frames;
+  for (Matrix& features : normalized) {
+    const Matrix input = pipeline_.Expand(std::move(features));
+    layout.Append(input.rows());
+    frames.insert(frames.end(), input.values().begin(), input.values().end());
+  }
+  const Tensor logits = network_.Score(layout, frames);
+  const SequenceLayout& scored = network_.output_layout();
+  device_.LogSoftmax(logits, logits);
+
+  std::vector<Matrix> outputs;
+  for (int i = 0; i < scored.num_sequences(); ++i) {
+    Matrix& output = outputs.emplace_back(scored.length(i), logits.cols);
+    const size_t first = static_cast<size_t>(scored.start(i)) * logits.cols;
+    device_.Download(logits.Part(first, output.rows(), output.cols()), output.values());
+  }
+  return outputs;
+}
+
+Matrix Scorer::Finish(Matrix log_posteriors) const {
+  Matrix scores = std::move(log_posteriors);
+  if (std::ranges::any_of(scores.values(), [](float score) { return std::isnan(score); })) {
+    throw Skip("not finite", "its features overflow the network. Check how they were computed.");
+  }
+  for (int row = 0; row < scores.rows(); ++row) {
+    for (size_t col = 0; col < offsets_.size(); ++col) scores.Row(row)[col] += offsets_[col];
+  }
+  return scores;
+}
+
+}  // namespace ossicle

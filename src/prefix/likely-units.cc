@@ -1,0 +1,43 @@
+#include "prefix/likely-units.h"
+
+#include <algorithm>
+
+namespace ossicle {
+namespace {
+
+constexpr int kBlock = 32;
+
+// A fixed count and no early exit, so that the compiler vectorises it.
+bool AnyAbove(const float* block, float floor) {
+  int count = 0;
+  for (int i = 0; i < kBlock; ++i) count += block[i] > floor ? 1 : 0;
+  return count > 0;
+}
+
+}  // namespace
+
+void FindLikelyUnits(std::span<const float> frame, float floor, int most, std::vector<int>* units) {
+  const auto better = [&](int a, int b) {
+    return frame[a] > frame[b] || (frame[a] == frame[b] && a < b);
+  };
+  const auto keep_best = [&] {
+    std::nth_element(units->begin(), units->begin() + most - 1, units->end(), better);
+    units->resize(most);
+    floor = frame[units->back()];
+  };
+
+  units->clear();
+  const int columns = static_cast<int>(frame.size());
+  for (int first = 1; first < columns; first += kBlock) {
+    const int end = std::min(first + kBlock, columns);
+    if (end - first == kBlock && !AnyAbove(&frame[first], floor)) continue;
+    for (int unit = first; unit < end; ++unit) {
+      if (frame[unit] > floor) units->push_back(unit);
+    }
+    if (std::ssize(*units) / 2 >= most) keep_best();
+  }
+  if (std::ssize(*units) > most) keep_best();
+  std::sort(units->begin(), units->end(), better);
+}
+
+}  // namespace ossicle

@@ -1,0 +1,5 @@
+file(GLOB family_lists CONFIGURE_DEPENDS */CMakeLists.txt)
+foreach(family_list IN LISTS family_lists)
+  cmake_path(GET family_list PARENT_PATH family)
+  add_subdirectory(${family})
+endforeach()

@@ -1,0 +1,1 @@
+ossicle_programs(device-info USES gpu)

@@ -1,0 +1,5 @@
+ossicle_programs(normalize-text USES io)
+ossicle_programs(analyze-counts prepare-labels USES lang)
+ossicle_programs(prepare-letters USES lang lm score)
+ossicle_programs(prune-ngram-lm train-ngram-lm USES lang lm)
+ossicle_programs(arpa2fst compile-ctc-graph make-flat-graph prepare-lang USES graph)

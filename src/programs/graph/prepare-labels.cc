@@ -1,0 +1,55 @@
+#include <unordered_set>
+
+#include "base/tool.h"
+#include "io/table-loop.h"
+#include "lang/labels.h"
+
+namespace ossicle {
+namespace {
+
+constexpr ToolDoc kDoc{
+    .summary = "Turn transcripts into sequences of unit ids, for training.",
+    .arguments = {"lang-dir", "text", "labels-wspecifier"},
+    .example = "prepare-labels --oov='<UNK>' data/lang data/train/text ark,t:exp/labels.tr.gz",
+    .details =
+        "A word gets its most probable pronunciation, or among equals the first. Where the units\n"
+        "are characters, the space unit goes between words. Where the lexicon has the characters\n"
+        "of Chinese or Thai for words, the text may be spaced in any way.",
+};
+
+Tally WriteLabels(Labeller labeller, double most_unknown, const std::string& text,
+                  const std::string& wspecifier) {
+  const bool is_rspecifier = text.starts_with("ark:") || text.starts_with("ark,");
+  TableWriter writer(wspecifier);
+  std::unordered_set<std::string> seen;
+  Tally tally = ForEachEntry<Words>(
+      is_rspecifier ? text : "ark:" + text, [&](const std::string& key, const Words& words) {
+        if (!seen.insert(key).second) {
+          throw Error("this id has a second transcript. Run utils/fix_data_dir.sh.");
+        }
+        writer.Write(key, labeller.Labels(words));
+      });
+  labeller.ReportUnknownWords(text, most_unknown);
+  writer.Commit();
+  return tally;
+}
+
+int Main(int argc, char** argv) {
+  std::string oov;
+  double most_unknown = kMostUnknownShare;
+  return Tool(kDoc)
+      .With("oov", &oov,
+            "The word that stands for those outside the lexicon; if empty, <UNK> or <unk>.")
+      .With("max-unknown-share", &most_unknown,
+            "Fail if a greater share of the words is outside the lexicon.")
+      .Run(argc, argv, [&](const Arguments& args) {
+        RequireInRange("--max-unknown-share", most_unknown, 0, 1);
+        const Lang lang = Lang::Read(args[0]);
+        return WriteLabels(Labeller(lang, oov), most_unknown, args[1], args[2]);
+      });
+}
+
+}  // namespace
+}  // namespace ossicle
+
+int main(int argc, char** argv) { return ossicle::Main(argc, argv); }

@@ -1,1 +1,0 @@
-ossicle_programs(transcribe USES ossicle_transcribe)

@@ -1,0 +1,191 @@
+#include "wfst/best-path-search.h"
+
+#include <algorithm>
+#include <limits>
+
+#include "search/blank-skip.h"
+
+namespace ossicle {
+namespace {
+
+/// What a loop that is now at `items[index]` will reach by the time a fetch from memory is done.
+template <typename T>
+const T& Ahead(std::span<T> items, size_t index) {
+  constexpr size_t kDistance = 12;
+  return items[std::min(index + kDistance, items.size() - 1)];
+}
+
+}  // namespace
+
+BestPathSearch::BestPathSearch(const FlatGraph& graph, const SearchOptions& options, Keep keep)
+    : graph_(graph),
+      options_(options),
+      keep_alignment_(keep == Keep::kWordsAndAlignment),
+      token_number_of_state_(graph.num_states()),
+      cost_of_input_(graph.largest_input() + 1) {
+  options_.Check();
+}
+
+std::optional<BestPath> BestPathSearch::Decode(const Matrix& scores) {
+  RequireColumns(graph_, scores);
+  const std::vector<int> frames = FramesToSearch(scores, options_.blank_skip);
+  Start();
+  for (const int frame : frames) {
+    Advance(scores.Row(frame));
+    if (tokens_.empty()) return std::nullopt;
+  }
+  BestPath best = Finish();
+  best.num_frames = scores.rows();
+  if (keep_alignment_) best.alignment = FillSkipped(best.alignment, frames, scores.rows());
+  return best;
+}
+
+void BestPathSearch::Start() {
+  traceback_.Clear();
+  settled_cost_ = 0;
+  ForgetTokens();
+  candidates_.Clear();
+  Candidate* first = candidates_.Room(1);
+  *first = {{0, 0, 0, graph_.start()}, Traceback::kEmptyPath};
+  candidates_.EndAt(first + 1);
+  Recombine(kInfiniteCost);
+  FollowEpsilonArcs(kInfiniteCost);
+}
+
+void BestPathSearch::Advance(std::span<const float> frame) {
+  if (traceback_.CollectionDue()) traceback_.Collect(tokens_.items());
+  SetInputCosts(frame, options_.acoustic_scale, cost_of_input_);
+  const Token best = std::ranges::min(tokens_.items(), {}, &Token::cost);
+  const Pruning pruning = pruner_.Choose(tokens_.items(), best.cost, options_);
+  ChooseEmittingSources(pruning.cutoff, best.cost);
+  settled_cost_ += best.cost;
+
+  // The best token's successors bound the cutoff before any candidate is made.
+  float cutoff = kInfiniteCost;
+  for (const GraphArc& arc : graph_.EmittingArcs(best.state)) {
+    cutoff = std::min(cutoff, arc.cost + cost_of_input_[arc.input] + pruning.beam);
+  }
+  cutoff = Expand(cutoff, pruning.beam);
+  ForgetTokens();
+  Recombine(cutoff);
+  FollowEpsilonArcs(cutoff);
+}
+
+void BestPathSearch::ChooseEmittingSources(float cutoff, float best_cost) {
+  const std::span<const GraphState> states = graph_.states();
+  sources_.Clear();
+  Source* out = sources_.Room(tokens_.size());
+  for (const Token& token : tokens_.items()) {
+    const GraphState& state = states[token.state];
+    *out = {state.first_emitting, state.end, token.cost - best_cost, token.path};
+    out += token.cost < cutoff;
+  }
+  sources_.EndAt(out);
+}
+
+void BestPathSearch::ChooseEpsilonSources() {
+  const std::span<const GraphState> states = graph_.states();
+  const std::span<const Token> tokens = tokens_.items();
+  sources_.Clear();
+  Source* out = sources_.Room(improved_.size());
+  for (const uint32_t index : improved_.items()) {
+    const Token& token = tokens[index];
+    const GraphState& state = states[token.state];
+    *out = {state.begin, state.first_emitting, token.cost, token.path};
+    out += state.begin != state.first_emitting;
+  }
+  sources_.EndAt(out);
+}
+
+// Makes candidates from the sources. Returns the cutoff, lowered to `beam` above the best of them.
+float BestPathSearch::Expand(float cutoff, float beam) {
+  const GraphArc* const arcs = graph_.arcs().data();
+  const float* const cost_of_input = cost_of_input_.data();
+  const std::span<const Source> sources = sources_.items();
+  candidates_.Clear();
+  for (size_t i = 0; i < sources.size(); ++i) {
+    const Source& later = Ahead(sources, i);
+    __builtin_prefetch(arcs + later.first_arc);
+    __builtin_prefetch(arcs + later.end_arc);
+
+    const Source source = sources[i];
+    Candidate* out = candidates_.Room(source.end_arc - source.first_arc);
+    for (const GraphArc& arc : std::span(arcs + source.first_arc, arcs + source.end_arc)) {
+      const float cost = source.cost + arc.cost + cost_of_input[arc.input];
+      out->arc = arc;
+      out->arc.cost = cost;
+      out->path = source.path;
+      out += cost < cutoff;
+      cutoff = std::min(cutoff, cost + beam);
+    }
+    candidates_.EndAt(out);
+  }
+  return cutoff;
+}
+
+void BestPathSearch::ForgetTokens() {
+  first_token_number_ += tokens_.size();
+  tokens_.Clear();
+  // A frame has fewer than 2^31 tokens, so their numbers never wrap round.
+  if (first_token_number_ > std::numeric_limits<int32_t>::max()) {
+    std::ranges::fill(token_number_of_state_, 0);
+    first_token_number_ = 1;
+  }
+}
+
+// Gives each state the best of its token and its candidates, and lists the tokens that gained.
+void BestPathSearch::Recombine(float cutoff) {
+  const std::span<const Candidate> candidates = candidates_.items();
+  const GraphState* const states = graph_.states().data();
+  uint32_t* const number_of_state = token_number_of_state_.data();
+  const uint32_t first_number = first_token_number_;
+  uint32_t num_tokens = tokens_.size();
+  Token* const tokens = tokens_.Room(candidates.size() + 1) - num_tokens;
+  improved_.Clear();
+  uint32_t* improved = improved_.Room(candidates.size());
+
+  for (size_t i = 0; i < candidates.size(); ++i) {
+    __builtin_prefetch(number_of_state + Ahead(candidates, i).arc.next);
+    __builtin_prefetch(states + Ahead(candidates, i).arc.next);
+
+    const auto& [arc, path] = candidates[i];
+    if (arc.cost >= cutoff) continue;
+    tokens[num_tokens].cost = kInfiniteCost;
+    const uint32_t index = std::min(number_of_state[arc.next] - first_number, num_tokens);
+    number_of_state[arc.next] = first_number + index;
+    num_tokens += index == num_tokens;
+    if (arc.cost >= tokens[index].cost) continue;
+    const int32_t input = keep_alignment_ ? arc.input : 0;
+    tokens[index] = {arc.next, arc.cost,
+                     (input | arc.output) != 0 ? traceback_.Extend(path, input, arc.output) : path};
+    *improved++ = index;
+  }
+  tokens_.EndAt(tokens + num_tokens);
+  improved_.EndAt(improved);
+}
+
+// Bellman-Ford, since a back-off arc can have a negative cost.
+void BestPathSearch::FollowEpsilonArcs(float cutoff) {
+  // The graph has no negative cycle, but rounding can tip one that costs nothing.
+  for (size_t round = 0; !improved_.empty() && round <= tokens_.size(); ++round) {
+    ChooseEpsilonSources();
+    Expand(cutoff, kInfiniteCost);
+    Recombine(cutoff);
+  }
+}
+
+BestPath BestPathSearch::Finish() const {
+  const bool reached_final = std::ranges::any_of(tokens_.items(), [&](const Token& token) {
+    return graph_.FinalCost(token.state) < kInfiniteCost;
+  });
+  const auto total = [&](const Token& token) {
+    return token.cost + (reached_final ? graph_.FinalCost(token.state) : 0);
+  };
+  const Token best = std::ranges::min(tokens_.items(), {}, total);
+  return {.words = traceback_.Labels(best.path, &Traceback::Step::output),
+          .alignment = traceback_.Labels(best.path, &Traceback::Step::input),
+          .cost = settled_cost_ + total(best),
+          .reached_final = reached_final};
+}
+
+}  // namespace ossicle

@@ -1,0 +1,173 @@
+#include "model/network.h"
+
+#include <gtest/gtest.h>
+
+#include "cpu/cpu-device.h"
+#include "layers/architectures.h"
+#include "support/matrices.h"
+#include "support/simulated-gpu.h"
+
+namespace ossicle {
+namespace {
+
+// Finite differences cannot cross a ReLU's corner, so these ReLUs see only a sigmoid's outputs.
+constexpr std::string_view kRecurrentLayers = R"(
+  <AffineTransform> <InputDim> 3 <OutputDim> 4 <ParamRange> 0.8
+  <Tanh> <InputDim> 4 <OutputDim> 4
+  <BiLstm> <InputDim> 4 <CellDim> 6 <ParamRange> 0.8 <FgateBias> 1
+  <Dropout> <InputDim> 6 <OutputDim> 6 <DropoutRate> 0.3
+  <Lstm> <InputDim> 6 <CellDim> 5 <ParamRange> 0.8 <Peepholes> false
+  <Sigmoid> <InputDim> 5 <OutputDim> 5
+  <Relu> <InputDim> 5 <OutputDim> 5
+  <AffineTransform> <InputDim> 5 <OutputDim> 3 <ParamRange> 2
+  <Softmax> <InputDim> 3 <OutputDim> 3)";
+
+// The signal "a" has three readers, and the fifth layer is frozen between two that learn.
+constexpr std::string_view kBranchingLayers = R"(
+  <Conv2d> <InputDim> 3 <OutputDim> 4 <Channels> 2 <Kernel> 3x2 <Stride> 1x2 <ParamRange> 1
+  <BatchNorm> <InputDim> 4 <OutputDim> 4 <Name> a
+  <BiGru> <InputDim> 4 <CellDim> 4 <ParamRange> 0.8
+  <Add> <InputDim> 4 <OutputDim> 4 <From> a
+  <BatchNorm> <InputDim> 4 <OutputDim> 4 <LearnRateCoef> 0
+  <Conv1d> <InputDim> 4 <OutputDim> 8 <Kernel> 2 <Stride> 2 <Dilation> 2 <Name> b
+  <Splice> <InputDim> 4 <OutputDim> 8 <LeftContext> 1 <Stride> 2 <Input> a
+  <Add> <InputDim> 8 <OutputDim> 8 <From> b
+  <LayerNorm> <InputDim> 8 <OutputDim> 8
+  <Gru> <InputDim> 8 <CellDim> 3 <ParamRange> 0.5
+  <Sigmoid> <InputDim> 3 <OutputDim> 3
+  <ClippedRelu> <InputDim> 3 <OutputDim> 3 <Ceiling> 1
+  <AffineTransform> <InputDim> 3 <OutputDim> 3 <ParamRange> 2
+  <Softmax> <InputDim> 3 <OutputDim> 3)";
+
+/// The parameter is whether the device is the simulated GPU.
+class NetworkTest : public testing::TestWithParam<bool> {
+ protected:
+  void SetUp() override {
+#ifndef OSSICLE_SIMULATED_PLUGIN
+    if (GetParam()) GTEST_SKIP() << kNoBackEnd << "the simulator was not built.";
+#endif
+    device = GetParam() ? SimulatedPlugin(cudasim::Order::kShuffled).NewDevice(0, Precision::kFp32)
+                        : NewCpuDevice(2);
+  }
+
+  void Use(std::string_view text) {
+    topology = Topology::Parse(text, "test");
+    weights = topology.InitialWeights(1);
+  }
+
+  Matrix Fetch(ConstTensor tensor) {
+    Matrix result(tensor.rows, tensor.cols);
+    device->Download(tensor, result.values());
+    return result;
+  }
+
+  Matrix Scored(Network::Use use, const std::vector<int>& lengths, std::span<const float> input) {
+    return Fetch(Network(*device, topology, weights, use).Score(SequenceLayout(lengths), input));
+  }
+
+  void ExpectGradientMatchesFiniteDifferences(const std::vector<int>& lengths);
+
+  std::unique_ptr<Device> device;
+  Topology topology;
+  std::vector<float> weights;
+  const Matrix features = RandomMatrix(42, 3, 2);
+};
+
+INSTANTIATE_TEST_SUITE_P(cpu, NetworkTest, testing::Values(false));
+INSTANTIATE_TEST_SUITE_P(cuda_simulated, NetworkTest, testing::Values(true));
+
+void NetworkTest::ExpectGradientMatchesFiniteDifferences(const std::vector<int>& lengths) {
+  const SequenceLayout layout(lengths);
+  const std::vector<std::vector<int>> labels = {{1, 1}, {2, 1, 2}};
+  const std::vector<uint32_t> keys = {5, 6};
+  Network network(*device, topology, weights, Network::Use::kTraining);
+  Buffer logit_gradient(*device);
+  Buffer losses(*device);
+  const auto loss = [&] {
+    device->Upload(weights, network.weights());
+    const Tensor logits =
+        network.Forward(layout, features.values().first(3 * layout.num_frames()), keys);
+    device->CtcLoss(logits, network.output_layout(),
+                    std::vector<std::span<const int>>(labels.begin(), labels.end()),
+                    logit_gradient.Resize(logits.rows, 3), losses.Resize(1, 2));
+    const Matrix values = Fetch(losses.tensor());
+    return static_cast<double>(values(0, 0)) + values(0, 1);
+  };
+  loss();
+  network.Backward(logit_gradient.tensor());
+  const Matrix gradient = Fetch(network.gradient());
+
+  constexpr float kStep = 1e-2;
+  int large_enough_to_tell = 0;
+  for (const Topology::Entry& entry : topology.layers()) {
+    for (int i = entry.first_weight; i < entry.first_weight + entry.layer->NumWeights(); ++i) {
+      const float weight = weights[i];
+      weights[i] = weight + kStep;
+      const double above = loss();
+      weights[i] = weight - kStep;
+      const double below = loss();
+      weights[i] = weight;
+      EXPECT_NEAR(gradient(0, i), entry.frozen ? 0 : (above - below) / (2 * kStep), 3e-4)
+          << entry.marker << " weight " << i;
+      large_enough_to_tell += std::abs(gradient(0, i)) > 1e-3 ? 1 : 0;
+    }
+  }
+  EXPECT_GT(large_enough_to_tell, weights.size() / 2);
+}
+
+TEST_P(NetworkTest, GradientOfEveryWeightMatchesFiniteDifferences) {
+  Use(kRecurrentLayers);
+  ExpectGradientMatchesFiniteDifferences({4, 6});
+}
+
+TEST_P(NetworkTest, GradientThroughBranchesAndStridesMatchesFiniteDifferences) {
+  Use(kBranchingLayers);
+  ExpectGradientMatchesFiniteDifferences({5, 8});
+}
+
+TEST_P(NetworkTest, UtteranceHasTheSameDropoutAloneAndBesideALongerOne) {
+  Use(kRecurrentLayers);
+  Network network(*device, topology, weights, Network::Use::kTraining);
+  const auto logits = [&](const std::vector<int>& lengths, const std::vector<uint32_t>& keys) {
+    const SequenceLayout layout(lengths);
+    return Fetch(network.Forward(layout, features.values().last(3 * layout.num_frames()), keys));
+  };
+  EXPECT_LT(MaxDifference(logits({30, 6}, {1, 2}).values().last(6 * 3), logits({6}, {2}).values()),
+            1e-6);
+  const Matrix scored = Scored(Network::Use::kScoring, {42}, features.values());
+  EXPECT_EQ(scored, logits({42}, {}));
+  EXPECT_NE(scored, logits({42}, {1}));
+}
+
+TEST_P(NetworkTest, InEveryFamilyAnUtteranceScoresTheSameAloneAndBesideOneFiveTimesAsLong) {
+  using enum Architecture;
+  for (const Architecture family : {kBlstm, kDeepSpeech, kDeepSpeech2, kWave2Letter, kJasper}) {
+    SCOPED_TRACE(static_cast<int>(family));
+    Use(DescribeArchitecture({.architecture = family,
+                              .input_dim = 3,
+                              .output_dim = 5,
+                              .blocks = family == kJasper ? "5x2-dense" : "",
+                              .width = family == kDeepSpeech2 ? 0.05F : 0.02F}));
+    // Deep stacks need small stored variances, or their input fades away and any scores agree.
+    std::ranges::fill(std::span(weights).last(topology.num_statistics()), 0.15F);
+    const auto use = Network::Use::kScoring;
+    const Matrix alone = Scored(use, {7}, features.values().last(7 * 3));
+    const Matrix beside = Scored(use, {35, 7}, features.values());
+    const Matrix joined = Scored(use, {42}, features.values());
+    const size_t size = alone.values().size();
+    EXPECT_LT(MaxDifference(beside.values().last(size), alone.values()), 1e-5);
+    EXPECT_GT(MaxDifference(joined.values().last(size), alone.values()), 1e-3);
+    EXPECT_EQ(beside, Scored(Network::Use::kTraining, {35, 7}, features.values()));
+  }
+}
+
+TEST_P(NetworkTest, BatchNormMeasuresTheRealFramesOfUnequalUtterances) {
+  Use("<BatchNorm> <InputDim> 1 <OutputDim> 1\n<Softmax> <InputDim> 1 <OutputDim> 1");
+  Network network(*device, topology, weights, Network::Use::kTraining);
+  network.Forward(SequenceLayout(std::vector{1, 3}), std::vector<float>{9, 1, 1, 1}, {});
+  EXPECT_EQ(Fetch(network.gradient()), Matrix(1, 4, {0, 0, 3, 12}));
+  EXPECT_EQ(network.DownloadWeights(), weights);
+}
+
+}  // namespace
+}  // namespace ossicle

@@ -1,0 +1,125 @@
+#include "wfst/lattice-search.h"
+
+#include <gmock/gmock.h>
+
+#include <cmath>
+
+#include "lattice/determinize.h"
+#include "lattice/paths.h"
+#include "random-graph.h"
+#include "support/files.h"
+#include "support/lattices.h"
+#include "support/matrices.h"
+#include "wfst/best-path-search.h"
+
+namespace ossicle {
+namespace {
+
+constexpr Weighing kWeighing{.acoustic_scale = 0.7F};
+
+struct Endings {
+  std::vector<Sentence> final;
+  std::vector<Sentence> anywhere;
+};
+
+// Lists every way in which `path`, now in `state`, can use up the frames.
+void Enumerate(const FlatGraph& graph, const Matrix& scores, int state, Sentence path,
+               Endings& endings) {
+  const int frame = static_cast<int>(path.tokens.size());
+  for (const GraphArc& arc : frame < scores.rows() ? graph.Arcs(state) : graph.EpsilonArcs(state)) {
+    Sentence longer = path;
+    if (arc.output != 0) longer.words.push_back(arc.output);
+    if (arc.input != 0) longer.tokens.push_back(arc.input);
+    longer.costs = path.costs + Costs{arc.cost, arc.input == 0 ? 0 : -scores(frame, arc.input - 1)};
+    Enumerate(graph, scores, arc.next, longer, endings);
+  }
+  if (frame < scores.rows()) return;
+  endings.anywhere.push_back(path);
+  path.costs.graph += graph.FinalCost(state);
+  if (std::isfinite(path.costs.graph)) endings.final.push_back(path);
+}
+
+LatticeSearch::Result MustDecode(LatticeSearch& search, const Matrix& scores) {
+  std::optional<LatticeSearch::Result> result = search.Decode(scores);
+  if (!result) throw Error("there is no path.");
+  return std::move(*result);
+}
+
+TEST(LatticeSearchTest, HoldsTheBestPathOfEveryWordSequenceWithinTheLatticeBeam) {
+  int num_partial = 0;
+  int num_pruned = 0;
+  for (int seed = 0; seed < 200; ++seed) {
+    SCOPED_TRACE(seed);
+    const FlatGraph graph = RandomGraph(Random(seed));
+    const float beam = seed % 4 == 0 ? 1000 : 2;
+    LatticeSearch search(graph,
+                         {.search = {.acoustic_scale = kWeighing.acoustic_scale, .beam = 1000},
+                          .lattice_beam = beam,
+                          .prune_interval = 1 + seed % 3});
+    for (const int frames : {3, 0, 2}) {
+      const Matrix scores = RandomMatrix(frames, kColumns, seed);
+      Endings endings;
+      Enumerate(graph, scores, graph.start(), {}, endings);
+      if (endings.anywhere.empty()) {
+        EXPECT_FALSE(search.Decode(scores).has_value());
+        continue;
+      }
+      const auto [lattice, reached_final] = MustDecode(search, scores);
+      ASSERT_EQ(reached_final, !endings.final.empty());
+      const std::vector<Sentence>& expected = reached_final ? endings.final : endings.anywhere;
+      const std::vector<Sentence> found = AllSentences(lattice);
+      ExpectSameBest(found, expected, kWeighing, beam);
+      EXPECT_EQ(Prune(lattice, kWeighing, beam + 1e-3).arcs().size(), lattice.arcs().size());
+      if (beam == 1000) {
+        EXPECT_EQ(found.size(), expected.size());
+      }
+      const Lattice words = Determinize(lattice, kWeighing.acoustic_scale, {.beam = beam}).lattice;
+      ExpectSameBest(AllSentences(words), expected, kWeighing, beam);
+      num_partial += !reached_final;
+      num_pruned += found.size() < expected.size();
+    }
+  }
+  EXPECT_GT(num_partial, 50);
+  EXPECT_GT(num_pruned, 50);
+}
+
+TEST(LatticeSearchTest, PrunesAsTheBestPathSearchDoes) {
+  int num_compared = 0;
+  for (int seed = 0; seed < 100; ++seed) {
+    SCOPED_TRACE(seed);
+    const FlatGraph graph = RandomGraph(Random(seed), 30);
+    const SearchOptions options{.acoustic_scale = 1, .beam = 3, .max_active = 6, .min_active = 2};
+    const Matrix scores = RandomMatrix(60, kColumns, seed);
+    const std::optional<BestPath> expected = BestPathSearch(graph, options).Decode(scores);
+    if (!expected) continue;
+    LatticeSearch search(graph, {.search = options, .lattice_beam = 1, .prune_interval = 5});
+    const Lattice lattice = MustDecode(search, scores).lattice;
+    EXPECT_NEAR(Weighing()(ShortestPath(lattice, {}).TotalCosts()), expected->cost, 1e-3);
+    ++num_compared;
+  }
+  EXPECT_GT(num_compared, 50);
+}
+
+TEST(LatticeSearchTest, SkippedFramesNeitherStretchAWordNorCutItInTwo) {
+  // The word 1 is the token 2, which may last. A state is the last token, less 1.
+  const FlatGraph graph({{{1, 0, 0, 0}, {2, 1, 0, 1}}, {{1, 0, 0, 0}, {2, 0, 0, 1}}}, {0, 0});
+  const Matrix scores(4, 2, {0, -5, 0, -5, 0, -5, -5, 0});
+  LatticeSearch search(graph, {.search = {.blank_skip = 0.9F}});
+  std::vector<std::vector<int>> alignments;
+  for (const Sentence& path : AllSentences(MustDecode(search, scores).lattice)) {
+    alignments.push_back(path.tokens);
+  }
+  using Tokens = std::vector<int>;
+  EXPECT_THAT(alignments, testing::UnorderedElementsAre(Tokens{1, 1, 1, 1}, Tokens{1, 1, 1, 2},
+                                                        Tokens{2, 1, 1, 1}, Tokens{2, 2, 2, 2}));
+}
+
+TEST(LatticeSearchTest, NamesACycleOfEpsilonArcs) {
+  const FlatGraph graph({{{0, 1, 1, 1}}, {{0, 0, 1, 0}, {1, 0, 0, 1}}}, {0, 0});
+  LatticeSearch search(graph, {});
+  EXPECT_THAT(ErrorOf([&] { search.Decode(Matrix(1, 1)); }),
+              testing::HasSubstr("cycle of epsilon"));
+}
+
+}  // namespace
+}  // namespace ossicle
