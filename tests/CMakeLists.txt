@@ -32,11 +32,24 @@ target_link_libraries(mandarin-scores PRIVATE ossicle_lang)
 add_subdirectory(fuzz)
 
 add_subdirectory(cudasim)
-target_link_libraries(device-test PRIVATE ossicle_cpu ossicle_gpu ossicle_simulator)
-target_link_libraries(wfst-test PRIVATE ossicle_gpu ossicle_simulator)
-target_link_libraries(gpu-test PRIVATE ossicle_simulator)
-target_link_libraries(model-test PRIVATE ossicle_gpu ossicle_simulator)
-target_link_libraries(train-test PRIVATE ossicle_simulator)
+# These tests choose a back end, which their libraries leave to the caller.
+foreach(library checkpoint corpus device gpu import model parallel recognizer train wfst)
+  if(TARGET ${library}-test)
+    target_link_libraries(${library}-test PRIVATE ossicle_cpu ossicle_gpu ossicle_simulator)
+  endif()
+endforeach()
+
+ossicle_write_layering_rules(${CMAKE_CURRENT_BINARY_DIR}/layering.cmake)
+function(add_layering_test name source)
+  add_test(NAME Layering.${name} COMMAND ${CMAKE_COMMAND} -DSOURCE=${source}
+    -DRULES=${CMAKE_CURRENT_BINARY_DIR}/layering.cmake
+    -P ${PROJECT_SOURCE_DIR}/cmake/check-layering.cmake)
+endfunction()
+add_layering_test(LibrariesIncludeOnlyWhatTheyUse ${PROJECT_SOURCE_DIR})
+file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/misplaced/io/input.h "#include \"model/model.h\"\n")
+add_layering_test(AnUpwardIncludeIsNamed ${CMAKE_CURRENT_BINARY_DIR}/misplaced)
+set_tests_properties(Layering.AnUpwardIncludeIsNamed PROPERTIES
+  PASS_REGULAR_EXPRESSION "io/input.h may not include model/")
 
 # A plug-in is slow to load, so the tests of a GPU back end share one process.
 function(add_back_end_test name program prefix)

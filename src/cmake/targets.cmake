@@ -10,6 +10,25 @@ function(ossicle_targets result)
   set(${result} ${targets} PARENT_SCOPE)
 endfunction()
 
+# ossicle_declare_uses([USES library...] [HIDES library...])
+#
+# Notes whose headers the current folder may include.
+function(ossicle_declare_uses)
+  cmake_parse_arguments(PARSE_ARGV 0 arg "" "" "USES;HIDES")
+  cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME folder)
+  string(CONCAT rule
+    "list(APPEND LIBRARIES ${folder})\n"
+    "set(${folder}_USES ${arg_USES})\n"
+    "set(${folder}_HIDES ${arg_HIDES})\n")
+  set_property(GLOBAL APPEND_STRING PROPERTY OSSICLE_LAYERING "${rule}")
+endfunction()
+
+# Writes those notes for check-layering.cmake.
+function(ossicle_write_layering_rules file)
+  get_property(rules GLOBAL PROPERTY OSSICLE_LAYERING)
+  file(WRITE ${file} "${rules}")
+endfunction()
+
 # ossicle_library([USES library...] [HIDES library...] [HEADERS_OF folder...] [WITHOUT file...])
 #
 # Makes the sources of the current folder, FOLDER, into the static library ossicle_FOLDER. USES are
@@ -25,9 +44,7 @@ function(ossicle_library)
   add_library(ossicle_${folder} STATIC ${sources})
   target_include_directories(ossicle_${folder} PUBLIC ${PROJECT_SOURCE_DIR})
   target_link_libraries(ossicle_${folder} PUBLIC ${exposed} PRIVATE ${hidden})
-  set_property(GLOBAL APPEND PROPERTY OSSICLE_LIBRARIES ${folder})
-  set_property(GLOBAL PROPERTY OSSICLE_${folder}_USES ${arg_USES} ${arg_HEADERS_OF})
-  set_property(GLOBAL PROPERTY OSSICLE_${folder}_HIDES ${arg_HIDES})
+  ossicle_declare_uses(USES ${arg_USES} ${arg_HEADERS_OF} HIDES ${arg_HIDES})
 endfunction()
 
 # ossicle_programs(NAME... [SHARING file] USES library...)
