@@ -28,7 +28,7 @@ std::optional<FileId> IdOf(const std::string& path) {
   return stat(path.c_str(), &status) == 0 ? IdOf(status) : std::nullopt;
 }
 
-struct Files {
+struct FileRegistry {
   std::mutex mutex;
   bool guarded = false;
   std::set<FileId> inputs;
@@ -36,8 +36,8 @@ struct Files {
   std::map<std::string, std::optional<FileId>> outputs;  ///< what each would replace, by real path
 };
 
-Files& TheFiles() {
-  static Files files;
+FileRegistry& Registry() {
+  static FileRegistry files;
   return files;
 }
 
@@ -49,7 +49,7 @@ Files& TheFiles() {
 }
 
 void Protect(const std::optional<FileId>& id, const std::string& name) {
-  Files& files = TheFiles();
+  FileRegistry& files = Registry();
   const std::lock_guard guard(files.mutex);
   if (!files.guarded || !id || files.replaceable.contains(*id)) return;
   files.inputs.insert(*id);
@@ -61,12 +61,12 @@ void Protect(const std::optional<FileId>& id, const std::string& name) {
 }  // namespace
 
 FileGuard::FileGuard() {
-  const std::lock_guard guard(TheFiles().mutex);
-  TheFiles().guarded = true;
+  const std::lock_guard guard(Registry().mutex);
+  Registry().guarded = true;
 }
 
 FileGuard::~FileGuard() {
-  Files& files = TheFiles();
+  FileRegistry& files = Registry();
   const std::lock_guard guard(files.mutex);
   files.guarded = false;
   files.inputs.clear();
@@ -82,7 +82,7 @@ void ProtectInput(int descriptor, const std::string& name) {
 
 void AllowReplacing(const std::string& path) {
   const std::optional<FileId> id = IdOf(path);
-  Files& files = TheFiles();
+  FileRegistry& files = Registry();
   const std::lock_guard guard(files.mutex);
   if (!files.guarded || !id) return;
   files.inputs.erase(*id);
@@ -91,8 +91,8 @@ void AllowReplacing(const std::string& path) {
 
 void RequireNotInput(const std::string& path) {
   const std::optional<FileId> id = IdOf(path);
-  const std::lock_guard guard(TheFiles().mutex);
-  if (id && TheFiles().inputs.contains(*id)) Refuse(path);
+  const std::lock_guard guard(Registry().mutex);
+  if (id && Registry().inputs.contains(*id)) Refuse(path);
 }
 
 OutputClaim::OutputClaim(const std::string& path) : path_(path) {
@@ -101,7 +101,7 @@ OutputClaim::OutputClaim(const std::string& path) : path_(path) {
   const std::string real_path =
       std::filesystem::weakly_canonical(std::filesystem::absolute(path, ignored), ignored);
   const std::optional<FileId> replaced = IdOf(path);
-  Files& files = TheFiles();
+  FileRegistry& files = Registry();
   const std::lock_guard guard(files.mutex);
   if (!files.guarded || real_path.empty()) return;
   if (!files.outputs.emplace(real_path, replaced).second) {
@@ -112,8 +112,8 @@ OutputClaim::OutputClaim(const std::string& path) : path_(path) {
 }
 
 OutputClaim::~OutputClaim() {
-  const std::lock_guard guard(TheFiles().mutex);
-  TheFiles().outputs.erase(real_path_);
+  const std::lock_guard guard(Registry().mutex);
+  Registry().outputs.erase(real_path_);
 }
 
 }  // namespace ossicle

@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <mutex>
 
+#include "base/log-handler.h"
 #include "base/text.h"
 
 namespace ossicle {
@@ -45,7 +46,18 @@ int TerminalDescriptor() {
   return descriptor;
 }
 
+thread_local const LogHandler* current_handler = nullptr;
+
+void WriteToStandardError(std::string_view severity, std::string_view message) {
+  WriteLine(fmt::format("{} ({}{}) {}", severity, State().program, State().rank, message));
+}
+
 }  // namespace
+
+ScopedLogHandler::ScopedLogHandler(const LogHandler& handler)
+    : outer_(std::exchange(current_handler, &handler)) {}
+
+ScopedLogHandler::~ScopedLogHandler() { current_handler = outer_; }
 
 void SetProgramName(std::string name) { State().program = std::move(name); }
 void SetVerbosity(int level) { State().verbosity = level; }
@@ -60,7 +72,11 @@ void WriteLine(std::string_view line) {
 }
 
 void WriteMessage(std::string_view severity, std::string_view message) {
-  WriteLine(fmt::format("{} ({}{}) {}", severity, State().program, State().rank, message));
+  if (current_handler == nullptr) return WriteToStandardError(severity, message);
+  const LogHandler& handler = *current_handler;
+  const LogHandler standard_error = WriteToStandardError;
+  const ScopedLogHandler within_handler(standard_error);
+  if (handler) handler(severity, message);
 }
 
 int StatusWidth() {

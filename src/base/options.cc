@@ -23,9 +23,9 @@ namespace {
 
 namespace po = boost::program_options;
 
-constexpr int kDeepestConfig = 8;
+constexpr int kMaxConfigDepth = 8;
 
-bool SameLetters(const std::string& a, std::string_view b) {
+bool EqualsIgnoringCase(const std::string& a, std::string_view b) {
   return a.size() == b.size() && strncasecmp(a.data(), b.data(), b.size()) == 0;
 }
 
@@ -35,10 +35,10 @@ T ParseValue(std::string_view text, const std::string& option) {
     return std::string(text);
   } else if constexpr (std::is_same_v<T, bool>) {
     for (const char* yes : {"true", "t", "1"}) {
-      if (SameLetters(yes, text)) return true;
+      if (EqualsIgnoringCase(yes, text)) return true;
     }
     for (const char* no : {"false", "f", "0"}) {
-      if (SameLetters(no, text)) return false;
+      if (EqualsIgnoringCase(no, text)) return false;
     }
     throw Error("{} must be true or false, not \"{}\".", option, Excerpt(text));
   } else if constexpr (std::is_integral_v<T>) {
@@ -109,8 +109,9 @@ void Options::AddNamed(std::string name, std::vector<std::string> names, int cur
   help += fmt::format(" One of: {}.", Join(names, ", "));
   auto set = [name, chosen, names = std::move(names),
               choose = std::move(choose)](std::string_view text) {
-    const auto match = std::find_if(names.begin(), names.end(),
-                                    [&](const std::string& n) { return SameLetters(n, text); });
+    const auto match = std::find_if(names.begin(), names.end(), [&](const std::string& n) {
+      return EqualsIgnoringCase(n, text);
+    });
     if (match == names.end()) {
       throw Error("--{} must be one of {}, not \"{}\".", name, Join(names, ", "), Excerpt(text));
     }
@@ -206,7 +207,7 @@ std::vector<std::string> Options::Parse(const std::vector<std::string>& argument
 }
 
 void Options::ReadConfigFile(const std::string& path) {
-  if (config_depth_ == kDeepestConfig) throw Error("{} includes itself through --config.", path);
+  if (config_depth_ == kMaxConfigDepth) throw Error("{} includes itself through --config.", path);
   if (std::filesystem::is_directory(path)) throw Error("--config={} names a folder.", path);
   std::ifstream file(path, std::ios::binary);
   if (!file) throw Error("cannot read the configuration {}: {}.", path, std::strerror(errno));

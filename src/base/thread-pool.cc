@@ -43,7 +43,7 @@ int UsableCores() {
 
 ThreadPool::ThreadPool(int num_threads) {
   if (num_threads < 1) throw Error("--num-threads must be at least 1, not {}.", num_threads);
-  for (int i = 1; i < num_threads; ++i) workers_.emplace_back([this] { Serve(); });
+  for (int i = 1; i < num_threads; ++i) workers_.emplace_back([this] { WorkerLoop(); });
 }
 
 ThreadPool::~ThreadPool() {
@@ -59,24 +59,24 @@ void ThreadPool::Run(int count, const void* task, Call call) {
   count_ = count;
   next_index_ = 0;
   if (count > 1) {
-    attendance_ = kOpen;
+    active_workers_ = kOpen;
     ++round_;
     round_.notify_all();
   }
-  TakeTasks();
+  RunTasks();
   // On a busy machine, a worker that has not yet come may be milliseconds from getting a core.
-  for (int busy = attendance_ &= ~kOpen; busy > 0;) busy = AwaitChange(attendance_, busy);
+  for (int busy = active_workers_ &= ~kOpen; busy > 0;) busy = AwaitChange(active_workers_, busy);
   if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
 }
 
-bool ThreadPool::Join() {
-  for (int seen = attendance_; (seen & kOpen) != 0;) {
-    if (attendance_.compare_exchange_weak(seen, seen + kOneWorker)) return true;
+bool ThreadPool::TryEnterRound() {
+  for (int seen = active_workers_; (seen & kOpen) != 0;) {
+    if (active_workers_.compare_exchange_weak(seen, seen + kOneWorker)) return true;
   }
   return false;
 }
 
-void ThreadPool::TakeTasks() {
+void ThreadPool::RunTasks() {
   for (int index; (index = next_index_++) < count_;) {
     try {
       call_(task_, index);
@@ -87,13 +87,13 @@ void ThreadPool::TakeTasks() {
   }
 }
 
-void ThreadPool::Serve() {
+void ThreadPool::WorkerLoop() {
   for (int round = 0;;) {
     round = AwaitChange(round_, round);
     if (stopping_) return;
-    if (!Join()) continue;
-    TakeTasks();
-    if (attendance_.fetch_sub(kOneWorker) == kOneWorker) attendance_.notify_one();
+    if (!TryEnterRound()) continue;
+    RunTasks();
+    if (active_workers_.fetch_sub(kOneWorker) == kOneWorker) active_workers_.notify_one();
   }
 }
 

@@ -33,9 +33,9 @@ class ThreadPool {
   using Call = void (*)(const void* task, int index);
 
   void Run(int count, const void* task, Call call);
-  bool Join();
-  void TakeTasks();
-  void Serve();
+  bool TryEnterRound();
+  void RunTasks();
+  void WorkerLoop();
 
   const void* task_ = nullptr;
   Call call_ = nullptr;
@@ -43,7 +43,7 @@ class ThreadPool {
   std::atomic<bool> stopping_ = false;
   std::atomic<int> next_index_ = 0;
   std::atomic<int> round_ = 0;
-  std::atomic<int> attendance_ = 0;  ///< kOpen while workers may join, and kOneWorker for each
+  std::atomic<int> active_workers_ = 0;  ///< kOpen while workers may join, and kOneWorker for each
   std::mutex failure_mutex_;
   std::exception_ptr failure_;
   std::vector<std::thread> workers_;

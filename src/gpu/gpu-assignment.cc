@@ -12,17 +12,17 @@
 namespace ossicle {
 namespace {
 
-constexpr const char* kVisible = "CUDA_VISIBLE_DEVICES";
-constexpr const char* kGranted = "SGE_HGR_gpu";
+constexpr const char* kVisibleDevices = "CUDA_VISIBLE_DEVICES";
+constexpr const char* kGridEngineGpus = "SGE_HGR_gpu";
 
-std::string_view Variable(const char* name) {
+std::string_view GetEnv(const char* name) {
   const char* value = std::getenv(name);
   return value != nullptr ? Trim(value) : "";
 }
 
 /// What CUDA_VISIBLE_DEVICES calls a GPU, or nothing.
 std::string_view VisibleName(const GpuInfo& gpu) {
-  const std::vector<std::string_view> names = Split(Variable(kVisible), ',');
+  const std::vector<std::string_view> names = Split(GetEnv(kVisibleDevices), ',');
   return gpu.index < std::ssize(names) ? Trim(names[gpu.index]) : "";
 }
 
@@ -54,7 +54,7 @@ bool IsNamed(std::string_view name, const GpuInfo& gpu, std::optional<int> numbe
 }
 
 GpuAssignment GridEngineAssignment(const std::vector<GpuInfo>& visible) {
-  std::string text(Variable(kGranted));
+  std::string text(GetEnv(kGridEngineGpus));
   std::ranges::replace(text, ',', ' ');
   const std::vector<std::string_view> fields = SplitFields(text);
   const std::set<std::string_view> names(fields.begin(), fields.end());
@@ -72,23 +72,23 @@ GpuAssignment GridEngineAssignment(const std::vector<GpuInfo>& visible) {
     throw Error(
         "{}=\"{}\" names none of the {} GPUs that this process sees. A name must be a UUID, or end "
         "in the number that nvidia-smi gives the card. Otherwise set {} from it.",
-        kGranted, Excerpt(Variable(kGranted)), visible.size(), kVisible);
+        kGridEngineGpus, Excerpt(GetEnv(kGridEngineGpus)), visible.size(), kVisibleDevices);
   }
   return assignment;
 }
 
 /// These schedulers assign GPUs by hiding the rest.
-std::string HidingScheduler() {
-  if (Variable(kVisible).empty()) return "";
+std::string SchedulerThatSetVisibleDevices() {
+  if (GetEnv(kVisibleDevices).empty()) return "";
   if (IsSlurmJob()) return "Slurm";
-  if (!Variable("PBS_JOBID").empty()) return "PBS";
-  return Variable("LSB_JOBID").empty() ? "" : "LSF";
+  if (!GetEnv("PBS_JOBID").empty()) return "PBS";
+  return GetEnv("LSB_JOBID").empty() ? "" : "LSF";
 }
 
 [[noreturn]] void ExplainNoGpu() {
-  if (std::getenv(kVisible) != nullptr) {
+  if (std::getenv(kVisibleDevices) != nullptr) {
     throw Error("{}=\"{}\" leaves this process no GPU. Correct it, or ask the scheduler for one.",
-                kVisible, Excerpt(Variable(kVisible)));
+                kVisibleDevices, Excerpt(GetEnv(kVisibleDevices)));
   }
   throw Error("the NVIDIA driver shows this process no GPU. Ask the scheduler for one (--gpu 1).");
 }
@@ -98,16 +98,16 @@ std::string HidingScheduler() {
 GpuAssignment ReadGpuAssignment(std::vector<GpuInfo> visible) {
   if (visible.empty()) ExplainNoGpu();
   for (GpuInfo& gpu : visible) gpu.uuid = DriverId(gpu);
-  if (!Variable(kGranted).empty()) return GridEngineAssignment(visible);
-  return {std::move(visible), {}, HidingScheduler()};
+  if (!GetEnv(kGridEngineGpus).empty()) return GridEngineAssignment(visible);
+  return {std::move(visible), {}, SchedulerThatSetVisibleDevices()};
 }
 
 std::optional<int> LauncherLocalRank() {
   const auto rank_in = [](const char* name) {
-    const std::optional<int> rank = TryParse<int>(Variable(name));
+    const std::optional<int> rank = TryParse<int>(GetEnv(name));
     return rank >= 0 ? rank : std::nullopt;
   };
-  // mpirun's word comes first: in a Slurm job, its ranks all inherit SLURM_LOCALID=0.
+  // mpirun's variables come first: in a Slurm job, its ranks all inherit SLURM_LOCALID=0.
   for (const char* name :
        {"OMPI_COMM_WORLD_LOCAL_RANK", "MV2_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID"}) {
     if (const std::optional<int> rank = rank_in(name)) return rank;
@@ -117,6 +117,6 @@ std::optional<int> LauncherLocalRank() {
   return rank > 0 || rank_in("SLURM_STEP_NUM_TASKS") > 1 ? rank : std::nullopt;
 }
 
-bool IsSlurmJob() { return !Variable("SLURM_JOB_ID").empty(); }
+bool IsSlurmJob() { return !GetEnv("SLURM_JOB_ID").empty(); }
 
 }  // namespace ossicle

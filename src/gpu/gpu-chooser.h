@@ -38,7 +38,7 @@ class GpuChooser {
   const GpuAssignment& assignment() const { return assignment_; }
 
   /// Who is using `gpu`, or nothing if it is free.
-  std::string Occupant(const GpuInfo& gpu) const { return Obstacle(gpu, 0); }
+  std::string Occupant(const GpuInfo& gpu) const { return WhyUnavailable(gpu, 0); }
 
   bool CouldTake(const GpuInfo& gpu) const;
 
@@ -50,17 +50,17 @@ class GpuChooser {
 
  private:
   /// Returns what prevented it, or nothing.
-  using Attempt = std::function<std::string(const GpuInfo& gpu, int seat)>;
+  using Attempt = std::function<std::string(const GpuInfo& gpu, int slot)>;
 
   ChosenGpu Choose(const Attempt& attempt) const;
-  std::string Obstacle(const GpuInfo& gpu, int seat) const;
-  std::string Reason(int passed_over, int seat) const;
-  std::string Cure() const;
+  std::string WhyUnavailable(const GpuInfo& gpu, int slot) const;
+  std::string WhyChosen(int passed_over, int slot) const;
+  std::string Remedy() const;
 
   const GpuPlugin* plugin_;
   GpuAssignment assignment_;
   std::optional<int> local_rank_;
-  int num_seats_;
+  int num_slots_;
 };
 
 }  // namespace ossicle

@@ -20,8 +20,8 @@ namespace {
 class Address {
  public:
   /// Every version must spell this alike, or jobs of two versions would meet on a GPU.
-  Address(const std::string& uuid, int seat) {
-    std::string name = fmt::format("ossicle/{}/{}", uuid, seat);
+  Address(const std::string& uuid, int slot) {
+    std::string name = fmt::format("ossicle/{}/{}", uuid, slot);
     const char* place = std::getenv("OSSICLE_GPU_LOCKS");
     if (place != nullptr && *place != '\0') {
       name += fmt::format("/{:x}", std::hash<std::string_view>()(place));
@@ -57,8 +57,8 @@ GpuLock::~GpuLock() {
   if (socket_ >= 0) close(socket_);
 }
 
-std::optional<GpuLock> GpuLock::TryTake(const std::string& uuid, int seat) {
-  const Address address(uuid, seat);
+std::optional<GpuLock> GpuLock::TryTake(const std::string& uuid, int slot) {
+  const Address address(uuid, slot);
   GpuLock lock;
   // Nothing is ever accepted. Listening only lets the kernel tell others who we are.
   if (bind(lock.socket_, address.get(), address.size()) == 0 && listen(lock.socket_, 1024) == 0) {
@@ -68,8 +68,8 @@ std::optional<GpuLock> GpuLock::TryTake(const std::string& uuid, int seat) {
   throw Error("{} cannot be locked: {}.", uuid, std::strerror(errno));
 }
 
-std::optional<std::string> GpuLock::Holder(const std::string& uuid, int seat) {
-  const Address address(uuid, seat);
+std::optional<std::string> GpuLock::Holder(const std::string& uuid, int slot) {
+  const Address address(uuid, slot);
   const GpuLock probe;
   const bool connected = connect(probe.socket_, address.get(), address.size()) == 0;
   if (!connected && errno == ECONNREFUSED) return std::nullopt;

@@ -2,8 +2,11 @@
 
 #include <dlfcn.h>
 
+#include <algorithm>
+#include <cstdint>
 #include <cstdlib>
 #include <filesystem>
+#include <fstream>
 #include <string_view>
 
 #include "base/error.h"
@@ -32,6 +35,20 @@ constexpr const char* kPathVariable = "OSSICLE_CUDA_PLUGIN";
               path, reason);
 }
 
+/// The shared library or the program that this code is linked into. dladdr would name a program by
+/// its argv[0], which need not be a path.
+std::filesystem::path OwnFile() {
+  const auto here = reinterpret_cast<uintptr_t>(&OwnFile);
+  std::ifstream maps("/proc/self/maps");
+  uintptr_t begin = 0;
+  uintptr_t end = 0;
+  char dash = 0;
+  for (std::string rest; maps >> std::hex >> begin >> dash >> end && std::getline(maps, rest);) {
+    if (begin <= here && here < end) return rest.substr(std::min(rest.find('/'), rest.size()));
+  }
+  throw Error("the CUDA plug-in cannot be found without /proc. Name it in {}.", kPathVariable);
+}
+
 }  // namespace
 
 const GpuPlugin& LoadGpuPlugin(const std::string& path) {
@@ -52,8 +69,7 @@ const GpuPlugin& LoadGpuPlugin() {
   const char* named = std::getenv(kPathVariable);
   if (named != nullptr && *named != '\0') return LoadGpuPlugin(named);
   std::error_code ignored;
-  const std::filesystem::path program = std::filesystem::read_symlink("/proc/self/exe", ignored);
-  const std::string path = program.parent_path().parent_path() / "lib" / "libossicle-cuda.so";
+  const std::string path = OwnFile().parent_path().parent_path() / "lib" / "libossicle-cuda.so";
   // Most nodes have no driver, and should not read all of cuBLAS to learn that.
   if (std::filesystem::exists(path, ignored) && dlopen("libcuda.so.1", RTLD_LAZY) == nullptr) {
     throw Error("{}", kNoDriverMessage);

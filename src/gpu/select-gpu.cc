@@ -1,7 +1,9 @@
 #include "gpu/select-gpu.h"
-#include "gpu/plugin-loader.h"
+
+#include <mutex>
 
 #include "base/log.h"
+#include "gpu/plugin-loader.h"
 
 namespace ossicle {
 namespace {
@@ -33,7 +35,10 @@ void GpuOptions::Register(Options& options, UseGpu* use_gpu, bool* share_gpu) {
 bool TryGpu(const GpuOptions& options, const std::function<void(const ChosenGpu&)>& use) {
   if (options.use_gpu == UseGpu::kNo) return false;
   try {
+    // A GPU is locked for a process, so all its threads must agree on one.
+    static std::mutex mutex;
     static std::optional<ChosenGpu> kept;
+    const std::lock_guard guard(mutex);
     if (kept) {
       use(*kept);
     } else {

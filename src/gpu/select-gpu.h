@@ -25,7 +25,7 @@ struct GpuOptions {
 /// long as the process. Until then an Error gives both up, so `use` must then leave nothing on the
 /// GPU.
 ///
-/// An Error, from the choice or from `use`, ends the program under --use-gpu=yes. Under
+/// An Error, from the choice or from `use`, is thrown under --use-gpu=yes. Under
 /// --use-gpu=optional it is logged, and the caller should turn to the CPU.
 bool TryGpu(const GpuOptions& options, const std::function<void(const ChosenGpu&)>& use);
 
