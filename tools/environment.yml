@@ -14,6 +14,7 @@ dependencies:
   - fmt
   - icu
   - zlib
+  - xxhash
   - nlohmann_json
   - libsndfile >=1.1
   - mpg123 >=1.27

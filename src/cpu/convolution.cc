@@ -18,13 +18,19 @@ std::span<const int64_t> SetRun(std::vector<int64_t>& offsets, int64_t count, in
   return offsets;
 }
 
+/// How far beyond either end a window reads its inputs, or an input reads the outputs' gradients.
+int Margin(const Axis& axis) {
+  const auto [less, more] = std::minmax(axis.pad_before, axis.pad_after);
+  return std::max(more, axis.span() - 1 - less);
+}
+
 /// Calls `action(row, offset)` for each tap that finds a frame: that frame's row, and where its
 /// copy stands in the spliced frames.
 template <typename Action>
 void ForEachTap(const Axis& time, const SequenceLayout& layout, int width, const Action& action) {
   size_t offset = 0;
   for (int s = 0; s < layout.num_sequences(); ++s) {
-    for (int place = 0; place < time.Places(layout.length(s)); ++place) {
+    for (int place = 0; place < time.OutputLength(layout.length(s)); ++place) {
       for (int tap = 0; tap < time.kernel; ++tap, offset += width) {
         const int source = time.Source(place, tap);
         if (source >= 0 && source < layout.length(s)) action(layout.start(s) + source, offset);
@@ -50,22 +56,21 @@ void SpliceBackward(const Axis& time, const SequenceLayout& layout, ConstTensor 
   });
 }
 
-void Convolver::Surround(const Window& window, const SequenceLayout& layout, int stride,
+void Convolver::Surround(const Window& window, const SequenceLayout& layout, const Axis& source,
                          ConstTensor frames, int channels) {
-  const auto margin = [](const Axis& axis) { return std::max(axis.before, axis.after()); };
   // Neighbouring frames share the zeros between them, and so do neighbouring utterances.
-  const int64_t gap = int64_t{margin(window.frequency)} * channels;
+  const int64_t gap = int64_t{Margin(window.frequency)} * channels;
   pitch_ = frames.cols + gap;
   // At an odd number of cache lines, successive frames do not compete for the same few sets.
   if (pitch_ % 32 == 0) pitch_ += 16;
-  const int64_t rows = frames.rows + (layout.num_sequences() + int64_t{1}) * margin(window.time);
+  const int64_t rows = frames.rows + (layout.num_sequences() + int64_t{1}) * Margin(window.time);
   std::fill_n(Scratch(copy_, gap + rows * pitch_), gap + rows * pitch_, 0.0F);
 
   starts_.clear();
   int64_t offset = gap;
   for (int s = 0, row = 0; s < layout.num_sequences(); ++s) {
-    starts_.push_back(offset += margin(window.time) * pitch_);
-    for (int t = 0; t < layout.length(s); t += stride, offset += pitch_) {
+    starts_.push_back(offset += Margin(window.time) * pitch_);
+    for (int t = 0; t < source.OutputLength(layout.length(s)); ++t, offset += pitch_) {
       std::copy_n(frames.Row(row++), frames.cols, &copy_[offset]);
     }
   }
@@ -73,14 +78,13 @@ void Convolver::Surround(const Window& window, const SequenceLayout& layout, int
 
 Gathered Convolver::Windows(const Window& window, const SequenceLayout& layout, ConstTensor input) {
   const auto& [time, frequency, bins, channels] = window;
-  Surround(window, layout, /*stride=*/1, input, channels);
+  Surround(window, layout, /*source=*/{}, input, channels);
   left_rows_.clear();
   for (int s = 0; s < layout.num_sequences(); ++s) {
-    for (int t = 0; t < layout.length(s); t += time.stride) {
-      AppendRun(
-          left_rows_,
-          starts_[s] + time.Source(0, 0) * pitch_ + t * pitch_ + frequency.Source(0, 0) * channels,
-          window.output_bins(), frequency.stride * channels);
+    for (int t = 0; t < time.OutputLength(layout.length(s)); ++t) {
+      AppendRun(left_rows_,
+                starts_[s] + time.Source(t, 0) * pitch_ + frequency.Source(0, 0) * channels,
+                window.output_bins(), frequency.stride * channels);
     }
   }
   left_cols_.clear();
@@ -124,7 +128,7 @@ void Convolver::InputGradient(Workers& workers, const Window& window, const Sequ
                               Tensor input_gradient) {
   const auto& [time, frequency, bins, channels] = window;
   const int filters = weights.cols;
-  Surround(window, layout, time.stride, output_gradient, filters);
+  Surround(window, layout, time, output_gradient, filters);
   std::fill_n(input_gradient.data, input_gradient.size(), 0.0F);
   SetRun(right_cols_, channels, filters);
 
@@ -145,7 +149,7 @@ void Convolver::InputGradient(Workers& workers, const Window& window, const Sequ
 
     left_rows_.clear();
     product_rows_.clear();
-    const int count = frequency.Places(bins - first_bin);
+    const int count = (bins - first_bin + frequency.stride - 1) / frequency.stride;
     for (int s = 0; s < layout.num_sequences(); ++s) {
       for (int t = first_frame; t < layout.length(s); t += time.stride) {
         AppendRun(left_rows_, starts_[s] + t / time.stride * pitch_, count, filters);

@@ -29,9 +29,9 @@ class Convolver {
  private:
   using Offsets = std::vector<int64_t>;
 
-  /// Fills the copy. `frames` has a row for every `stride`-th frame of `layout`.
-  void Surround(const Window& window, const SequenceLayout& layout, int stride, ConstTensor frames,
-                int channels);
+  /// Fills the copy. `frames` has a row for each output of `source` over `layout`.
+  void Surround(const Window& window, const SequenceLayout& layout, const Axis& source,
+                ConstTensor frames, int channels);
 
   /// [places in time and frequency, window.size()]
   Gathered Windows(const Window& window, const SequenceLayout& layout, ConstTensor input);

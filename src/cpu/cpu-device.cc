@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <numeric>
 
 #include "cpu/convolution.h"
@@ -13,6 +14,7 @@
 #include "cpu/recurrence.h"
 #include "cpu/vector-ops.h"
 #include "device/dropout-mask.h"
+#include "device/peak-rate.h"
 
 namespace ossicle {
 namespace cpu {
@@ -31,14 +33,24 @@ class CpuDevice final : public Device {
  public:
   explicit CpuDevice(int num_threads) : workers_(num_threads), ctc_solvers_(num_threads) {}
 
+  std::unique_ptr<Device> Clone() const override { return NewCpuDevice(workers_.count()); }
+
   std::string Description() const override {
     return fmt::format("CPU ({} thread{}, {}, {})", workers_.count(),
                        workers_.count() == 1 ? "" : "s", InstructionSet(),
                        multiplier_.Description());
   }
 
+  bool UsesHostMemory() const override { return true; }
+
+  double MeasurePeakRate() override { return MeasureGemmRate(*this); }
+
   float* Allocate(size_t count) override { return AlignedAllocator<float>().allocate(count); }
   void Free(float* data) noexcept override { AlignedAllocator<float>().deallocate(data, 0); }
+
+  PreparedTensor Prepare(WeightRole /*role*/, ConstTensor host_values) override {
+    return PreparedTensor(host_values);
+  }
 
   void Upload(std::span<const float> source, Tensor destination) override {
     std::copy(source.begin(), source.end(), destination.data);
@@ -47,6 +59,8 @@ class CpuDevice final : public Device {
   void Download(ConstTensor source, std::span<float> destination) override {
     std::copy_n(source.data, destination.size(), destination.begin());
   }
+
+  void Synchronize() override {}
 
   void Copy(ConstTensor source, Tensor destination) override {
     std::copy_n(source.data, source.size(), destination.data);
@@ -64,9 +78,17 @@ class CpuDevice final : public Device {
     });
   }
 
-  void Affine(ConstTensor input, ConstTensor weights, ConstTensor bias, Tensor output) override {
-    multiplier_.Multiply(workers_, Factor::Of(input), Factor::Of(weights).Transposed(), bias.data,
-                         output);
+  void AddScaled(float factor, ConstTensor x, Tensor y) override {
+    for (size_t i = 0; i < y.size(); ++i) y.data[i] += factor * x.data[i];
+  }
+
+  void Multiply(ConstTensor a, ConstTensor b, Tensor product) override {
+    std::transform(a.data, a.data + a.size(), b.data, product.data, std::multiplies());
+  }
+
+  void Affine(ConstTensor input, TypedTensor weights, ConstTensor bias, Tensor output) override {
+    multiplier_.Multiply(workers_, Factor::Of(input), Factor::Of(weights.floats()).Transposed(),
+                         bias.data, output);
   }
 
   void AffineBackward(ConstTensor input, ConstTensor weights, ConstTensor output_gradient,
@@ -116,8 +138,8 @@ class CpuDevice final : public Device {
   }
 
   void Convolve(const Window& window, const SequenceLayout& layout, ConstTensor input,
-                ConstTensor weights, ConstTensor bias, Tensor output) override {
-    convolver_.Forward(workers_, window, layout, input, weights, bias, output);
+                TypedTensor weights, ConstTensor bias, Tensor output) override {
+    convolver_.Forward(workers_, window, layout, input, weights.floats(), bias, output);
   }
 
   void ConvolveBackward(const Window& window, const SequenceLayout& layout, ConstTensor input,
@@ -131,7 +153,17 @@ class CpuDevice final : public Device {
             bias_gradient);
   }
 
+  void MeasureMoments(NormScope scope, ConstTensor input, Tensor mean, Tensor variance) override {
+    normalizer_.MeasureMoments(workers_, scope, input, mean, variance);
+  }
+
   void Normalize(const NormOperands& norm, Tensor output) override {
+    if (norm.scope != NormScope::kStored) {  // Until the layers call MeasureMoments.
+      const auto out = [](ConstTensor t) {
+        return Tensor{const_cast<float*>(t.data), t.rows, t.cols};
+      };
+      MeasureMoments(norm.scope, norm.input, out(norm.mean), out(norm.variance));
+    }
     normalizer_.Forward(workers_, norm, output);
   }
 

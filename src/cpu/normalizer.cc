@@ -66,21 +66,25 @@ const float* Normalizer::InverseDeviations(const NormOperands& norm) {
   return inverse;
 }
 
-void Normalizer::Forward(Workers& workers, const NormOperands& norm, Tensor output) {
-  const ConstTensor x = norm.input;
-  float* mean = norm.mean.data;
+void Normalizer::MeasureMoments(Workers& workers, NormScope scope, ConstTensor x, Tensor means,
+                                Tensor variances) {
+  float* mean = means.data;
   const auto square = [](float value) { return value * value; };
-  if (norm.scope == NormScope::kBatch) {
-    const double scale = 1.0 / std::max(x.rows, 1);
-    SumRows(workers, x.rows, scale, norm.mean, [=](int r, int c) { return x.Row(r)[c]; });
-    SumRows(workers, x.rows, scale, norm.variance,
-            [=](int r, int c) { return square(x.Row(r)[c] - mean[c]); });
-  } else if (norm.scope == NormScope::kFrame) {
+  if (scope == NormScope::kFrame) {
     ForEachRow(workers, x.rows, [&](int r) {
       mean[r] = MeanOf(x.cols, [&](int c) { return x.Row(r)[c]; });
-      norm.variance.data[r] = MeanOf(x.cols, [&](int c) { return square(x.Row(r)[c] - mean[r]); });
+      variances.data[r] = MeanOf(x.cols, [&](int c) { return square(x.Row(r)[c] - mean[r]); });
     });
+    return;
   }
+  const double scale = 1.0 / std::max(x.rows, 1);
+  SumRows(workers, x.rows, scale, means, [=](int r, int c) { return x.Row(r)[c]; });
+  SumRows(workers, x.rows, scale, variances,
+          [=](int r, int c) { return square(x.Row(r)[c] - mean[c]); });
+}
+
+void Normalizer::Forward(Workers& workers, const NormOperands& norm, Tensor output) {
+  const ConstTensor x = norm.input;
   WithNormalized(norm, InverseDeviations(norm), [&](const auto& normalized) {
     ForEachRow(workers, x.rows, [&](int r) {
       for (int c = 0; c < x.cols; ++c) {

@@ -7,9 +7,12 @@
 
 namespace ossicle::cpu {
 
-/// Device::Normalize and NormalizeBackward. Memory sets their pace, so these are plain loops.
+/// Device::MeasureMoments, Normalize and NormalizeBackward. They wait for memory, so these are
+/// plain loops.
 class Normalizer {
  public:
+  void MeasureMoments(Workers& workers, NormScope scope, ConstTensor x, Tensor means,
+                      Tensor variances);
   void Forward(Workers& workers, const NormOperands& norm, Tensor output);
   void Backward(Workers& workers, const NormOperands& norm, ConstTensor output_gradient,
                 Tensor input_gradient, Tensor gain_gradient, Tensor bias_gradient);

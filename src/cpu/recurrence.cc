@@ -63,7 +63,8 @@ RecurrentFrame Recurrence::Frame(const SequenceLayout& layout, const RecurrentOp
 
 void Recurrence::RunForward(const SequenceLayout& layout, const RecurrentOperands& layer,
                             Strand& strand) const {
-  strand.weights.Pack(OfDirection(layer.recurrent, layer, strand.direction), /*transpose=*/true);
+  strand.weights.Pack(OfDirection(layer.recurrent.floats(), layer, strand.direction),
+                      /*transpose=*/true);
   const size_t stride = strand.weights.stride();
   float* products = Scratch(strand.products, strand.sequences.size() * stride);
   const float** outputs = Scratch(strand.rows, strand.sequences.size());
@@ -85,7 +86,8 @@ void Recurrence::RunBackward(const SequenceLayout& layout, const RecurrentOperan
                              ConstTensor output_gradient, Tensor previous_outputs,
                              Strand& strand) const {
   const size_t cells = layer.num_cells();
-  strand.weights.Pack(OfDirection(layer.recurrent, layer, strand.direction), /*transpose=*/false);
+  strand.weights.Pack(OfDirection(layer.recurrent.floats(), layer, strand.direction),
+                      /*transpose=*/false);
   const size_t stride = strand.weights.stride();
   strand.products.assign(strand.sequences.size() * stride, 0);
   strand.state_gradients.assign(strand.sequences.size() * cells, 0);

@@ -30,7 +30,7 @@ WindowRange Convolver::Plan(const Window& window, const SequenceLayout& layout) 
   int num_places = 0;
   for (int s = 0; s < count; ++s) {
     extents_[s] = {layout.start(s), layout.length(s)};
-    extents_[count + s] = {num_places, window.time.Places(layout.length(s))};
+    extents_[count + s] = {num_places, window.time.OutputLength(layout.length(s))};
     num_places += extents_[count + s].length;
   }
   const Extent* table = table_.Set(queue_, extents_);
@@ -65,15 +65,15 @@ void Convolver::SpliceBackward(const Axis& time, const SequenceLayout& layout,
 }
 
 void Convolver::Forward(const Window& window, const SequenceLayout& layout, ConstTensor input,
-                        ConstTensor weights, ConstTensor bias, Tensor output) {
+                        TypedTensor weights, ConstTensor bias, Tensor output) {
   const WindowRange all = Plan(window, layout);
   const int part = PlacesInPart(all);
   const Precision precision = multiplier_.precision();
-  const auto [weights_room, windows_room] = workspace_.Divide<std::byte, std::byte>(
-      multiplier_.RoomFor(weights),
+  const auto [weights_scratch, windows_scratch] = workspace_.Divide<std::byte, std::byte>(
+      multiplier_.ScratchBytes(weights),
       FactorRows::Bytes(precision, part * window.output_bins(), window.size()));
-  const Factor filters = multiplier_.Prepare(weights, weights_room);
-  const FactorRows windows = {precision, windows_room, window.size()};
+  const Factor filters = multiplier_.FactorOf(weights, weights_scratch);
+  const FactorRows windows = {precision, windows_scratch, window.size()};
 
   if (!bias.empty()) FillRows(queue_.stream(), bias.data, OutputsOf(all, output));
   for (int first = 0; first < output.rows; first += part) {
@@ -91,22 +91,26 @@ void Convolver::Backward(const Window& window, const SequenceLayout& layout, Con
   const WindowRange all = Plan(window, layout);
   const int part = PlacesInPart(all);
   const int most_rows = part * window.output_bins();
-  // The windows and their gradient take turns at one room, and the gradient is float32.
-  const auto [weights_room, gradient_room, windows_room, scratch] =
+  // The windows and their gradient take turns in one scratch space, and the gradient is float32.
+  const auto [weights_scratch, gradient_scratch, windows_scratch, scratch] =
       workspace_.Divide<std::byte, std::byte, std::byte, float>(
-          multiplier_.RoomFor(weights), multiplier_.RoomFor({nullptr, most_rows, weights.cols}),
+          multiplier_.ScratchBytes(weights),
+          multiplier_.ScratchBytes(ConstTensor{nullptr, most_rows, weights.cols}),
           FactorRows::Bytes(Precision::kFp32, most_rows, window.size()),
           kMostRowRuns * bias_gradient.size());
   const Factor filters =
-      input_gradient.empty() ? Factor() : multiplier_.Prepare(weights, weights_room);
-  const FactorRows windows = {multiplier_.precision(), windows_room, window.size()};
-  auto* windows_gradient = reinterpret_cast<float*>(windows_room);
+      input_gradient.empty() ? Factor() : multiplier_.FactorOf(weights, weights_scratch);
+  const FactorRows windows = {multiplier_.precision(), windows_scratch, window.size()};
+  auto* windows_gradient = reinterpret_cast<float*>(windows_scratch);
 
   stream.Fill(input_gradient.data, 0, input_gradient.size() * sizeof(float));
-  if (input.empty()) stream.Fill(weight_gradient.data, 0, weight_gradient.size() * sizeof(float));
+  if (output_gradient.empty()) {
+    stream.Fill(weight_gradient.data, 0, weight_gradient.size() * sizeof(float));
+  }
   for (int first = 0; first < output_gradient.rows; first += part) {
     const WindowRange range = PartOf(all, first, part);
-    const Factor gradient = multiplier_.Prepare(OutputsOf(range, output_gradient), gradient_room);
+    const Factor gradient =
+        multiplier_.FactorOf(OutputsOf(range, output_gradient), gradient_scratch);
     Unfold(stream, range, input.data, windows);
     multiplier_.Multiply(windows.Interleaved(1, range.num_rows()).Transposed(), gradient,
                          weight_gradient.data, /*keep=*/first == 0 ? 0 : 1);

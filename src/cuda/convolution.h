@@ -21,7 +21,7 @@ class Convolver {
                       Tensor input_gradient);
 
   void Forward(const Window& window, const SequenceLayout& layout, ConstTensor input,
-               ConstTensor weights, ConstTensor bias, Tensor output);
+               TypedTensor weights, ConstTensor bias, Tensor output);
   void Backward(const Window& window, const SequenceLayout& layout, ConstTensor input,
                 ConstTensor weights, ConstTensor output_gradient, Tensor input_gradient,
                 Tensor weight_gradient, Tensor bias_gradient);

@@ -15,6 +15,7 @@
 #include "cuda/queue.h"
 #include "cuda/recurrence.h"
 #include "cuda/reductions.h"
+#include "device/peak-rate.h"
 
 namespace ossicle::cuda {
 namespace {
@@ -26,12 +27,20 @@ class CudaDevice final : public Device {
 
   ~CudaDevice() override { Ignore(cudaSetDevice(card_.index)); }
 
+  std::unique_ptr<Device> Clone() const override {
+    return NewCudaDevice(card_.index, multiplier_.precision());
+  }
+
   std::string Description() const override {
     return fmt::format("GPU {} ({}, {})", card_.index, card_.Description(),
                        NameOf(multiplier_.precision()));
   }
 
   std::string Uuid() const override { return card_.uuid; }
+
+  bool UsesHostMemory() const override { return false; }
+
+  double MeasurePeakRate() override { return MeasureGemmRate(*this); }
 
   size_t Headroom() const override { return HeadroomOf(card_.memory); }
 
@@ -44,6 +53,17 @@ class CudaDevice final : public Device {
   void Free(float* data) noexcept override {
     Ignore(cudaSetDevice(card_.index));
     DeviceMemory::Free(data);
+  }
+
+  PreparedTensor Prepare(WeightRole role, ConstTensor host_values) override {
+    const bool converts =
+        role != WeightRole::kElementwise && multiplier_.ScratchBytes(host_values) > 0;
+    PreparedTensor prepared;
+    Run([&] {
+      prepared = converts ? UploadConverted(host_values) : UploadFloats(host_values);
+      queue_.Synchronize();  // The clones' streams do not wait for this one.
+    });
+    return prepared;
   }
 
   void Upload(std::span<const float> source, Tensor destination) override {
@@ -59,6 +79,10 @@ class CudaDevice final : public Device {
 
   void Download(ConstTensor source, std::span<float> destination) override {
     Run([&] { queue_.Download(source.data, std::as_writable_bytes(destination)); });
+  }
+
+  void Synchronize() override {
+    Run([&] { queue_.Synchronize(); });
   }
 
   void Copy(ConstTensor source, Tensor destination) override {
@@ -80,13 +104,21 @@ class CudaDevice final : public Device {
     Run([&] { cuda::Add(stream(), a, b, sum); });
   }
 
-  void Affine(ConstTensor input, ConstTensor weights, ConstTensor bias, Tensor output) override {
+  void AddScaled(float factor, ConstTensor x, Tensor y) override {
+    Run([&] { cuda::AddScaled(stream(), factor, x, y); });
+  }
+
+  void Multiply(ConstTensor a, ConstTensor b, Tensor product) override {
+    Run([&] { cuda::Multiply(stream(), a, b, product); });
+  }
+
+  void Affine(ConstTensor input, TypedTensor weights, ConstTensor bias, Tensor output) override {
     Run([&] {
-      const auto [input_room, weights_room] = workspace_.Divide<std::byte, std::byte>(
-          multiplier_.RoomFor(input), multiplier_.RoomFor(weights));
+      const auto [input_scratch, weights_scratch] = workspace_.Divide<std::byte, std::byte>(
+          multiplier_.ScratchBytes(input), multiplier_.ScratchBytes(weights));
       FillRows(stream(), bias.data, output);
-      multiplier_.Multiply(multiplier_.Prepare(input, input_room),
-                           multiplier_.Prepare(weights, weights_room).Transposed(), output.data,
+      multiplier_.Multiply(multiplier_.FactorOf(input, input_scratch),
+                           multiplier_.FactorOf(weights, weights_scratch).Transposed(), output.data,
                            /*keep=*/1);
     });
   }
@@ -95,19 +127,19 @@ class CudaDevice final : public Device {
                       Tensor input_gradient, Tensor weight_gradient,
                       Tensor bias_gradient) override {
     Run([&] {
-      const auto [gradient_room, input_room, weights_room, scratch] =
+      const auto [gradient_scratch, input_scratch, weights_scratch, scratch] =
           workspace_.Divide<std::byte, std::byte, std::byte, float>(
-              multiplier_.RoomFor(output_gradient), multiplier_.RoomFor(input),
-              multiplier_.RoomFor(weights), kMostRowRuns * output_gradient.cols);
-      const Factor gradient = multiplier_.Prepare(output_gradient, gradient_room);
+              multiplier_.ScratchBytes(output_gradient), multiplier_.ScratchBytes(input),
+              multiplier_.ScratchBytes(weights), kMostRowRuns * output_gradient.cols);
+      const Factor gradient = multiplier_.FactorOf(output_gradient, gradient_scratch);
       if (!input_gradient.empty()) {
-        multiplier_.Multiply(gradient, multiplier_.Prepare(weights, weights_room),
+        multiplier_.Multiply(gradient, multiplier_.FactorOf(weights, weights_scratch),
                              input_gradient.data);
       }
       if (input.empty()) {
         Zero(weight_gradient);
       } else {
-        multiplier_.Multiply(gradient.Transposed(), multiplier_.Prepare(input, input_room),
+        multiplier_.Multiply(gradient.Transposed(), multiplier_.FactorOf(input, input_scratch),
                              weight_gradient.data);
       }
       SumRows(stream(), output_gradient, scratch, bias_gradient.data);
@@ -148,7 +180,7 @@ class CudaDevice final : public Device {
   }
 
   void Convolve(const Window& window, const SequenceLayout& layout, ConstTensor input,
-                ConstTensor weights, ConstTensor bias, Tensor output) override {
+                TypedTensor weights, ConstTensor bias, Tensor output) override {
     Run([&] { convolver_.Forward(window, layout, input, weights, bias, output); });
   }
 
@@ -161,8 +193,18 @@ class CudaDevice final : public Device {
     });
   }
 
+  void MeasureMoments(NormScope scope, ConstTensor input, Tensor mean, Tensor variance) override {
+    Run([&] { cuda::MeasureMoments(stream(), workspace_, scope, input, mean, variance); });
+  }
+
   void Normalize(const NormOperands& norm, Tensor output) override {
-    Run([&] { cuda::Normalize(stream(), workspace_, norm, output); });
+    if (norm.scope != NormScope::kStored) {  // Until the layers call MeasureMoments.
+      const auto out = [](ConstTensor t) {
+        return Tensor{const_cast<float*>(t.data), t.rows, t.cols};
+      };
+      MeasureMoments(norm.scope, norm.input, out(norm.mean), out(norm.variance));
+    }
+    Run([&] { cuda::Normalize(stream(), norm, output); });
   }
 
   void NormalizeBackward(const NormOperands& norm, ConstTensor output_gradient,
@@ -226,6 +268,32 @@ class CudaDevice final : public Device {
 
  private:
   const Stream& stream() const { return queue_.stream(); }
+
+  /// Memory that may outlive this device, and that any thread may free.
+  std::shared_ptr<std::byte> AllocateShared(size_t bytes) const {
+    const auto free = [index = card_.index](std::byte* data) {
+      Ignore(cudaSetDevice(index));
+      DeviceMemory::Free(data);
+    };
+    return {static_cast<std::byte*>(DeviceMemory::Allocate(bytes)), free};
+  }
+
+  ConstTensor UploadTo(void* destination, ConstTensor host_values) {
+    queue_.Upload(std::as_bytes(std::span(host_values.data, host_values.size())), destination);
+    return {static_cast<const float*>(destination), host_values.rows, host_values.cols};
+  }
+
+  PreparedTensor UploadFloats(ConstTensor host_values) {
+    const auto storage = AllocateShared(host_values.size() * sizeof(float));
+    return PreparedTensor(UploadTo(storage.get(), host_values), storage);
+  }
+
+  PreparedTensor UploadConverted(ConstTensor host_values) {
+    const auto storage = AllocateShared(multiplier_.ScratchBytes(host_values));
+    const auto [floats] = workspace_.Divide<float>(host_values.size());
+    return PreparedTensor(multiplier_.Convert(UploadTo(floats, host_values), storage.get()),
+                          storage);
+  }
 
   template <typename Operation>
   void Run(const Operation& operation) {

@@ -30,6 +30,17 @@ void Add(cudaStream_t stream, ConstTensor a, ConstTensor b, Tensor sum) {
   ForEach(stream, sum.size(), [=] __device__(size_t i) { sum.data[i] = a.data[i] + b.data[i]; });
 }
 
+void AddScaled(cudaStream_t stream, float factor, ConstTensor x, Tensor y) {
+  // nvcc never fuses this intrinsic with a sum.
+  ForEach(stream, y.size(),
+          [=] __device__(size_t i) { y.data[i] += __fmul_rn(factor, x.data[i]); });
+}
+
+void Multiply(cudaStream_t stream, ConstTensor a, ConstTensor b, Tensor product) {
+  ForEach(stream, product.size(),
+          [=] __device__(size_t i) { product.data[i] = a.data[i] * b.data[i]; });
+}
+
 void Round(cudaStream_t stream, ConstTensor source, FactorRows destination) {
   ForEach(stream, source.size(), [=] __device__(size_t i) {
     Store(destination, i / source.cols, static_cast<int>(i % source.cols), source.data[i]);

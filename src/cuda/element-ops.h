@@ -16,6 +16,8 @@ bool CanRunKernels(cudaStream_t stream);
 
 void Scale(cudaStream_t stream, float factor, Tensor tensor);
 void Add(cudaStream_t stream, ConstTensor a, ConstTensor b, Tensor sum);
+void AddScaled(cudaStream_t stream, float factor, ConstTensor x, Tensor y);
+void Multiply(cudaStream_t stream, ConstTensor a, ConstTensor b, Tensor product);
 
 /// Copies `source`, at the precision of `destination`.
 void Round(cudaStream_t stream, ConstTensor source, FactorRows destination);

@@ -11,8 +11,13 @@
 namespace ossicle::cuda {
 
 /// TF32 is stored as float32, and rounded by the tensor cores.
+constexpr DataType StorageType(Precision precision) {
+  if (precision == Precision::kBf16) return DataType::kBFloat16;
+  return precision == Precision::kFp16 ? DataType::kFloat16 : DataType::kFloat32;
+}
+
 constexpr size_t ElementSize(Precision precision) {
-  return precision == Precision::kBf16 || precision == Precision::kFp16 ? 2 : 4;
+  return StorageType(precision) == DataType::kFloat32 ? 4 : 2;
 }
 
 /// One row-major matrix, or a batch of them. Distances count elements.

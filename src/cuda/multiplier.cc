@@ -60,16 +60,20 @@ Multiplier::Multiplier(cudaStream_t stream, Precision precision, int major)
             "cublasSetWorkspace");
 }
 
-size_t Multiplier::RoomFor(ConstTensor tensor) const {
-  if (ElementSize(precision_) == sizeof(float)) return 0;
+size_t Multiplier::ScratchBytes(const TypedTensor& tensor) const {
+  if (tensor.type == StorageType(precision_)) return 0;
   return FactorRows::Bytes(precision_, tensor.rows, tensor.cols);
 }
 
-Factor Multiplier::Prepare(ConstTensor tensor, std::byte* room) const {
-  if (RoomFor(tensor) == 0) return {tensor.data, tensor.rows, tensor.cols, /*pitch=*/tensor.cols};
-  const FactorRows rows = {precision_, room, tensor.cols};
-  Round(stream_, tensor, rows);
-  return rows.Interleaved(1, tensor.rows);
+TypedTensor Multiplier::Convert(const TypedTensor& tensor, std::byte* scratch) const {
+  if (ScratchBytes(tensor) == 0) return tensor;
+  Round(stream_, tensor.floats(), {precision_, scratch, tensor.cols});
+  return {scratch, StorageType(precision_), Packing::kPaddedRows, tensor.rows, tensor.cols};
+}
+
+Factor Multiplier::FactorOf(const TypedTensor& tensor, std::byte* scratch) const {
+  const auto [data, type, packing, rows, cols] = Convert(tensor, scratch);
+  return {data, rows, cols, packing == Packing::kPaddedRows ? FactorRows::Pitch(cols) : cols};
 }
 
 void Multiplier::Multiply(const Factor& a, const Factor& b, float* product, float keep) const {

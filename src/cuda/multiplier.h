@@ -18,9 +18,12 @@ class Multiplier {
 
   Precision precision() const { return precision_; }
 
-  /// The bytes that Prepare needs: none, where a tensor serves as it is.
-  size_t RoomFor(ConstTensor tensor) const;
-  Factor Prepare(ConstTensor tensor, std::byte* room) const;
+  /// The scratch space that Convert and FactorOf need: none, where a tensor serves as it is.
+  size_t ScratchBytes(const TypedTensor& tensor) const;
+
+  /// `tensor` in the type that the products read: itself, or a rounded copy in `scratch`.
+  TypedTensor Convert(const TypedTensor& tensor, std::byte* scratch) const;
+  Factor FactorOf(const TypedTensor& tensor, std::byte* scratch) const;
 
   /// product = a * b + keep * product, where a batch's products lie one after another with no gaps.
   /// With `keep` 0, `product` is not read.

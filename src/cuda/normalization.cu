@@ -47,8 +47,7 @@ void SumColumns(cudaStream_t stream, Workspace& workspace, ConstTensor shape, fl
   JoinRuns(stream, {partial, static_cast<int>(runs), shape.cols}, scale, sums);
 }
 
-void MeasureFrames(cudaStream_t stream, NormOperands norm) {
-  const ConstTensor x = norm.input;
+void MeasureFrames(cudaStream_t stream, ConstTensor x, float* means, float* variances) {
   ForEachRow(stream, x.rows, x.cols, [=] __device__(Team team, size_t row, bool is_real) {
     const int count = is_real ? x.cols : 0;
     const float* values = x.data + row * count;
@@ -61,8 +60,8 @@ void MeasureFrames(cudaStream_t stream, NormOperands norm) {
     }
     squares = team.Sum(squares);
     if (!is_real || team.lane != 0) return;
-    norm.mean.data[row] = mean;
-    norm.variance.data[row] = squares / x.cols;
+    means[row] = mean;
+    variances[row] = squares / x.cols;
   });
 }
 
@@ -89,19 +88,23 @@ void FramesBackward(cudaStream_t stream, NormOperands norm, const float* d_outpu
 
 }  // namespace
 
-void Normalize(cudaStream_t stream, Workspace& workspace, const NormOperands& norm, Tensor output) {
-  const ConstTensor x = norm.input;
-  if (norm.scope == NormScope::kBatch) {
-    const float scale = 1.0F / std::max(x.rows, 1);
-    SumColumns(stream, workspace, x, scale, norm.mean.data,
-               [=] __device__(size_t i) { return x.data[i]; });
-    SumColumns(stream, workspace, x, scale, norm.variance.data, [=] __device__(size_t i) {
-      const float deviation = x.data[i] - norm.mean.data[i % x.cols];
-      return deviation * deviation;
-    });
-  } else if (norm.scope == NormScope::kFrame) {
-    MeasureFrames(stream, norm);
+void MeasureMoments(cudaStream_t stream, Workspace& workspace, NormScope scope, ConstTensor x,
+                    Tensor mean, Tensor variance) {
+  if (scope == NormScope::kFrame) {
+    MeasureFrames(stream, x, mean.data, variance.data);
+    return;
   }
+  const float scale = 1.0F / std::max(x.rows, 1);
+  SumColumns(stream, workspace, x, scale, mean.data,
+             [=] __device__(size_t i) { return x.data[i]; });
+  SumColumns(stream, workspace, x, scale, variance.data, [=] __device__(size_t i) {
+    const float deviation = x.data[i] - mean.data[i % x.cols];
+    return deviation * deviation;
+  });
+}
+
+void Normalize(cudaStream_t stream, const NormOperands& norm, Tensor output) {
+  const ConstTensor x = norm.input;
   ForEach(stream, x.size(), [=] __device__(size_t i) {
     output.data[i] = norm.gain.data[i % x.cols] * Normalized(norm, i) + norm.bias.data[i % x.cols];
   });

@@ -1,7 +1,7 @@
 #pragma once
 
-// Device::Normalize and NormalizeBackward. As in reductions.h, the order of a sum depends on the
-// shape alone.
+// Device::MeasureMoments, Normalize and NormalizeBackward. As in reductions.h, the order of a sum
+// depends on the shape alone.
 
 #include <cuda_runtime_api.h>
 
@@ -10,7 +10,10 @@
 
 namespace ossicle::cuda {
 
-void Normalize(cudaStream_t stream, Workspace& workspace, const NormOperands& norm, Tensor output);
+void MeasureMoments(cudaStream_t stream, Workspace& workspace, NormScope scope, ConstTensor x,
+                    Tensor mean, Tensor variance);
+
+void Normalize(cudaStream_t stream, const NormOperands& norm, Tensor output);
 
 void NormalizeBackward(cudaStream_t stream, Workspace& workspace, const NormOperands& norm,
                        ConstTensor output_gradient, Tensor input_gradient, Tensor gain_gradient,

@@ -32,14 +32,18 @@ void Queue::Upload(std::span<const std::byte> source, void* destination) {
   });
 }
 
+void Queue::Synchronize() {
+  stream_.Synchronize();
+  taken_ = 0;
+}
+
 void Queue::Download(const void* source, std::span<std::byte> destination) {
   ForEachPiece(destination.size(), [&](size_t offset, size_t size) {
     std::byte* pinned = Take(size);
     stream_.Copy(static_cast<const std::byte*>(source) + offset, pinned, size,
                  cudaMemcpyDeviceToHost);
-    stream_.Synchronize();
+    Synchronize();
     std::copy_n(pinned, size, destination.data() + offset);
-    taken_ = 0;
   });
 }
 

@@ -11,7 +11,7 @@
 namespace ossicle::cuda {
 
 /// A stream, and the pinned memory through which ordinary host memory reaches it. That memory is
-/// handed out piece after piece and taken back by Download, when every copy is known to be done.
+/// handed out piece after piece and taken back by Synchronize, when every copy is known to be done.
 /// Once it has grown to hold what passes between two downloads, nothing else waits.
 class Queue {
  public:
@@ -33,7 +33,8 @@ class Queue {
   /// `source` may change as soon as this returns.
   void Upload(std::span<const std::byte> source, void* destination);
 
-  /// Waits for all work so far.
+  /// Each waits for all work so far.
+  void Synchronize();
   void Download(const void* source, std::span<std::byte> destination);
 
   /// A pinned copy of one piece, for work that stream() is given, or is made to wait for, before

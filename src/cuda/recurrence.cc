@@ -26,13 +26,13 @@ void Recurrence::Forward(const SequenceLayout& layout, const RecurrentOperands& 
   const size_t strands = by_rank_.size() * directions;
   const Precision precision = multiplier_.precision();
 
-  const auto [weights_room, outputs_room, recurrent_input] =
-      workspace_.Divide<std::byte, std::byte, float>(multiplier_.RoomFor(layer.recurrent),
+  const auto [weights_scratch, outputs_scratch, recurrent_input] =
+      workspace_.Divide<std::byte, std::byte, float>(multiplier_.ScratchBytes(layer.recurrent),
                                                      FactorRows::Bytes(precision, strands, cells),
                                                      strands * gates);
   const Factor weights =
-      multiplier_.Prepare(layer.recurrent, weights_room).Unstacked(directions).Transposed();
-  const FactorRows outputs = {precision, outputs_room, cells};
+      multiplier_.FactorOf(layer.recurrent, weights_scratch).Unstacked(directions).Transposed();
+  const FactorRows outputs = {precision, outputs_scratch, cells};
 
   for (step.time = 0; step.time < by_rank_.front().length; ++step.time) {
     step.running = CountRunning(step.time);
@@ -61,15 +61,17 @@ void Recurrence::Backward(const SequenceLayout& layout, const RecurrentOperands&
   const size_t all_rows = static_cast<size_t>(frames) * directions;
   const Precision precision = multiplier_.precision();
 
-  const auto [weights_room, gates_room, outputs_room, d_output, d_state, d_per_cell, scratch] =
+  const auto [weights_scratch, gates_scratch, outputs_scratch, d_output, d_state, d_per_cell,
+              scratch] =
       workspace_.Divide<std::byte, std::byte, std::byte, float, float, float, float>(
-          multiplier_.RoomFor(layer.recurrent), FactorRows::Bytes(precision, all_rows, gates),
+          multiplier_.ScratchBytes(layer.recurrent), FactorRows::Bytes(precision, all_rows, gates),
           FactorRows::Bytes(precision, all_rows, cells), state_size, state_size,
           by_rank_.size() * layer.per_cell.size(), kMostRowRuns * layer.per_cell.size());
-  const Factor weights = multiplier_.Prepare(layer.recurrent, weights_room).Unstacked(directions);
+  const Factor weights =
+      multiplier_.FactorOf(layer.recurrent, weights_scratch).Unstacked(directions);
   // Every step's copies are kept, so that the weights' gradient is one product over all time.
-  const FactorRows gate_gradients = {precision, gates_room, gates};
-  const FactorRows previous_outputs = {precision, outputs_room, cells};
+  const FactorRows gate_gradients = {precision, gates_scratch, gates};
+  const FactorRows previous_outputs = {precision, outputs_scratch, cells};
 
   RecurrentCarry carry = {
       .output_gradient = d_output, .state_gradient = d_state, .per_cell_gradient = d_per_cell};

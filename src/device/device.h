@@ -1,28 +1,43 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <string>
 
 #include "device/operands.h"
 #include "device/sequence-layout.h"
 #include "device/tensor.h"
+#include "device/typed-tensor.h"
 #include "device/window.h"
 
 namespace ossicle {
 
 /// Where a network's arithmetic happens. Each operation is a whole step over a whole batch, so
-/// layers are written once. Operations take effect in order; only Download is sure to wait for
-/// them. Outputs are overwritten, never added to. The same calls give the same bits.
+/// layers are written once. Operations take effect in order; only Download and Synchronize are
+/// sure to wait for them. Outputs are overwritten unless an operation says otherwise. The same
+/// calls give the same bits. One thread at a time may use a device; another needs a Clone.
 class Device {
  public:
   virtual ~Device() = default;
 
-  /// For logs, such as "CPU, 2 threads, AVX2".
+  /// A device for another thread: the same processor and settings, with its own workspaces and its
+  /// own threads or stream. Each can read what the other prepares. Any thread may call this.
+  virtual std::unique_ptr<Device> Clone() const = 0;
+
+  /// For logs, such as "CPU (2 threads, AVX2)".
   virtual std::string Description() const = 0;
 
   /// What tells this GPU from every other, on any host. Empty for the CPU.
   virtual std::string Uuid() const { return ""; }
+
+  /// Whether the host may dereference this device's tensors.
+  virtual bool UsesHostMemory() const = 0;
+
+  /// The operations a second that a network's speed is judged against. For the CPU it is the rate
+  /// of multiply-adds on registers, which no matrix product can exceed. For a GPU it is that of a
+  /// large product in cuBLAS. Takes up to a quarter of a second.
+  virtual double MeasurePeakRate() = 0;
 
   /// The bytes to leave free for kernels that the driver loads only when they are first used.
   virtual size_t Headroom() const { return 0; }
@@ -32,6 +47,11 @@ class Device {
   virtual float* Allocate(size_t count) = 0;
   virtual void Free(float* data) noexcept = 0;
 
+  /// Makes weights ready for any number of forward passes, which give the same bits as with an
+  /// uploaded copy. The result may point into `host_values`, which must outlive it: the CPU copies
+  /// only a bounded amount, so that a mapped model stays shared between processes.
+  virtual PreparedTensor Prepare(WeightRole role, ConstTensor host_values) = 0;
+
   /// `source` may change as soon as this returns.
   virtual void Upload(std::span<const float> source, Tensor destination) = 0;
 
@@ -40,6 +60,8 @@ class Device {
   virtual void Prefetch(std::span<const float> /*source*/) {}
 
   virtual void Download(ConstTensor source, std::span<float> destination) = 0;
+  virtual void Synchronize() = 0;
+
   virtual void Copy(ConstTensor source, Tensor destination) = 0;
   virtual void Zero(Tensor tensor) = 0;
   virtual void Scale(float factor, Tensor tensor) = 0;
@@ -47,9 +69,15 @@ class Device {
   /// `sum` may be `a` or `b`.
   virtual void Add(ConstTensor a, ConstTensor b, Tensor sum) = 0;
 
+  /// y += factor * x. The product is rounded before it is added, on every device.
+  virtual void AddScaled(float factor, ConstTensor x, Tensor y) = 0;
+
+  /// Element by element. `product` may be `a` or `b`.
+  virtual void Multiply(ConstTensor a, ConstTensor b, Tensor product) = 0;
+
   /// output = input * weights' + bias.
   ///   input [frames, in]   weights [out, in]   bias [1, out]   output [frames, out]
-  virtual void Affine(ConstTensor input, ConstTensor weights, ConstTensor bias, Tensor output) = 0;
+  virtual void Affine(ConstTensor input, TypedTensor weights, ConstTensor bias, Tensor output) = 0;
 
   /// `input_gradient` may be empty where it is not wanted, as in ConvolveBackward and
   /// NormalizeBackward.
@@ -57,6 +85,7 @@ class Device {
                               Tensor input_gradient, Tensor weight_gradient,
                               Tensor bias_gradient) = 0;
 
+  /// `output` may be `input`.
   virtual void Activate(Activation activation, ConstTensor input, Tensor output) = 0;
   virtual void ActivateBackward(Activation activation, ConstTensor output,
                                 ConstTensor output_gradient, Tensor input_gradient) = 0;
@@ -74,18 +103,20 @@ class Device {
 
   /// No window reaches into another utterance. `layout` is the input's.
   ///   input  [frames, bins * channels]   weights [window.size(), filters]
-  ///   output [frames after the stride, output_bins() * filters]   bias [1, filters], or empty
+  ///   output [output frames, output_bins() * filters]   bias [1, filters], or empty
   virtual void Convolve(const Window& window, const SequenceLayout& layout, ConstTensor input,
-                        ConstTensor weights, ConstTensor bias, Tensor output) = 0;
+                        TypedTensor weights, ConstTensor bias, Tensor output) = 0;
   virtual void ConvolveBackward(const Window& window, const SequenceLayout& layout,
                                 ConstTensor input, ConstTensor weights, ConstTensor output_gradient,
                                 Tensor input_gradient, Tensor weight_gradient,
                                 Tensor bias_gradient) = 0;
 
+  /// The mean and the variance, with no correction, of each column (kBatch) or each row (kFrame).
+  virtual void MeasureMoments(NormScope scope, ConstTensor input, Tensor mean, Tensor variance) = 0;
+
   /// output = gain * (input - mean) / sqrt(variance + 1e-5) + bias.
   virtual void Normalize(const NormOperands& norm, Tensor output) = 0;
 
-  /// Takes `norm` as Normalize left it.
   virtual void NormalizeBackward(const NormOperands& norm, ConstTensor output_gradient,
                                  Tensor input_gradient, Tensor gain_gradient,
                                  Tensor bias_gradient) = 0;
@@ -95,7 +126,7 @@ class Device {
   virtual void Recur(const SequenceLayout& layout, const RecurrentOperands& layer) = 0;
 
   /// Takes `layer` as Recur left it, and turns `layer.gates` into the gradient of that affine map.
-  /// It may spoil `layer.cells`.
+  /// It may spoil `layer.cells`. The weights must not be prepared ones.
   virtual void RecurBackward(const SequenceLayout& layout, const RecurrentOperands& layer,
                              ConstTensor output_gradient, Tensor recurrent_gradient,
                              Tensor per_cell_gradient) = 0;
@@ -145,9 +176,6 @@ class Buffer {
   size_t capacity_ = 0;
 };
 
-/// The operations a second that `device` reaches on a large matrix product: the ceiling that a
-/// network's speed is judged against. Takes about a quarter of a second. If memory runs out, a
-/// smaller product gives the rate.
-double MeasurePeakRate(Device& device);
+inline double MeasurePeakRate(Device& device) { return device.MeasurePeakRate(); }
 
 }  // namespace ossicle

@@ -6,6 +6,7 @@
 #include <span>
 
 #include "device/tensor.h"
+#include "device/typed-tensor.h"
 
 namespace ossicle {
 
@@ -37,9 +38,9 @@ constexpr int NumGates(Cell cell) { return cell == Cell::kLstm ? 4 : 3; }
 /// A layer of H cells with G gates in each of D directions, forwards first.
 struct RecurrentOperands {
   Cell cell;
-  ConstTensor recurrent;  ///< [D * G * H, H]
-  /// The LSTM's peepholes [D * 3, H] for i, f and o, or empty. The GRU's recurrent bias of n [D,
-  /// H].
+  TypedTensor recurrent;  ///< [D * G * H, H]
+  /// The LSTM's peepholes for i, f and o: [D * 3, H], or empty.
+  /// The GRU's recurrent bias of n: [D, H].
   ConstTensor per_cell;
   Tensor gates;   ///< [frames, D * G * H]
   Tensor cells;   ///< [frames, D * H]; the GRU keeps the recurrent share of n here
@@ -49,10 +50,10 @@ struct RecurrentOperands {
   int num_directions() const { return recurrent.rows / (NumGates(cell) * recurrent.cols); }
 };
 
-/// Where the mean and variance come from.
+/// Where the mean and variance come from, which decides their shape and the gradient.
 enum class NormScope {
   kBatch,   ///< measured over each column; they are [1, cols]
-  kStored,  ///< given for each column, and only read
+  kStored,  ///< constants for each column
   kFrame,   ///< measured over each row; they are [1, rows]
 };
 
@@ -61,8 +62,8 @@ struct NormOperands {
   ConstTensor input;  ///< [rows, cols]
   ConstTensor gain;   ///< [1, cols]
   ConstTensor bias;   ///< [1, cols]
-  Tensor mean;
-  Tensor variance;  ///< the mean square of the deviations, with no correction
+  ConstTensor mean;   ///< from Device::MeasureMoments, unless it is stored
+  ConstTensor variance;
 };
 
 enum class Algorithm { kSgd, kAdagrad, kRmsProp, kAdamW, kNovoGrad };

@@ -2,23 +2,34 @@
 
 namespace ossicle {
 
-/// How a window slides along time or frequency. What it finds beyond the ends is zero.
+/// How a window slides along time or frequency, over inputs that are padded with zeros.
 struct Axis {
   int kernel = 1;
   int stride = 1;
   int dilation = 1;
-  int before = 0;  ///< how far the first tap lies before the window's place
+  int pad_before = 0;
+  int pad_after = 0;
 
-  /// The window's places are every `stride`-th input, from the first.
-  constexpr int Places(int inputs) const { return (inputs + stride - 1) / stride; }
-
-  /// The input that `tap` reads when the window is at `place`.
-  constexpr int Source(int place, int tap) const {
-    return place * stride + tap * dilation - before;
+  /// Padded so that there is an output centred on every `stride`-th input, from the first.
+  static constexpr Axis Same(int kernel, int stride, int dilation) {
+    const int padding = dilation * (kernel - 1);
+    return {kernel, stride, dilation, padding / 2, padding - padding / 2};
   }
 
-  /// How far the last tap lies after the window's place.
-  constexpr int after() const { return Source(0, kernel - 1); }
+  /// The inputs from the first tap to the last, both included.
+  constexpr int span() const { return dilation * (kernel - 1) + 1; }
+
+  /// Padding alone makes no output.
+  constexpr int OutputLength(int inputs) const {
+    const int padded = pad_before + inputs + pad_after;
+    return inputs == 0 || padded < span() ? 0 : (padded - span()) / stride + 1;
+  }
+  constexpr int Places(int inputs) const { return OutputLength(inputs); }
+
+  /// The input that `tap` reads for `output`. One outside the inputs is padding.
+  constexpr int Source(int output, int tap) const {
+    return output * stride + tap * dilation - pad_before;
+  }
 
   bool operator==(const Axis&) const = default;
 };
@@ -33,7 +44,7 @@ struct Window {
 
   constexpr int taps() const { return time.kernel * frequency.kernel; }
   constexpr int size() const { return taps() * channels; }
-  constexpr int output_bins() const { return frequency.Places(bins); }
+  constexpr int output_bins() const { return frequency.OutputLength(bins); }
 
   bool operator==(const Window&) const = default;
 };

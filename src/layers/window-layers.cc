@@ -11,16 +11,12 @@ namespace {
 constexpr int kLongestKernel = 512;
 constexpr int kWidestDilation = 64;
 
-/// A window with its place in the middle, so that a stride moves no word in time.
-Axis Centred(int kernel, int stride, int dilation) {
-  return {kernel, stride, dilation, /*before=*/dilation * (kernel - 1) / 2};
-}
-
 class SpliceLayer final : public Layer {
  public:
   explicit SpliceLayer(LayerLine& line) : Layer(line) {
-    time_.before = line.TakeCount("<LeftContext>", 0, kLongestKernel, 0);
-    time_.kernel = time_.before + 1 + line.TakeCount("<RightContext>", 0, kLongestKernel, 0);
+    time_.pad_before = line.TakeCount("<LeftContext>", 0, kLongestKernel, 0);
+    time_.pad_after = line.TakeCount("<RightContext>", 0, kLongestKernel, 0);
+    time_.kernel = time_.pad_before + 1 + time_.pad_after;
     time_.stride = line.TakeCount("<Stride>", 1, kLongestStride, 1);
     if (output_dim() != time_.kernel * input_dim()) {
       throw Error("<OutputDim> is {}, but {} frames of {} make {}.", output_dim(), time_.kernel,
@@ -48,11 +44,11 @@ class ConvolutionLayer final : public Layer {
     const std::vector<int> kernel = line.TakeSizes("<Kernel>", num_axes, kLongestKernel);
     const std::vector<int> stride = line.TakeSizes("<Stride>", num_axes, kLongestStride, 1);
     const std::vector<int> dilation = line.TakeSizes("<Dilation>", num_axes, kWidestDilation, 1);
-    window_.time = Centred(kernel[0], stride[0], dilation[0]);
+    window_.time = Axis::Same(kernel[0], stride[0], dilation[0]);
     window_.channels = input_dim();
     int filters = output_dim();
     if (num_axes == 2) {
-      window_.frequency = Centred(kernel[1], stride[1], dilation[1]);
+      window_.frequency = Axis::Same(kernel[1], stride[1], dilation[1]);
       window_.channels = std::max(line.input_channels(), 1);
       window_.bins = input_dim() / window_.channels;
       filters = line.TakeDim("<Channels>");

@@ -49,32 +49,53 @@ void ExpectConvolutionMatchesTheReference(DeviceTest& test, const ConvolutionCas
   EXPECT_LT(GradientError([&](auto& v) { return loss(x0, w0, v); }, b, test.Get(db)), 1e-4);
 }
 
-// An Axis is its kernel, stride, dilation and reach backwards.
+// An Axis is its kernel, stride, dilation, and padding before and after.
 TEST_P(ProductTest, ConvolutionAndItsGradientsMatchTheReference) {
-  for (const ConvolutionCase& shape : {ConvolutionCase{{{}, {}, 1, 1}, 1, true, {1}},
-                                       {{{3, 1, 1, 1}, {}, 1, 31}, 33, true, {7, 1, 12}},
-                                       {{{11, 2, 1, 5}, {}, 1, 32}, 16, false, {5, 0, 14, 3}},
-                                       {{{4, 3, 2, 3}, {}, 1, 2}, 3, true, {10, 2, 9}},
-                                       {{{3, 2, 2, 2}, {}, 1, 3}, 2, false, {8, 5}},
-                                       {{{1, 4, 1, 0}, {}, 1, 5}, 2, true, {9, 4}},
-                                       {{{3, 2, 1, 1}, {5, 2, 1, 2}, 9, 1}, 4, true, {6, 3}},
-                                       {{{3, 1, 2, 2}, {4, 3, 2, 3}, 8, 3}, 5, false, {4, 1, 5}},
-                                       {{{2, 1, 1, 0}, {7, 4, 1, 3}, 2, 2}, 1, true, {3, 2}}}) {
+  for (const ConvolutionCase& shape :
+       {ConvolutionCase{{{}, {}, 1, 1}, 1, true, {1}},
+        {{{3, 1, 1, 1, 1}, {}, 1, 31}, 33, true, {7, 1, 12}},
+        {{{11, 2, 1, 5, 5}, {}, 1, 32}, 16, false, {5, 0, 14, 3}},
+        {{{4, 3, 2, 3, 3}, {}, 1, 2}, 3, true, {10, 2, 9}},
+        {{{3, 2, 2, 2, 2}, {}, 1, 3}, 2, false, {8, 5}},
+        {{{1, 4, 1, 0, 0}, {}, 1, 5}, 2, true, {9, 4}},
+        {{{3, 2, 1, 1, 1}, {5, 2, 1, 2, 2}, 9, 1}, 4, true, {6, 3}},
+        {{{3, 1, 2, 2, 2}, {4, 3, 2, 3, 3}, 8, 3}, 5, false, {4, 1, 5}},
+        {{{2, 1, 1, 0, 1}, {7, 4, 1, 3, 3}, 2, 2}, 1, true, {3, 2}}}) {
     ExpectConvolutionMatchesTheReference(*this, shape);
   }
 }
 
+TEST_P(ProductTest, ConvolutionTakesAnyPadding) {
+  const Axis valid = {5, 2, 1, 0, 0}, causal = {3, 1, 2, 4, 0}, ample = {2, 3, 1, 4, 7};
+  for (const Axis& time : {valid, causal, ample}) {
+    ExpectConvolutionMatchesTheReference(*this, {{time, {}, 1, 3}, 4, true, {12, 4, 0, 5, 2}});
+    for (const Axis& frequency : {valid, ample}) {
+      ExpectConvolutionMatchesTheReference(*this, {{time, frequency, 8, 2}, 3, true, {1, 8, 3}});
+    }
+  }
+}
+
+TEST_P(DeviceTest, ConvolutionOfUtterancesShorterThanItsWindowHasZeroGradients) {
+  const Tensor dx = Fresh(3, 2), dw = Fresh(10, 4), db = Fresh(1, 4);
+  device().ConvolveBackward({{.kernel = 5}, {}, 1, 2}, SequenceLayout(std::vector{3}),
+                            Put(RandomMatrix(3, 2, 1)), Put(RandomMatrix(10, 4, 2)), Fresh(0, 4),
+                            dx, dw, db);
+  for (const Tensor& gradient : {dx, dw, db}) {
+    EXPECT_EQ(Get(gradient), Matrix(gradient.rows, gradient.cols));
+  }
+}
+
 TEST_P(LargeShapeTest, ConvolutionOfMoreRowsThanAGridHas) {
-  ExpectConvolutionMatchesTheReference(*this, {{{3, 1, 1, 1}, {}, 1, 1}, 2, true, {66000, 3}});
+  ExpectConvolutionMatchesTheReference(*this, {{{3, 1, 1, 1, 1}, {}, 1, 1}, 2, true, {66000, 3}});
 }
 
 TEST_P(LargeShapeTest, ConvolutionWhoseWindowsAGpuTakesInParts) {
   ExpectConvolutionMatchesTheReference(*this,
-                                       {{{33, 2, 1, 16}, {}, 1, 1025}, 1, true, {901, 1200}});
+                                       {{{33, 2, 1, 16, 16}, {}, 1, 1025}, 1, true, {901, 1200}});
 }
 
 TEST_P(DeviceTest, SpliceSetsFramesSideBySideAndGathersTheirGradient) {
-  const Axis time = {.kernel = 3, .stride = 2, .before = 1};
+  const Axis time = {.kernel = 3, .stride = 2, .pad_before = 1, .pad_after = 1};
   const SequenceLayout layout(std::vector{3, 0, 2});
   const Tensor y = Fresh(3, 6), dx = Fresh(5, 2);
   device().Splice(time, layout, Put(Matrix(5, 2, {1, 2, 3, 4, 5, 6, 7, 8, 9, 10})), y);

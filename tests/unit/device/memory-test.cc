@@ -17,6 +17,20 @@ TEST_P(DeviceTest, CopyScaleAndZeroTouchOnlyTheirPart) {
   EXPECT_EQ(Get(all), Matrix(1, 7, {1, -1, -1.5, -0.5, 2, 0, 7}));
 }
 
+TEST_P(DeviceTest, AddScaledRoundsItsProductBeforeTheSum) {
+  // The square is 1 + 2^-12 + 2^-26, whose last term only a fused operation would keep.
+  constexpr float kFactor = 1 + 0x1p-13F;
+  const Tensor y = Put(Matrix(1, 2, {-1, 2}));
+  device().AddScaled(kFactor, Put(Matrix(1, 2, {kFactor, -2})), y);
+  EXPECT_EQ(Get(y), Matrix(1, 2, {0x1p-12F, -0x1p-12F}));
+}
+
+TEST_P(DeviceTest, MultiplyGoesElementByElementAndMayWorkInPlace) {
+  const Tensor a = Put(Matrix(2, 2, {1, 2, 3, 4}));
+  device().Multiply(a, Put(Matrix(2, 2, {5, -6, 0, 0.5})), a);
+  EXPECT_EQ(Get(a), Matrix(2, 2, {5, -12, 0, 2}));
+}
+
 TEST_P(DeviceTest, SourceMayChangeAsSoonAsUploadReturns) {
   // Together these outgrow a GPU's staging memory, more than once.
   Matrix source(1, 50001);
@@ -76,7 +90,9 @@ TEST_P(GpuTest, OperationsOnNoFramesGiveZeroGradients) {
   const Tensor filters = Fresh(8, 2), offsets = Fresh(1, 2), gains = Fresh(1, 2);
   device().Convolve(window, layout, none, weights, offsets, none);
   device().ConvolveBackward(window, layout, none, weights, none, none, filters, offsets);
-  const NormOperands norm = {NormScope::kBatch, none, offsets, offsets, Fresh(1, 2), Fresh(1, 2)};
+  const Tensor mean = Fresh(1, 2), variance = Fresh(1, 2);
+  const NormOperands norm = {NormScope::kBatch, none, offsets, offsets, mean, variance};
+  device().MeasureMoments(norm.scope, none, mean, variance);
   device().Normalize(norm, none);
   device().NormalizeBackward(norm, none, none, gains, Fresh(1, 2));
   for (const Tensor& gradient : {dw, db, dr, dp, filters, offsets, gains}) {

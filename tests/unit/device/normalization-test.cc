@@ -19,8 +19,10 @@ void ExpectNormalizationMatchesTheReference(DeviceTest& test, NormScope scope, i
   const int groups = scope == NormScope::kFrame ? rows : cols;
   const Matrix mean = RandomMatrix(1, groups, 5), variance(1, groups, std::vector(groups, 9.0F));
 
-  const NormOperands norm = {scope,          test.Put(x),    test.Put(gain),
-                             test.Put(bias), test.Put(mean), test.Put(variance)};
+  const Tensor means = test.Put(mean), variances = test.Put(variance);
+  const NormOperands norm = {scope, test.Put(x), test.Put(gain), test.Put(bias), means, variances};
+  if (scope != NormScope::kStored)
+    test.device().MeasureMoments(scope, norm.input, means, variances);
   const Tensor y = test.FreshLike(x), dx = test.FreshLike(x);
   const Tensor d_gain = test.FreshLike(gain), d_bias = test.FreshLike(bias);
   test.device().Normalize(norm, y);
@@ -59,9 +61,9 @@ TEST_P(LargeShapeTest, NormalizationOfMoreRowsThanAGridHas) {
 TEST_P(DeviceTest, VarianceThatOverflowsGivesNanAndNotAPlausibleOutput) {
   const Tensor one = Put(Matrix(1, 1, {1})), y = Fresh(2, 1);
   device().Zero(y);
-  device().Normalize(
-      {NormScope::kBatch, Put(Matrix(2, 1, {1e30F, -1e30F})), one, one, Fresh(1, 1), Fresh(1, 1)},
-      y);
+  const Tensor x = Put(Matrix(2, 1, {1e30F, -1e30F})), mean = Fresh(1, 1), variance = Fresh(1, 1);
+  device().MeasureMoments(NormScope::kBatch, x, mean, variance);
+  device().Normalize({NormScope::kBatch, x, one, one, mean, variance}, y);
   EXPECT_TRUE(std::isnan(Get(y)(0, 0)));
 }
 

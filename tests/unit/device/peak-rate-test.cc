@@ -1,27 +1,50 @@
+#include "device/peak-rate.h"
+
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <new>
 #include <utility>
+#include <vector>
 
 #include "device/device.h"
 
 namespace ossicle {
 namespace {
 
-/// Does nothing, and so is faster than any product is meant to be.
-class IdleDevice final : public Device {
+/// Computes nothing, but keeps the time of a device that queues products, takes a fixed time to
+/// launch each, and then multiplies at a fixed rate.
+class ModelledDevice final : public Device {
  public:
-  IdleDevice(std::string uuid, size_t largest) : uuid_(std::move(uuid)), largest_(largest) {}
+  static constexpr double kLaunchSeconds = 1e-4;
 
-  std::string Description() const override { return "idle"; }
-  std::string Uuid() const override { return uuid_; }
+  explicit ModelledDevice(double rate, size_t largest_allocation = SIZE_MAX)
+      : rate_(rate), largest_allocation_(largest_allocation) {}
+
+  double MeasurePeakRate() override {
+    return MeasureGemmRate(*this, [&](const std::function<void()>& work) {
+      const double start = now_;
+      work();
+      return now_ - start;
+    });
+  }
   float* Allocate(size_t count) override {
-    return count <= largest_ ? nullptr : throw std::bad_alloc();
+    return count <= largest_allocation_ ? nullptr : throw std::bad_alloc();
   }
-  void Affine(ConstTensor input, ConstTensor, ConstTensor, Tensor) override {
-    last_shape = {input.rows, input.cols};
+  void Affine(ConstTensor input, TypedTensor weights, ConstTensor, Tensor) override {
+    queued_ += kLaunchSeconds + 2.0 * input.rows * input.cols * weights.rows / rate_;
   }
+  void Synchronize() override { now_ += std::exchange(queued_, 0); }
 
+  double now() const { return now_; }
+
+  std::unique_ptr<Device> Clone() const override { return nullptr; }
+  std::string Description() const override { return "model"; }
+  bool UsesHostMemory() const override { return false; }
+  PreparedTensor Prepare(WeightRole, ConstTensor) override { return {}; }
+  void AddScaled(float, ConstTensor, Tensor) override {}
+  void Multiply(ConstTensor, ConstTensor, Tensor) override {}
+  void MeasureMoments(NormScope, ConstTensor, Tensor, Tensor) override {}
   void Free(float*) noexcept override {}
   void Upload(std::span<const float>, Tensor) override {}
   void Download(ConstTensor, std::span<float>) override {}
@@ -36,7 +59,7 @@ class IdleDevice final : public Device {
   void Add(ConstTensor, ConstTensor, Tensor) override {}
   void Splice(const Axis&, const SequenceLayout&, ConstTensor, Tensor) override {}
   void SpliceBackward(const Axis&, const SequenceLayout&, ConstTensor, Tensor) override {}
-  void Convolve(const Window&, const SequenceLayout&, ConstTensor, ConstTensor, ConstTensor,
+  void Convolve(const Window&, const SequenceLayout&, ConstTensor, TypedTensor, ConstTensor,
                 Tensor) override {}
   void ConvolveBackward(const Window&, const SequenceLayout&, ConstTensor, ConstTensor, ConstTensor,
                         Tensor, Tensor, Tensor) override {}
@@ -52,27 +75,34 @@ class IdleDevice final : public Device {
   void Norm(ConstTensor, Tensor) override {}
   void Update(const UpdateRule&, ConstTensor, ConstTensor, Tensor, Tensor, Tensor) override {}
 
-  std::pair<int, int> last_shape;
-
  private:
-  std::string uuid_;
-  size_t largest_;
+  double rate_;
+  size_t largest_allocation_;
+  double now_ = 0;
+  double queued_ = 0;
 };
 
-std::pair<int, int> LastShape(const char* uuid, size_t largest_allocation) {
-  IdleDevice device(uuid, largest_allocation);
-  EXPECT_GT(MeasurePeakRate(device), 0);
-  return device.last_shape;
+TEST(PeakRateTest, IsThatOfTheFastestRun) {
+  std::vector<double> seconds = {9, 4, 0.5, 2};
+  const auto scripted = [&, run = size_t{0}](const std::function<void()>&) mutable {
+    return seconds[std::min(run++, seconds.size() - 1)];
+  };
+  EXPECT_EQ(FastestRate(/*operations=*/100, [] {}, scripted), 200);
 }
 
-TEST(PeakRateTest, OnlyAGpusProductGrowsSquare) {
-  EXPECT_EQ(LastShape("GPU-a", SIZE_MAX), std::pair(4096, 4096));
-  EXPECT_EQ(LastShape("", SIZE_MAX), std::pair(32768, 960));
+TEST(PeakRateTest, ProductsGrowUntilLaunchingThemCostsLittleAndNoFurther) {
+  for (const double rate : {1e11, 1e12, 1e13}) {
+    ModelledDevice device(rate);
+    EXPECT_NEAR(device.MeasurePeakRate() / rate, 0.995, 0.005) << rate;
+    EXPECT_LT(device.now(), 0.5) << rate;
+  }
 }
 
-TEST(PeakRateTest, IsThatOfTheLastProductThatFits) {
-  EXPECT_EQ(LastShape("GPU-a", 1 << 20), std::pair(1024, 960));
-  EXPECT_THROW(LastShape("GPU-a", 1000), std::bad_alloc);
+TEST(PeakRateTest, IsThatOfTheLargestProductThatFits) {
+  const double operations = 2.0 * 1024 * 960 * 960;
+  EXPECT_NEAR(ModelledDevice(1e13, /*largest_allocation=*/1 << 20).MeasurePeakRate(),
+              operations / (ModelledDevice::kLaunchSeconds + operations / 1e13), 1e3);
+  EXPECT_THROW(ModelledDevice(1e13, 1000).MeasurePeakRate(), std::bad_alloc);
 }
 
 }  // namespace

@@ -129,8 +129,8 @@ DoubleMatrix Convolve(const Window& window, const std::vector<int>& lengths,
     double sum = bias.empty() ? 0 : bias(0, filter);
     for (int i = 0, row = 0; i < window.time.kernel; ++i) {
       for (int j = 0; j < window.frequency.kernel; ++j, row += window.channels) {
-        const int t = frame - window.time.before + i * window.time.dilation;
-        const int f = bin - window.frequency.before + j * window.frequency.dilation;
+        const int t = frame - window.time.pad_before + i * window.time.dilation;
+        const int f = bin - window.frequency.pad_before + j * window.frequency.dilation;
         if (t < 0 || t >= length || f < 0 || f >= window.bins) continue;
         for (int c = 0; c < window.channels; ++c) {
           sum += input(start + t, f * window.channels + c) * weights(row + c, filter);
@@ -139,12 +139,16 @@ DoubleMatrix Convolve(const Window& window, const std::vector<int>& lengths,
     }
     return sum;
   };
+  const auto fits = [](const Axis& axis, int position, int length) {
+    const int last_tap = position - axis.pad_before + (axis.kernel - 1) * axis.dilation;
+    return length > 0 && last_tap < length + axis.pad_after;
+  };
   std::vector<double> outputs;
   int start = 0;
   int rows = 0;
   for (const int length : lengths) {
-    for (int frame = 0; frame < length; frame += window.time.stride, ++rows) {
-      for (int bin = 0; bin < window.bins; bin += window.frequency.stride) {
+    for (int frame = 0; fits(window.time, frame, length); frame += window.time.stride, ++rows) {
+      for (int bin = 0; fits(window.frequency, bin, window.bins); bin += window.frequency.stride) {
         for (int filter = 0; filter < weights.cols(); ++filter) {
           outputs.push_back(one_output(start, length, frame, bin, filter));
         }
