@@ -7,7 +7,7 @@ use FindBin        qw($RealBin);
 use lib "$RealBin/lib";
 use List::Util                     qw(all first none);
 use Ossicle::Launcher::CommandLine qw(in_ranks);
-use Ossicle::Launcher::Frame       qw(launch check_options);
+use Ossicle::Launcher::Driver      qw(launch check_options);
 use Ossicle::Launcher::GridEngine  ();
 use Ossicle::Launcher::Process     qw(is_on_path);
 use Ossicle::Launcher::Queue       ();
@@ -96,8 +96,8 @@ sub run_in_queue {
     );
     $scheduler->plan(%options);
 
-    if (my $starter = $scheduler->{starter}) {
-        $_->{command} = in_ranks($starter, $_->{command}) for @jobs;
+    if (my $mpi_launcher = $scheduler->{mpi_launcher}) {
+        $_->{command} = in_ranks($mpi_launcher, $_->{command}) for @jobs;
     }
 
     my $threads = ($options{num_ranks} // 1) * $options{num_threads};
@@ -112,8 +112,8 @@ sub run_in_queue {
         return $signal if $signal;
 
         # Whoever cancelled this array meant the later ones too.
-        next if none { $_->{fate} && !$_->{interrupted} } @array;
-        $_->{fate} = 'was not submitted' for splice @jobs;
+        next if none { $_->{abort_reason} && !$_->{interrupted} } @array;
+        $_->{abort_reason} = 'was not submitted' for splice @jobs;
     }
     return;
 }

@@ -6,7 +6,7 @@ use FindBin qw($RealBin);
 use lib "$RealBin/lib";
 use List::Util                     qw(max);
 use Ossicle::Launcher::CommandLine qw(in_ranks mpirun_for);
-use Ossicle::Launcher::Frame       qw(launch);
+use Ossicle::Launcher::Driver      qw(launch);
 use Ossicle::Launcher::GpuPool     ();
 use Ossicle::Launcher::Local       ();
 use Ossicle::Launcher::Process     qw(is_on_path output_of);

@@ -13,12 +13,12 @@ echo "# Running on $HOSTNAME at $(date), as job ${SLURM_JOB_ID:-${JOB_ID-}}"
 
 signal=none
 # shellcheck disable=SC2317 # The traps call it.
-pass_on() {
+forward_signal() {
   signal=$1
   kill -"$1" "${job-}" 2>/dev/null
 }
-trap 'pass_on USR1' USR1
-trap 'pass_on USR2' USR2
+trap 'forward_signal USR1' USR1
+trap 'forward_signal USR2' USR2
 # Slurm cancels with CONT and then TERM. A command may exit with 0 on its TERM before ours has come.
 trap 'signal=${signal/none/CONT}' CONT
 

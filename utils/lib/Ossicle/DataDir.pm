@@ -43,7 +43,7 @@ sub load {
 }
 
 # As load, but fails on the faults that would lose data.
-sub load_sound {
+sub load_checked {
     my ($class, @arguments) = @_;
     my $self = $class->load(@arguments);
     for my $fault (grep { $_->[0] eq 'unusable' } @{ $self->{faults} }) {

@@ -59,7 +59,7 @@ sub make_folder {
     fail("cannot make the folder $path: " . join ', ', map { values %{$_} } @{$errors})
       if !-d $path;
     my $mode = S_IMODE((stat $path)[2]);
-    chmod _restricted($mode, $path, @sources), $path if @sources;
+    chmod _restricted_mode($mode, $path, @sources), $path if @sources;
     return;
 }
 
@@ -131,13 +131,14 @@ sub _create {
     binmode $file;
     my ($mode, $owner, $group) = (stat $original)[ 2, 4, 5 ];
     chown $owner, $group, $file or chown -1, $group, $file if defined $mode;
-    chmod _restricted(S_IMODE($mode // $FILE_MODE & ~umask), $file, $original, @sources), $file;
+    chmod _restricted_mode(S_IMODE($mode // $FILE_MODE & ~umask), $file, $original, @sources),
+      $file;
     return $file;
 }
 
 # The mode, less the rights of those who cannot read every source. Where one group alone can, the
 # file joins that group if it may.
-sub _restricted {
+sub _restricted_mode {
     my ($mode, $file, @sources) = @_;
     my @groups;
 

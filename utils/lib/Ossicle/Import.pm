@@ -30,7 +30,7 @@ sub import_data {
     my ($source, $destination, %settings) = @_;
     my $is_data_dir = any { -f "$source/$_" } qw(utt2spk spk2utt wav.scp);
     my ($data, $entry_of) =
-      $is_data_dir ? Ossicle::DataDir->load_sound($source) : tabulate_source($source, %settings);
+      $is_data_dir ? Ossicle::DataDir->load_checked($source) : tabulate_source($source, %settings);
     my $text = $data->table('text')
       // fail("$source has no file called text, with its transcripts.");
     _add_home($data, $source, $destination) if -f $source;

@@ -19,7 +19,7 @@ sub copy_data {
     my ($source, $destination, %affixes) = @_;
     fail('a prefix or a suffix cannot hold spaces.')
       if any { fields("x${_}x") > 1 } values %affixes;
-    my $data    = Ossicle::DataDir->load_sound($source);
+    my $data    = Ossicle::DataDir->load_checked($source);
     my $renamed = sub {
         my ($level, $id) = @_;
         return ($affixes{"${level}_prefix"} // '') . $id . ($affixes{"${level}_suffix"} // '');
@@ -40,7 +40,7 @@ sub copy_data {
 sub combine_data {
     my ($destination, $extra_files, @paths) = @_;
     my %levels  = map { $_ => 'utterance' } split ' ', $extra_files;
-    my @sources = map { Ossicle::DataDir->load_sound($_, %levels) } @paths;
+    my @sources = map { Ossicle::DataDir->load_checked($_, %levels) } @paths;
     $_->refuse_to_overwrite($destination) for @sources;
     for my $name (grep { $sources[0]->schema($_)->{default} } uniq map { $_->table_names } @sources)
     {

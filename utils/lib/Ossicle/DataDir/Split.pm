@@ -26,11 +26,11 @@ sub split_data {
 
     # Contents decide what is stale: times mislead after a copy, or an edit in the same second.
     # Rights count too, since the parts are as private as the whole.
-    my $digest = join ' ', _rights($path),
-      map { "$_=" . checksum("$path/$_") . ':' . _rights("$path/$_") } @names;
+    my $digest = join ' ', _mode_and_group($path),
+      map { "$_=" . checksum("$path/$_") . ':' . _mode_and_group("$path/$_") } @names;
     return if _is_current($target, $count, $digest, @names);
 
-    my $data   = Ossicle::DataDir->load_sound($path);
+    my $data   = Ossicle::DataDir->load_checked($path);
     my @groups = $unit eq 'speaker' ? $data->speaker_groups : map { [$_] } $data->utterances;
     fail(
         sprintf '%s has %d %ss, too few for %d jobs. Use fewer jobs%s.',
@@ -67,7 +67,7 @@ sub _is_current {
     return 1;
 }
 
-sub _rights { my ($path) = @_; return sprintf '%o:%d', (stat $path)[ 2, 5 ] }
+sub _mode_and_group { my ($path) = @_; return sprintf '%o:%d', (stat $path)[ 2, 5 ] }
 
 # Two decodes of one test set may start together. A file system without locks goes without.
 sub _lock {

@@ -82,7 +82,7 @@ sub exclude_data {
 
 sub _load {
     my ($path) = @_;
-    my $data = Ossicle::DataDir->load_sound($path);
+    my $data = Ossicle::DataDir->load_checked($path);
     fail("$path has no utterances.") if !%{ $data->table('utt2spk') };
     return $data;
 }
@@ -162,15 +162,16 @@ sub _listed {
 sub _shortest {
     my ($data, $count) = @_;
     my @utterances = _at_least($count, $data);
-    my $length_of  = $data->table('utt2num_frames') // $data->table('utt2dur') // _measure($data);
-    my @unknown    = grep { !defined $length_of->{$_} } @utterances;
+    my $length_of  = $data->table('utt2num_frames') // $data->table('utt2dur')
+      // _utterance_lengths($data);
+    my @unknown = grep { !defined $length_of->{$_} } @utterances;
     fail("$data->{path} gives no length for " . examples(@unknown) . '. Supply utt2dur.')
       if @unknown;
     return (sort { $length_of->{$a} <=> $length_of->{$b} || $a cmp $b } @utterances)
       [ 0 .. $count - 1 ];
 }
 
-sub _measure {
+sub _utterance_lengths {
     my ($data) = @_;
     if (!$data->table('feats.scp') && (my $segments = $data->table('segments'))) {
         my %length_of;

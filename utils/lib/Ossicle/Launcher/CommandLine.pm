@@ -52,10 +52,10 @@ sub mpirun_for {
     return ('mpirun', '-n', $ranks, qw(--bind-to none), $> == 0 ? '--allow-run-as-root' : ());
 }
 
-# The command that runs $command in every rank that $starter, such as "mpirun -n 2", starts.
+# The command that runs $command in every rank that $mpi_launcher, such as "mpirun -n 2", starts.
 sub in_ranks {
-    my ($starter, $command) = @_;
-    return "$starter " . quote_words("$RealBin/lib/run_rank.sh", $command);
+    my ($mpi_launcher, $command) = @_;
+    return "$mpi_launcher " . quote_words("$RealBin/lib/run_rank.sh", $command);
 }
 
 sub _jobs {

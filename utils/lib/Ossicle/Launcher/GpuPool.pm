@@ -22,7 +22,7 @@ sub find {
     my @claimed = _claimed($prefix);
     my ($succeeded, $text) = output_of(qw(device-info --print-args=false --list-free));
     my @free    = $succeeded ? $text =~ /^(\S+)$/mg : ();
-    my @gpus    = uniq @free, _within_reach(@claimed, _claimed($prefix));
+    my @gpus    = uniq @free, _visible(@claimed, _claimed($prefix));
     my $awaited = @gpus - @free;
     if (!@gpus && !$succeeded) {
         @gpus = split /,/, $ENV{CUDA_VISIBLE_DEVICES} // '';
@@ -50,7 +50,7 @@ sub _claimed {
 }
 
 # Those of the GPUs that neither CUDA_VISIBLE_DEVICES nor a scheduler keeps from this launcher.
-sub _within_reach {
+sub _visible {
     my (@gpus) = @_;
     return if !@gpus;
     my (undef, $text) = output_of(qw(device-info --print-args=false));

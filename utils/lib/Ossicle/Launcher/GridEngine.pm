@@ -144,9 +144,9 @@ sub plan {
               . "${\ $config->name}, but these are the options: @words")
           if 1 != grep { $_ eq '-pe' } @words;
         my @regroup = $slots > 1 ? ("$RealBin/lib/regroup_slots.sh", $slots) : ();
-        $self->{starter} = quote_words(@regroup, mpirun_for($ranks));
+        $self->{mpi_launcher} = quote_words(@regroup, mpirun_for($ranks));
     }
-    $self->{words} = [ _without('-sync', @words), $self->_warning_words(_resources(@words)) ];
+    $self->{words} = [ _without('-sync', @words), $self->_soft_limit_words(_resources(@words)) ];
     return;
 }
 
@@ -171,7 +171,7 @@ sub _without {
 }
 
 # At the soft limit, Grid Engine sends USR1 to the job's processes.
-sub _warning_words {
+sub _soft_limit_words {
     my ($self, %resources) = @_;
     return if defined $resources{s_rt} || ($resources{h_rt} // '') !~ /^[0-9:]+\z/;
     my @parts = split /:/, $resources{h_rt}, -1;
@@ -207,7 +207,7 @@ sub _qstat {
     return output_of(qw(qstat -xml -u), scalar(getpwuid $>) // '*', @options);
 }
 
-sub survey {
+sub poll {
     my ($self,      $id)   = @_;
     my ($succeeded, $text) = _qstat();
     return { error => "qstat: $text" } if !$succeeded || $text !~ /<job_info/;
@@ -217,20 +217,20 @@ sub survey {
     my @started = grep { $_->{queue_name} } @rows;
     $self->{master_of}{ $_->{tasks} // 1 } = _short_host($_->{queue_name}) for @started;
 
-    my %survey = (active => scalar @states, adrift => scalar _why_adrift(@started));
-    $survey{waiting} = "qalter -w v $id says why" if @states && none { !/q/ } @states;
+    my %status = (active => scalar @states, unreachable => scalar _why_unreachable(@started));
+    $status{waiting} = "qalter -w v $id says why" if @states && none { !/q/ } @states;
     if (any { /E/ } @states) {
         my (undef, $details) = output_of('qstat', '-j', $id);
         my ($reason) = $details =~ /^error reason\s+\d+:\s+(?:.*?\]: )?(.*)/m;
-        $survey{stuck} = 'in state Eqw' . ($reason ? " ($reason)" : '');
+        $status{stuck} = 'in state Eqw' . ($reason ? " ($reason)" : '');
     }
-    return \%survey;
+    return \%status;
 }
 
 sub _short_host { my ($name) = @_; return lc($name =~ s/.*@//r =~ s/\..*//r) }
 
 # A task whose host has died stays in the queue for good. The other tasks may finish first.
-sub _why_adrift {
+sub _why_unreachable {
     my (@started) = @_;
     return if !@started;
     my (undef, $text) = _qstat(qw(-f -qs u));
@@ -240,7 +240,7 @@ sub _why_adrift {
     return $is_unknown{$queue} ? "$queue does not answer" : "it stays in state $state on $queue";
 }
 
-sub endings {
+sub final_states {
     my ($self, $id, %marker_of) = @_;
 
     # qacct reads the whole site's records, so it is asked only where a marker leaves doubt.
@@ -248,23 +248,23 @@ sub endings {
         my $marker = $marker_of{$_};
         !$marker || $marker->{code} > 128 || $marker->{signal} eq 'USR2'
     } keys %marker_of;
-    my %failure_of = @doubtful ? $self->_failures($id) : ();
-    my %ending_of  = map { $_ => {} } keys %marker_of;
+    my %failure_of     = @doubtful ? $self->_failures($id) : ();
+    my %final_state_of = map { $_ => {} } keys %marker_of;
     for my $task (@doubtful) {
         my ($code, $text, $is_final) = @{ $failure_of{$task} // [0] };
 
         # Under -notify, USR2 comes before a kill: for a limit, or because the user asked.
         my $was_killed =
           $code == $KILLED || ($marker_of{$task} && $marker_of{$task}{signal} eq 'USR2');
-        $ending_of{$task} =
+        $final_state_of{$task} =
           $code == $OVER_A_LIMIT
-          ? { fate => 'reached its limit of time or memory', interrupted => 1 }
-          : $was_killed ? { fate => 'was cancelled or killed' }
-          : $code       ? { fate => "met a fault in Grid Engine ($text)" }
+          ? { abort_reason => 'reached its limit of time or memory', interrupted => 1 }
+          : $was_killed ? { abort_reason => 'was cancelled or killed' }
+          : $code       ? { abort_reason => "met a fault in Grid Engine ($text)" }
           :               {};
-        $ending_of{$task}{provisional} = !$is_final;
+        $final_state_of{$task}{provisional} = !$is_final;
     }
-    return %ending_of;
+    return %final_state_of;
 }
 
 # Task => [code, text, is final] of "failed", for the tasks that the accounting has heard of.
@@ -281,7 +281,7 @@ sub _failures {
         # An MPI job may have an entry for each host, in any order. Only the master's tells a limit
         # from a cancel.
         my $is_final =
-            !$self->{starter}
+            !$self->{mpi_launcher}
           || $code == $OVER_A_LIMIT
           || $host eq ($self->{master_of}{$task} // '?');
         my $known = $failure_of{$task};

@@ -8,7 +8,7 @@ use warnings;
 use Fcntl                      qw(F_SETFD);
 use List::Util                 qw(none);
 use Ossicle::Launcher::Log     qw(begin_log end_log echo_log);
-use Ossicle::Launcher::Process qw(fork_group cancelling_signals start_guard);
+use Ossicle::Launcher::Process qw(fork_group cancelling_signals start_watchdog);
 use POSIX                      qw(WNOHANG);
 use Time::HiRes                qw(sleep);
 
@@ -25,7 +25,7 @@ sub new {
     return bless { %settings, running => {} }, $class;
 }
 
-# Runs the jobs, as Frame.pm asks.
+# Runs the jobs, as Driver.pm asks.
 sub run {
     my ($self, @waiting) = @_;
     my $signal;
@@ -33,27 +33,27 @@ sub run {
     local @SIG{@fatal}        = (sub { $signal //= shift }) x @fatal;
     local $SIG{CHLD}          = sub { };                              # Only to cut the sleep short.
     local $SIG{TSTP}          = sub { $self->_suspend };
-    local @SIG{qw(USR1 USR2)} = (sub { $self->_pass_on(shift) }) x 2;
+    local @SIG{qw(USR1 USR2)} = (sub { $self->_forward_signal(shift) }) x 2;
 
-    $self->{tell_guard} = start_guard(
+    $self->{notify_watchdog} = start_watchdog(
         sub {
             _terminate(sub { 0 }, @_);
         }
     );
     while (!$signal && (@waiting || %{ $self->{running} })) {
-        $self->_start(shift @waiting) while @waiting && $self->_find_room($waiting[0]);
-        $self->_collect or sleep $POLL_SECONDS;
+        $self->_start(shift @waiting) while @waiting && $self->_reserve_resources($waiting[0]);
+        $self->_reap or sleep $POLL_SECONDS;
     }
     if ($signal) {
         $self->{cancelling} = 1;
-        _terminate(sub { $self->_collect }, keys %{ $self->{running} });
+        _terminate(sub { $self->_reap }, keys %{ $self->{running} });
     }
-    $self->{tell_guard}->($_) for keys %{ $self->{running} };
-    $self->{tell_guard}->();
+    $self->{notify_watchdog}->($_) for keys %{ $self->{running} };
+    $self->{notify_watchdog}->();
     return $signal;
 }
 
-sub _find_room {
+sub _reserve_resources {
     my ($self, $job) = @_;
     return 0 if keys %{ $self->{running} } >= $self->{slots};
     return !$self->{gpus} || ($job->{claim} = $self->{gpus}->claim);
@@ -63,19 +63,20 @@ sub _start {
     my ($self, $job) = @_;
     $job->{shown}   = begin_log($job->{log}, $job->{command});
     $job->{started} = time;
-    $job->{draws}   = $self->{progress} && none { $_->{draws} } values %{ $self->{running} };
-    my $pid = fork_group() || $self->_become($job);
+    $job->{has_progress_bar} =
+      $self->{progress} && none { $_->{has_progress_bar} } values %{ $self->{running} };
+    my $pid = fork_group() || $self->_exec_job($job);
     $self->{running}{$pid} = $job;
-    $self->{tell_guard}->($pid);
+    $self->{notify_watchdog}->($pid);
     return;
 }
 
-sub _become {
+sub _exec_job {
     my ($self, $job) = @_;
     local @SIG{qw(INT TERM USR1 USR2)} = ('DEFAULT') x 4;
     local %ENV = (%ENV, $job->{claim} ? %{ $job->{claim}{environment} } : ());
     delete local $ENV{OSSICLE_PROGRESS_FD};
-    my $terminal = $job->{draws} && _inheritable_stderr();
+    my $terminal = $job->{has_progress_bar} && _inheritable_stderr();
     local $ENV{OSSICLE_PROGRESS_FD} = fileno $terminal if $terminal;
 
     # Outside the foreground group, a read from the terminal would stop the job for good.
@@ -94,7 +95,7 @@ sub _inheritable_stderr {
 }
 
 # Echoes new output, and closes the jobs that have ended. Returns how many those are.
-sub _collect {
+sub _reap {
     my ($self) = @_;
     my $ended = 0;
     for my $pid (sort { $a <=> $b } keys %{ $self->{running} }) {
@@ -107,7 +108,7 @@ sub _collect {
         # The logs of cancelled jobs get no closing lines, so --pick counts them as incomplete.
         end_log($job->{log}, $job->{code}, time - $job->{started}, $self->{threads})
           if !$self->{cancelling};
-        $self->{tell_guard}->($pid);
+        $self->{notify_watchdog}->($pid);
         delete $job->{claim};
         delete $self->{running}{$pid};
         $ended++;
@@ -115,19 +116,19 @@ sub _collect {
     return $ended;
 }
 
-# Asks the process groups to end, and kills those that have not in time. $collect reaps children.
+# Asks the process groups to end, and kills those that have not in time. $reap reaps children.
 sub _terminate {
-    my ($collect, @groups) = @_;
+    my ($reap, @groups) = @_;
     my $deadline = time + $GRACE_SECONDS;
     kill $_, @groups for qw(-TERM -CONT);
     while ((@groups = grep { kill 0, -$_ } @groups) && time < $deadline) {
-        $collect->() or sleep $POLL_SECONDS;
+        $reap->() or sleep $POLL_SECONDS;
     }
     kill '-KILL', @groups;
     return;
 }
 
-sub _pass_on {
+sub _forward_signal {
     my ($self, $signal) = @_;
     $_->{warned} = 1 for values %{ $self->{running} };
     kill "-$signal", keys %{ $self->{running} };

@@ -10,7 +10,7 @@ use List::Util      qw(any);
 use Ossicle::Script qw(fail);
 use POSIX           ();
 
-our @EXPORT_OK = qw(is_on_path output_of fork_group cancelling_signals start_guard);
+our @EXPORT_OK = qw(is_on_path output_of fork_group cancelling_signals start_watchdog);
 
 sub is_on_path {
     my ($program) = @_;
@@ -56,8 +56,8 @@ sub cancelling_signals {
 # recipe that is killed and started again would run beside its former self.
 #
 # Returns a function to call with a job's id when the job starts, again when it ends, and with no id
-# to dismiss the guard. The guard passes the ids that are left, if any, to $end_jobs.
-sub start_guard {
+# to dismiss the watchdog. The watchdog passes the ids that are left, if any, to $end_jobs.
+sub start_watchdog {
     my ($end_jobs) = @_;
     pipe my $reader, my $writer or fail("cannot make a pipe: $!");
     my $pid = fork_group();

@@ -10,7 +10,7 @@ use warnings;
 use List::Util                   qw(all max min);
 use Ossicle::Launcher::JobScript ();
 use Ossicle::Launcher::Log       qw(begin_log end_log echo_log read_log_from);
-use Ossicle::Launcher::Process   qw(cancelling_signals start_guard);
+use Ossicle::Launcher::Process   qw(cancelling_signals start_watchdog);
 use Ossicle::Script              qw(fail inform warning);
 use Time::HiRes                  qw(sleep time);
 
@@ -27,7 +27,7 @@ sub new {
     return bless {%settings}, $class;
 }
 
-# Runs the jobs, as Frame.pm asks.
+# Runs the jobs, as Driver.pm asks.
 sub run {
     my ($self, @jobs) = @_;
     my $scheduler = $self->{scheduler};
@@ -37,22 +37,22 @@ sub run {
 
     $self->{open} = { map { $_ + 1 => $jobs[$_] } keys @jobs };
     $self->_submit(sub { $signal }, @jobs) or return $signal;
-    my $tell_guard = start_guard(sub { $scheduler->cancel(@_) });
-    $tell_guard->($self->{id});
+    my $notify_watchdog = start_watchdog(sub { $scheduler->cancel(@_) });
+    $notify_watchdog->($self->{id});
     while (!$signal && !$self->_is_over) {
-        sleep _within(0.05, 2, (time - $self->{changed}) / 20);
+        sleep _clamp(0.05, 2, (time - $self->{changed}) / 20);
     }
     if ($signal) {
         my ($succeeded, $text) = $scheduler->cancel($self->{id});
         warning("cannot cancel job $self->{id}: $text") if !$succeeded;
     }
-    $tell_guard->($self->{id});
-    $tell_guard->();
-    $self->{script}->remove if !$signal && all { !$_->{code} && !$_->{fate} } @jobs;
+    $notify_watchdog->($self->{id});
+    $notify_watchdog->();
+    $self->{script}->remove if !$signal && all { !$_->{code} && !$_->{abort_reason} } @jobs;
     return $signal;
 }
 
-sub _within { my ($least, $most, $value) = @_; return max($least, min($most, $value)) }
+sub _clamp { my ($least, $most, $value) = @_; return max($least, min($most, $value)) }
 
 # Returns whether the jobs were submitted, which they are not if $is_cancelled turns true first.
 sub _submit {
@@ -70,7 +70,7 @@ sub _submit {
         sleep 0.05 while time < $until && !$is_cancelled->();
         return 0 if $is_cancelled->();
     }
-    $self->{changed} = $self->{surveyed} = $self->{answered} = time;
+    $self->{changed} = $self->{polled} = $self->{answered} = time;
     inform("submitted job $self->{id}.") if $self->{follow};
     return 1;
 }
@@ -111,19 +111,19 @@ sub _read_markers {
 }
 
 sub _close {
-    my ($self, $task, $ending) = @_;
+    my ($self, $task, $final_state) = @_;
     my $job    = delete $self->{open}{$task};
     my $marker = $job->{marker};
     echo_log($job->{log}, $job->{shown}, 1) if $self->{follow};
-    @{$job}{qw(fate interrupted)} = @{$ending}{qw(fate interrupted)};
-    $job->{fate} //=
+    @{$job}{qw(abort_reason interrupted)} = @{$final_state}{qw(abort_reason interrupted)};
+    $job->{abort_reason} //=
         'left no marker of its end: it was cancelled or killed, or its node cannot '
       . 'write to '
       . $self->{script}->folder
       if !$marker;
 
     # As under run.pl, a job that did not end by itself gets no closing lines.
-    return if $job->{fate};
+    return if $job->{abort_reason};
     @{$job}{qw(code warned)} = ($marker->{code}, scalar $marker->{signal} =~ /^USR/);
     return end_log($job->{log}, $marker->{code}, $marker->{seconds}, $self->{threads});
 }
@@ -133,64 +133,65 @@ sub _is_over {
     $self->_read_markers;
 
     # The scheduler serves the whole site, so it is asked ever more rarely while nothing changes.
-    my $pause = _within(0.5, 30, (time - $self->{changed}) / 4);
-    $self->_survey if %{ $self->{open} } && time - $self->{surveyed} >= $pause;
+    my $pause = _clamp(0.5, 30, (time - $self->{changed}) / 4);
+    $self->_poll if %{ $self->{open} } && time - $self->{polled} >= $pause;
     return !%{ $self->{open} };
 }
 
-sub _survey {
+sub _poll {
     my ($self) = @_;
-    my $survey = $self->{scheduler}->survey($self->{id});
-    $self->{surveyed} = time;
-    return $self->_bear_silence($survey->{error}) if $survey->{error};
+    my $status = $self->{scheduler}->poll($self->{id});
+    $self->{polled} = time;
+    return $self->_handle_poll_error($status->{error}) if $status->{error};
     $self->{answered} = time;
-    return $self->_give_up("was stuck $survey->{stuck}") if $survey->{stuck};
-    return $self->_settle                                if !$survey->{active};
+    return $self->_abort("was stuck $status->{stuck}") if $status->{stuck};
+    return $self->_close_finished                      if !$status->{active};
 
     delete $self->{left};
-    return $self->_bear_drift($survey->{adrift}) if $survey->{adrift};
-    delete $self->{adrift};
-    warning("job $self->{id} may be stuck $survey->{doubt}.")
-      if $survey->{doubt} && !$self->{said}{ $survey->{doubt} }++;
-    $self->_explain_wait("job $self->{id} waits in the queue: $survey->{waiting}.")
-      if $survey->{waiting} && $self->{follow};
+    return $self->_handle_unreachable($status->{unreachable}) if $status->{unreachable};
+    delete $self->{unreachable};
+    warning("job $self->{id} may be stuck $status->{maybe_stuck}.")
+      if $status->{maybe_stuck} && !$self->{reported}{ $status->{maybe_stuck} }++;
+    $self->_explain_wait("job $self->{id} waits in the queue: $status->{waiting}.")
+      if $status->{waiting} && $self->{follow};
     return;
 }
 
 sub _explain_wait {
     my ($self, $message) = @_;
-    inform($message) if time - $self->{changed} > $QUIET_SECONDS && !$self->{said}{$message}++;
+    inform($message) if time - $self->{changed} > $QUIET_SECONDS && !$self->{reported}{$message}++;
     return;
 }
 
-sub _bear_silence {
+sub _handle_poll_error {
     my ($self, $error) = @_;
-    return $self->_give_up("was lost, as the scheduler has not answered ($error)")
+    return $self->_abort("was lost, as the scheduler has not answered ($error)")
       if time - $self->{answered} > $self->{scheduler_wait};
-    warning("no answer about job $self->{id}; trying again. $error") if !$self->{said}{silence}++;
+    warning("no answer about job $self->{id}; trying again. $error")
+      if !$self->{reported}{poll_error}++;
     return;
 }
 
-sub _bear_drift {
+sub _handle_unreachable {
     my ($self, $reason) = @_;
-    $self->{adrift} //= time;
-    return $self->_give_up("was lost, as $reason")
-      if time - $self->{adrift} > $self->{scheduler_wait};
+    $self->{unreachable} //= time;
+    return $self->_abort("was lost, as $reason")
+      if time - $self->{unreachable} > $self->{scheduler_wait};
     return $self->_explain_wait("job $self->{id} may be lost: $reason. "
           . "Waiting up to $self->{scheduler_wait} seconds.");
 }
 
-sub _give_up {
-    my ($self, $fate) = @_;
+sub _abort {
+    my ($self, $abort_reason) = @_;
     $self->{scheduler}->cancel($self->{id});
     for my $task (keys %{ $self->{open} }) {
-        $self->_close($task, $self->{open}{$task}{marker} ? {} : { fate => $fate });
+        $self->_close($task, $self->{open}{$task}{marker} ? {} : { abort_reason => $abort_reason });
     }
     return;
 }
 
 # The job has left the queue. Closes the tasks whose end is clear, and all once the wait is over.
-sub _settle {
+sub _close_finished {
     my ($self) = @_;
     $self->{changed} = $self->{left} = time if !$self->{left};
 
@@ -199,12 +200,14 @@ sub _settle {
     $self->_read_markers;
     my $open        = $self->{open};
     my $is_too_late = time - $self->{left} >= $self->{marker_wait};
-    my %ending_of =
-      $self->{scheduler}->endings($self->{id}, map { $_ => $open->{$_}{marker} } keys %{$open});
-    for my $task (keys %ending_of) {
-        my $ending   = $ending_of{$task};
-        my $is_clear = !$ending->{provisional} && ($ending->{fate} || $open->{$task}{marker});
-        $self->_close($task, $ending) if $is_clear || $is_too_late;
+    my %final_state_of =
+      $self->{scheduler}
+      ->final_states($self->{id}, map { $_ => $open->{$_}{marker} } keys %{$open});
+    for my $task (keys %final_state_of) {
+        my $final_state = $final_state_of{$task};
+        my $is_clear =
+          !$final_state->{provisional} && ($final_state->{abort_reason} || $open->{$task}{marker});
+        $self->_close($task, $final_state) if $is_clear || $is_too_late;
     }
     $self->_explain_wait("job $self->{id} has left the queue. Waiting up to $self->{marker_wait} "
           . 'seconds for word of how it ended.')

@@ -7,16 +7,16 @@ package Ossicle::Launcher::Scheduler;
 #   programs                the commands that it needs, the submit command first
 #   task_variable           where a job of an array finds its task
 #   largest_array           the most tasks in one submission
-#   plan(OPTIONS)           sets {words}, for the submit command, and {starter}, for MPI jobs
+#   plan(OPTIONS)           sets {words}, for the submit command, and {mpi_launcher}, for MPI jobs
 #   job_id                  text that gives a job's shell the id of its submission
 #   submit(SCRIPT, NAME, COUNT)   the new job's {id}, or else the {error} and the {command}, and
 #                           whether the refusal {is_final}
-#   survey(ID)              {error} if there is no answer. Otherwise {active} if the job is in the
-#                           queue, with the reason that it is {waiting}, {stuck} for good, perhaps
-#                           so ({doubt}), or {adrift}: lost, unless that passes
-#   endings(ID, MARKERS)    for the tasks that MARKERS names, once the job has left the queue: the
-#                           {fate} and {interrupted} of Frame.pm, which are {provisional} if the
-#                           scheduler may yet know better
+#   poll(ID)                {error} if there is no answer. Otherwise {active} if the job is in the
+#                           queue, and the reason that it is {waiting}, {stuck}, {maybe_stuck}, or
+#                           on a host that is {unreachable} for now
+#   final_states(ID, MARKERS)   for the tasks that MARKERS names, once the job has left the queue:
+#                           the {abort_reason} and {interrupted} of Driver.pm, which are
+#                           {provisional} if the scheduler may yet know better
 #   cancel(ID)              success, and the command's output
 
 use strict;

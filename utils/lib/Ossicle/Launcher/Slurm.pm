@@ -12,16 +12,16 @@ use Ossicle::Launcher::CommandLine qw(mpirun_for quote_words);
 use Ossicle::Launcher::Process     qw(output_of);
 
 # The states in which a job has left the queue.
-my %ENDING_OF = (
+my %FINAL_STATE_OF = (
     COMPLETED     => {},
     FAILED        => {},
-    CANCELLED     => { fate => 'was cancelled' },
-    OUT_OF_MEMORY => { fate => 'ran out of memory (ask for more with --mem)' },
-    DEADLINE      => { fate => 'missed its deadline' },
-    TIMEOUT       => { fate => 'reached its time limit',         interrupted => 1 },
-    PREEMPTED     => { fate => 'was preempted',                  interrupted => 1 },
-    NODE_FAIL     => { fate => 'lost its node',                  interrupted => 1 },
-    BOOT_FAIL     => { fate => 'got a node that would not boot', interrupted => 1 },
+    CANCELLED     => { abort_reason => 'was cancelled' },
+    OUT_OF_MEMORY => { abort_reason => 'ran out of memory (ask for more with --mem)' },
+    DEADLINE      => { abort_reason => 'missed its deadline' },
+    TIMEOUT       => { abort_reason => 'reached its time limit',         interrupted => 1 },
+    PREEMPTED     => { abort_reason => 'was preempted',                  interrupted => 1 },
+    NODE_FAIL     => { abort_reason => 'lost its node',                  interrupted => 1 },
+    BOOT_FAIL     => { abort_reason => 'got a node that would not boot', interrupted => 1 },
 );
 
 # Reasons for waiting that never pass by themselves.
@@ -90,7 +90,7 @@ sub plan {
     }
     if ($ranks > 1) {
         @words = _for_ranks($ranks, [ _joined($config->words(num_ranks => $ranks)) ], @words);
-        $self->{starter} = $self->_starter($ranks, @words);
+        $self->{mpi_launcher} = $self->_mpi_launcher($ranks, @words);
     }
     @words = grep { !/^(?:--wait|-W)\z/ } @words, _joined(@{ $self->{passed_on} });
 
@@ -132,7 +132,7 @@ sub _for_ranks {
     return (@result, "--ntasks=$ranks", @{$own_words});
 }
 
-sub _starter {
+sub _mpi_launcher {
     my ($self, $ranks, @words) = @_;
     my $mpi = $self->{mpi}
       // ((output_of(qw(srun --mpi=list)))[1] =~ /^(?:srun:)?\s*pmix\s*$/m ? 'pmix' : 'mpirun');
@@ -202,7 +202,7 @@ sub submit {
 }
 
 # squeue remembers a job for some minutes after its end. sacct would need an accounting database.
-sub survey {
+sub poll {
     my ($self, $id) = @_;
     local %ENV = map { $_ => $ENV{$_} } grep { !/^SQUEUE_/ } keys %ENV;
     my ($succeeded, $text) =
@@ -212,19 +212,19 @@ sub survey {
 
     my @rows = map { _row($_) } split /\n/, $text;
     $self->{state_of} = { map { ($_->{task} eq 'N/A' ? 1 : $_->{task}) => $_->{state} } @rows };
-    my @active = grep { !$ENDING_OF{ $_->{state} } } @rows or return {};
-    my %survey = (active => 1);
-    $survey{waiting} = "the reason is $active[0]{reason}"
+    my @active = grep { !$FINAL_STATE_OF{ $_->{state} } } @rows or return {};
+    my %status = (active => 1);
+    $status{waiting} = "the reason is $active[0]{reason}"
       if all { $_->{state} eq 'PENDING' } @active;
     if (my $stuck = first { $_->{reason} =~ $HOPELESS } @active) {
-        $survey{stuck} = "in the queue ($stuck->{reason})";
+        $status{stuck} = "in the queue ($stuck->{reason})";
     }
     elsif (my $barred = first { $_->{reason} =~ $NOT_ALLOWED } @active) {
-        my $verdict = _may_yet_start($barred) ? 'doubt' : 'stuck';
-        $survey{$verdict} = "in the queue, as Slurm does not allow what it asks for "
+        my $verdict = _may_yet_start($barred) ? 'maybe_stuck' : 'stuck';
+        $status{$verdict} = "in the queue, as Slurm does not allow what it asks for "
           . "($barred->{reason}: change that in cmd.sh or ${\ $self->{config}->name})";
     }
-    return \%survey;
+    return \%status;
 }
 
 sub _row {
@@ -244,9 +244,9 @@ sub _may_yet_start {
     return $row->{reason} eq 'InvalidAccount' && _setting('AccountingStorageEnforce') eq 'none';
 }
 
-sub endings {
+sub final_states {
     my ($self, $id, %marker_of) = @_;
-    return map { $_ => $ENDING_OF{ $self->{state_of}{$_} // 'COMPLETED' } } keys %marker_of;
+    return map { $_ => $FINAL_STATE_OF{ $self->{state_of}{$_} // 'COMPLETED' } } keys %marker_of;
 }
 
 sub cancel {

@@ -21,7 +21,8 @@ sub decoding_sections {
 # The files that hold transcripts, and their folders.
 sub decoding_sources {
     my ($dir) = @_;
-    return map { ("$dir/$_", "$dir/$_/errors.txt") } grep { -f "$dir/$_/errors.txt" } _names_in($dir);
+    return
+      map { ("$dir/$_", "$dir/$_/errors.txt") } grep { -f "$dir/$_/errors.txt" } _names_in($dir);
 }
 
 sub _names_in {
@@ -83,29 +84,27 @@ sub _with_bars {
     my ($header, @rows) = @_;
     my $size    = sub { $_[0][-1] =~ /^[\d.]+\z/ ? $_[0][-1] : 0 };
     my $highest = max(1, map { $size->($_) } @rows);
-    return table(
-        $header,
-        map { [ @{$_}, bar($size->($_) / $highest) ] } @rows
-    );
+    return table($header, map { [ @{$_}, bar($size->($_) / $highest) ] } @rows);
 }
 
 # The speakers' rows, and the worst utterances as HTML.
 sub _read_errors {
     my ($path) = @_;
-    my ($part, $worst, @speakers, @said) = ('', '');
+    my ($part, $worst, @speakers, @reference) = ('', '');
     return (\@speakers, $worst) if !-f $path;
     each_line(
         $path,
         sub {
             my ($line) = @_;
             my ($first, @rest) = fields($line);
-            if ($line =~ /^# (By \w+|Most errors)\z/) { $part = $1 }
+            if    ($line =~ /^# (By \w+|Most errors)\z/) { $part = $1 }
             elsif ($part eq 'By speaker') {
                 push @speakers, [ $first, @rest[ 0, 2, -1 ] ] if $rest[0] =~ /^\d/;
             }
-            return if $part ne 'Most errors';
-            @said = @rest                                                 if $first eq 'ref:';
-            $worst .= join '', map { _pair($said[$_], $rest[$_]) } 0 .. $#rest if $first eq 'hyp:';
+            return             if $part ne 'Most errors';
+            @reference = @rest if $first eq 'ref:';
+            $worst .= join '', map { _aligned_pair($reference[$_], $rest[$_]) } 0 .. $#rest
+              if $first eq 'hyp:';
             $worst .= '<p class="note">' . escaped("$1: $2 wrong of $3") . "</p>\n"
               if $line =~ m{^(\S+): (\d+) / (\d+)\z} && $first !~ /^(?:ref|hyp):\z/;
         }
@@ -113,10 +112,11 @@ sub _read_errors {
     return (\@speakers, $worst);
 }
 
-sub _pair {
-    my ($said, $heard) = @_;
+sub _aligned_pair {
+    my ($reference, $hypothesis) = @_;
     return sprintf '<span class="pair%s"><span>%s</span><span>%s</span></span>',
-      $said eq $heard ? '' : ' wrong', map { /^[*]+\z/ ? '&mdash;' : escaped($_) } $said, $heard;
+      $reference eq $hypothesis ? '' : ' wrong',
+      map { /^[*]+\z/ ? '&mdash;' : escaped($_) } $reference, $hypothesis;
 }
 
 1;

@@ -16,7 +16,7 @@ our @EXPORT_OK = qw(training_sections);
 
 my @USES = qw(computing waiting syncing);
 
-# The metrics of the first release hold only these words, and no verdict.
+# Experiments stored by release 67758c9 have only these words in their metrics, and no verdict.
 my %VERDICT_OF = (
     normal   => 'normal.',
     network  => 'normal for so small a network.',
@@ -31,8 +31,8 @@ my %VERDICT_OF = (
 
 sub training_sections {
     my ($metrics) = @_;
-    my @epochs = -f $metrics ? _read_epochs($metrics) : () or return;
-    my $curve  = sub {
+    my @epochs    = -f $metrics ? _read_epochs($metrics) : () or return;
+    my $curve     = sub {
         my ($name, $key) = @_;
         return [ $name, map { defined $_->{$key} ? [ @{$_}{ 'epoch', $key } ] : () } @epochs ];
     };
@@ -56,7 +56,7 @@ sub training_sections {
             100 * $latest->{share_of_peak},
             _verdict($latest)
         ),
-        figure('Frames a second', line_chart($curve->(all => 'frames_per_second'))),
+        figure('Frames a second',                line_chart($curve->(all => 'frames_per_second'))),
         figure("Where each rank's time went, %", _time_table(@epochs))
       );
 }
@@ -77,7 +77,7 @@ sub _read_epochs {
             my ($line, $place) = @_;
             my $report = eval { decode_json($line) };
             return warning("$place is cut short, and is left out.") if ref $report ne 'HASH';
-            push @epochs, $report                                   if $report->{kind} eq 'epoch';
+            push @epochs, $report if $report->{kind} eq 'epoch';
         }
     );
     return @epochs;
@@ -88,11 +88,13 @@ sub _time_table {
     my @seconds_of;
     for my $epoch (@epochs) {
         my $whole = $epoch->{seconds};
-        my @ranks = @{ $epoch->{ranks}
-              // [ +{ map { ("${_}_seconds" => $whole * ($epoch->{"${_}_share"} // 0)) } @USES } ] };
+        my @ranks =
+          @{ $epoch->{ranks}
+              // [ +{ map { ("${_}_seconds" => $whole * ($epoch->{"${_}_share"} // 0)) } @USES } ]
+          };
         for my $rank (0 .. $#ranks) {
             $seconds_of[$rank]{all} += $whole;
-            $seconds_of[$rank]{$_} += $ranks[$rank]{"${_}_seconds"} for @USES;
+            $seconds_of[$rank]{$_}  += $ranks[$rank]{"${_}_seconds"} for @USES;
         }
     }
     my @rows;

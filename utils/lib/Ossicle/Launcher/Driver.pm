@@ -1,4 +1,4 @@
-package Ossicle::Launcher::Frame;
+package Ossicle::Launcher::Driver;
 
 # What all launchers do before and after their jobs run.
 
@@ -39,10 +39,10 @@ my %RULE_OF  = (
 # {resumable} is added. $run returns the name of the signal that cancelled it, if one did, and sets
 # in each job either or both of
 #   code          the command's exit status
-#   fate          what befell the job, as in "was cancelled"
+#   abort_reason  why the job did not end by itself, as in "was cancelled"
 # and where they apply
 #   warned        the job was sent USR1 or USR2
-#   interrupted   the fate is no fault of the job, and no wish of the user
+#   interrupted   neither the job nor the user caused the abort, as at a time limit
 sub launch {
     my ($run)   = @_;
     my $request = parse_command_line(@ARGV);
@@ -85,7 +85,7 @@ sub _pick {
 
 sub _is_unfinished {
     my ($job) = @_;
-    return $job->{interrupted} if $job->{fate};
+    return $job->{interrupted} if $job->{abort_reason};
 
     # A warning kills a program that has not yet set up its handler.
     return $job->{code} == $UNFINISHED || ($job->{warned} && $job->{code} > 128);
@@ -93,17 +93,17 @@ sub _is_unfinished {
 
 sub _report {
     my ($request, @jobs) = @_;
-    my @failed = grep { $_->{code} || $_->{fate} } @jobs or return;
-    my ($log, $code, $fate) = @{ $failed[0] }{qw(log code fate)};
+    my @failed = grep { $_->{code} || $_->{abort_reason} } @jobs or return;
+    my ($log, $code, $abort_reason) = @{ $failed[0] }{qw(log code abort_reason)};
     my $who = @jobs == 1 ? 'the job' : @failed . ' of ' . @jobs . ' jobs';
     if ($request->{resumable} && all { _is_unfinished($_) } @failed) {
-        inform("$who stopped unfinished" . ($fate ? ": it $fate." : '.'));
+        inform("$who stopped unfinished" . ($abort_reason ? ": it $abort_reason." : '.'));
         exit $UNFINISHED;
     }
     my $message =
-       !$fate      ? "$who failed, with status $code."
-      : @jobs == 1 ? "$who failed: it $fate."
-      :              "$who failed: the first $fate.";
+       !$abort_reason ? "$who failed, with status $code."
+      : @jobs == 1    ? "$who failed: it $abort_reason."
+      :                 "$who failed: the first $abort_reason.";
     fail("$message See $log") if $request->{follow} && @jobs == 1;
     my $tail = join "\n", map { "  | $_" } last_lines($log, $LOG_LINES_SHOWN);
     return fail("$message The end of $log:\n$tail");
