@@ -31,19 +31,33 @@ features_agree() {
   done
 }
 
+# kaldi_defaults PROGRAM: lists its options as NAME=DEFAULT in kaldi.defaults, or fails if it missed one.
+kaldi_defaults() {
+  kaldi "$1" --help 2>&1 | sed '/^Standard options/,$d' >kaldi.help
+  grep -q Usage kaldi.help
+  sed -nE 's/^  --([a-z0-9-]+) .*default = "?([^"]*)"?\)$/\1=\2/p' kaldi.help | sort >kaldi.defaults
+  (($(wc -l <kaldi.defaults) == $(grep -c '^  --' kaldi.help)))
+}
+
 @test "every option of Kaldi's programs is accepted, with the same default" {
-  local source program name value
-  for source in "$OSSICLE_ROOT"/src/programs/feat/*.cc; do
-    program=$(basename "$source" .cc)
-    [[ -x $OSSICLE_BIN/$program && $program != compare-feature-configs ]] || continue
-    "$program" --help | tr '\n' ' ' >ours
-    kaldi "$program" --help 2>&1 | sed '/^Standard options/,$d' >theirs
-    grep -q Usage theirs
-    sed -nE 's/^ +--([a-z0-9-]+) .*default = "?([^"]*)"?\)$/\1 \2/p' theirs >defaults
-    while read -r name value; do
-      grep -qE -- " --$name(=$value | +No effect)" ours || { echo "$program --$name=$value" && false; }
-    done <defaults
+  local program
+  for program in add-deltas apply-cmvn compute-cmvn-stats compute-{fbank,mfcc,spectrogram}-feats \
+    copy-{feats,int-vector,matrix} extract-segments feat-to-{dim,len} {splice,subsample}-feats \
+    wav-to-duration; do
+    kaldi_defaults "$program"
+    "$OSSICLE_BIN/$program" --help >our.help
+    sed -nE 's/^  --([a-z0-9-]+=[^ ]*).*/\1/p' our.help | sort >our.defaults
+    comm -23 kaldi.defaults our.defaults | sed "s/^/$program --/" >>differences
   done
+  # Only these have no default here. They are accepted, and cannot change a result.
+  expect_lines differences \
+    compute-fbank-feats\ --{debug-mel=false,max-feature-vectors=-1} \
+    compute-mfcc-feats\ --{debug-mel=false,max-feature-vectors=-1} \
+    "compute-spectrogram-feats --max-feature-vectors=-1" "wav-to-duration --read-entire-file=false"
+  local option
+  while read -r program option; do
+    "$program" --help | grep -E -- "^  ${option%=*} +No effect"
+  done <differences
 }
 
 @test "filterbanks agree under each option" {
