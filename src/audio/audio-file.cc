@@ -27,18 +27,18 @@ Audio OpenPart(const AudioPart& part) {
   if (part.decoder == kSndfile) audio = OpenWithSndfile(part.bytes);
   if (!audio) audio = DecodeWithFfmpeg(part.bytes);
   // Some SPHERE headers count the samples of all channels together.
-  if (audio->num_samples() < part.promised_samples &&
-      audio->num_samples() * audio->num_channels() != part.promised_samples) {
+  if (audio->num_samples() < part.declared_samples &&
+      audio->num_samples() * audio->num_channels() != part.declared_samples) {
     throw Failure("cut short",
                   "the audio ends early, after {} of {} samples. The file was cut short: copy it "
                   "again.",
-                  audio->num_samples(), part.promised_samples);
+                  audio->num_samples(), part.declared_samples);
   }
   return *audio;
 }
 
 Audio OpenStore(const Store& store, bool sizes_are_estimates = false) {
-  const std::vector<AudioPart> parts = SplitIntoParts(Bytes(store), sizes_are_estimates);
+  const std::vector<AudioPart> parts = SplitIntoParts(ByteView(store), sizes_are_estimates);
   if (parts.empty()) return {};
   Audio first = OpenPart(parts.front());
   if (parts.size() == 1) return first;
@@ -54,15 +54,15 @@ Store ReadHead(std::streambuf& source) {
   auto store = std::make_shared<ByteStore>();
   store->Append(source, kSignatureSize);
   // The two bytes that begin an MPEG frame prove little: UTF-16 text has them too.
-  if (store->size() == 0 || (HasAudioSignature(Bytes(store)) && !HasMpegSync(Bytes(store)))) {
+  if (store->size() == 0 || (HasAudioSignature(ByteView(store)) && !HasMpegSync(ByteView(store)))) {
     return store;
   }
 
-  const std::string head = Bytes(store).Text(0, kSignatureSize);
+  const std::string head = ByteView(store).ReadString(0, kSignatureSize);
   const bool is_text =
       std::ranges::all_of(head, [](char c) { return IsSpace(c) || (c >= ' ' && c <= '~'); });
-  if (!is_text && (!store->Append(source, kProbeSize) || HasMpegFrames(Bytes(store)) ||
-                   OpenWithSndfile(Bytes(store)) || FfmpegFindsAudio(Bytes(store)))) {
+  if (!is_text && (!store->Append(source, kProbeSize) || HasMpegFrames(ByteView(store)) ||
+                   OpenWithSndfile(ByteView(store)) || FfmpegFindsAudio(ByteView(store)))) {
     return store;
   }
   throw Failure("unreadable", "it is not audio: it begins \"{}\".", Excerpt(head));
@@ -71,17 +71,17 @@ Store ReadHead(std::streambuf& source) {
 /// Appends what a WAV header counts, after its first kSignatureSize bytes. False if it counts none.
 bool AppendWav(std::streambuf& source, const Store& store) {
   constexpr int64_t kChunkHeaderSize = 8;
-  const uint64_t riff_size = Bytes(store).Number(4, 4);
+  const uint64_t riff_size = ByteView(store).ReadUint(4, 4);
   const int64_t riff_end =
-      IsPlaceholder(riff_size) ? 0 : kChunkHeaderSize + static_cast<int64_t>(riff_size);
+      IsUnknownSize(riff_size) ? 0 : kChunkHeaderSize + static_cast<int64_t>(riff_size);
   while (store->Append(source, kChunkHeaderSize)) {
-    const Bytes chunk = Bytes(store).From(store->size() - kChunkHeaderSize);
-    const auto size = static_cast<int64_t>(chunk.Number(4, 4));
-    if (!chunk.Holds(0, "data")) {
+    const ByteView chunk = ByteView(store).From(store->size() - kChunkHeaderSize);
+    const auto size = static_cast<int64_t>(chunk.ReadUint(4, 4));
+    if (!chunk.Matches(0, "data")) {
       store->Append(source, size + size % 2);
       continue;
     }
-    if (IsPlaceholder(size) || (size == 0 && riff_end <= store->size())) return false;
+    if (IsUnknownSize(size) || (size == 0 && riff_end <= store->size())) return false;
     store->Append(source, std::max(size, riff_end - store->size()));  // Tags may follow.
     break;
   }
@@ -103,7 +103,7 @@ Audio OpenAudio(const std::string& name) {
   const bool is_file = std::filesystem::is_regular_file(name, ignored);
   if (is_file) {
     const auto store = std::make_shared<ByteStore>(name);
-    if (!Bytes(store).Holds(0, kGzipMagic)) return OpenStore(store);
+    if (!ByteView(store).Matches(0, kGzipMagic)) return OpenStore(store);
   }
   const bool is_command = !is_file && Trim(name).ends_with('|');
   try {
@@ -118,7 +118,7 @@ Audio OpenAudio(const std::string& name) {
 
 Audio Codec<Audio>::Read(std::istream& stream) {
   const Store store = ReadHead(*stream.rdbuf());
-  const bool is_wav = Bytes(store).Holds(0, "RIFF") && Bytes(store).Holds(8, "WAVE");
+  const bool is_wav = ByteView(store).Matches(0, "RIFF") && ByteView(store).Matches(8, "WAVE");
   if (!is_wav || !AppendWav(*stream.rdbuf(), store)) store->Append(*stream.rdbuf(), kAllBytes);
   return OpenStore(store);
 }

@@ -28,7 +28,7 @@ void AudioJoiner::AppendSilence(int64_t num_samples) {
 }
 
 Audio AudioJoiner::Finish() const {
-  return OpenRawFloats(Bytes(floats_), sample_rate_, num_channels_);
+  return OpenRawFloats(ByteView(floats_), sample_rate_, num_channels_);
 }
 
 }  // namespace ossicle

@@ -19,7 +19,8 @@ Audio RequireSamples(Audio audio) {
 
 /// Runs `action`, and has a Failure name `source`, and be forgiven if the table is permissive.
 template <typename Action>
-void Blame(const std::string& source, const ReadSpecifier& specifier, Action&& action) {
+void WithSourceInErrors(const std::string& source, const ReadSpecifier& specifier,
+                        Action&& action) {
   try {
     action();
   } catch (const Failure& failure) {
@@ -36,7 +37,7 @@ Tally ForEachRecording(const std::string& rspecifier,
   const ReadSpecifier specifier = ReadSpecifier::Parse(rspecifier);
   if (!specifier.is_script) {
     return ForEachEntry<Audio>(rspecifier, [&](const std::string& key, const Audio& audio) {
-      Blame(rspecifier, specifier, [&] { action(key, RequireSamples(audio)); });
+      WithSourceInErrors(rspecifier, specifier, [&] { action(key, RequireSamples(audio)); });
     });
   }
   Tally tally;
@@ -47,7 +48,7 @@ Tally ForEachRecording(const std::string& rspecifier,
     const std::string source = SourceOf(script.location());
     std::optional<Audio> audio;
     try {
-      Blame(source, specifier, [&] {
+      WithSourceInErrors(source, specifier, [&] {
         At(place, [&] { action(script.key(), RequireSamples(audio.emplace(OpenAudio(source)))); });
       });
       tally.CountDone();
@@ -94,7 +95,7 @@ void RecordingTable::With(const std::string& key, const std::function<void(const
     }
   }
   const auto source = sources_.find(key);
-  Blame(source == sources_.end() ? key : source->second, specifier_, [&] {
+  WithSourceInErrors(source == sources_.end() ? key : source->second, specifier_, [&] {
     if (last_skip_) std::rethrow_exception(last_skip_);
     action(last_audio_);
   });

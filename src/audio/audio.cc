@@ -9,27 +9,27 @@
 namespace ossicle {
 namespace {
 
-constexpr int kLowestRate = 1000;
-constexpr int kHighestRate = 1'000'000;
-constexpr int kMostChannels = 256;
+constexpr int kMinSampleRate = 1000;
+constexpr int kMaxSampleRate = 1'000'000;
+constexpr int kMaxChannels = 256;
 
 constexpr int64_t kPieceSize = 8192;
 // Far above any real level, and low enough that a frame's power fits a float.
-constexpr float kLoudest = 1e14;
+constexpr float kMaxAmplitude = 1e14;
 
 }  // namespace
 
 Audio::Audio(std::shared_ptr<AudioDecoder> decoder)
     : decoder_(std::move(decoder)), format_(decoder_->format()) {
-  if (sample_rate() < kLowestRate || sample_rate() > kHighestRate) {
+  if (sample_rate() < kMinSampleRate || sample_rate() > kMaxSampleRate) {
     throw Failure("damaged",
                   "its header gives a sample rate of {} Hz, and audio has {} to {} Hz. Write the "
                   "file again with its true rate.",
-                  sample_rate(), kLowestRate, kHighestRate);
+                  sample_rate(), kMinSampleRate, kMaxSampleRate);
   }
-  if (num_channels() > kMostChannels) {
+  if (num_channels() > kMaxChannels) {
     throw Failure("damaged", "its header gives {} channels, and the limit is {}.", num_channels(),
-                  kMostChannels);
+                  kMaxChannels);
   }
 }
 
@@ -79,7 +79,7 @@ void Audio::Decode(const SampleSink& sink) const {
     }
     for (float& x : piece) x *= kFullScale;
     if (stored.stores_floats &&
-        !std::ranges::all_of(piece, [](float x) { return std::abs(x) < kLoudest; })) {
+        !std::ranges::all_of(piece, [](float x) { return std::abs(x) < kMaxAmplitude; })) {
       throw Failure("damaged", "its audio holds a NaN or an enormous sample.");
     }
     sink(piece);

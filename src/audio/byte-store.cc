@@ -16,14 +16,14 @@ namespace ossicle {
 namespace {
 
 constexpr int64_t kBlockSize = 64 << 10;
-constexpr int64_t kMostInMemory = 2 << 20;  // A minute of 16-bit audio at 16 kHz.
+constexpr int64_t kMaxBytesInMemory = 2 << 20;  // A minute of 16-bit audio at 16 kHz.
 
 std::string TemporaryFolder() {
   const char* folder = std::getenv("TMPDIR");
   return folder != nullptr && *folder != '\0' ? folder : "/tmp";
 }
 
-[[noreturn]] void ThrowNoRoom() {
+[[noreturn]] void ThrowTemporaryFileError() {
   const char* cause = std::strerror(errno);
   throw Error("cannot keep audio in {}: {}. Point TMPDIR to a disk with room.", TemporaryFolder(),
               cause);
@@ -33,7 +33,7 @@ void WriteAt(int descriptor, int64_t offset, const char* source, int64_t count) 
   for (int64_t done = 0; done < count;) {
     const ssize_t written =
         TEMP_FAILURE_RETRY(pwrite(descriptor, source + done, count - done, offset + done));
-    if (written < 0) ThrowNoRoom();
+    if (written < 0) ThrowTemporaryFileError();
     done += written;
   }
 }
@@ -71,7 +71,7 @@ int64_t ByteStore::Copy(int64_t offset, int64_t count, char* destination) {
 }
 
 void ByteStore::Append(const void* source, int64_t count) {
-  if (descriptor_ < 0 && size_ + count <= kMostInMemory) {
+  if (descriptor_ < 0 && size_ + count <= kMaxBytesInMemory) {
     window_.append(static_cast<const char*>(source), count);
   } else {
     WriteAt(Descriptor(), size_, static_cast<const char*>(source), count);
@@ -92,7 +92,7 @@ bool ByteStore::Append(std::streambuf& source, int64_t count) {
 }
 
 void ByteStore::AppendZeros(int64_t count) {
-  if (ftruncate(Descriptor(), size_ + count) != 0) ThrowNoRoom();
+  if (ftruncate(Descriptor(), size_ + count) != 0) ThrowTemporaryFileError();
   size_ += count;
 }
 
@@ -100,7 +100,7 @@ int ByteStore::Descriptor() {
   if (descriptor_ >= 0) return descriptor_;
   std::string path = TemporaryFolder() + "/ossicle-audio-XXXXXX";
   descriptor_ = mkostemp(path.data(), O_CLOEXEC);
-  if (descriptor_ < 0) ThrowNoRoom();
+  if (descriptor_ < 0) ThrowTemporaryFileError();
   unlink(path.c_str());
   WriteAt(descriptor_, 0, window_.data(), size_);
   window_.clear();
@@ -108,21 +108,21 @@ int ByteStore::Descriptor() {
   return descriptor_;
 }
 
-Bytes Bytes::From(int64_t offset) const {
-  Bytes rest = *this;
+ByteView ByteView::From(int64_t offset) const {
+  ByteView rest = *this;
   offset = std::clamp<int64_t>(offset, 0, size_);
   rest.begin_ += offset;
   rest.size_ -= offset;
   return rest;
 }
 
-Bytes Bytes::First(int64_t count) const {
-  Bytes head = *this;
+ByteView ByteView::First(int64_t count) const {
+  ByteView head = *this;
   head.size_ = std::clamp<int64_t>(count, 0, size_);
   return head;
 }
 
-int64_t Bytes::Copy(int64_t offset, int64_t count, void* destination) const {
+int64_t ByteView::Copy(int64_t offset, int64_t count, void* destination) const {
   if (offset < 0 || offset >= size_) return 0;
   const int64_t start = begin_ + offset;
   count = store_->Copy(start, std::min(count, size_ - offset), static_cast<char*>(destination));
@@ -134,18 +134,18 @@ int64_t Bytes::Copy(int64_t offset, int64_t count, void* destination) const {
   return count;
 }
 
-std::string Bytes::Text(int64_t offset, int64_t count) const {
+std::string ByteView::ReadString(int64_t offset, int64_t count) const {
   std::string text(std::min(count, size_), '\0');
   text.resize(Copy(offset, std::ssize(text), text.data()));
   return text;
 }
 
-bool Bytes::Holds(int64_t offset, std::string_view text) const {
-  return Text(offset, std::ssize(text)) == text;
+bool ByteView::Matches(int64_t offset, std::string_view text) const {
+  return ReadString(offset, std::ssize(text)) == text;
 }
 
-uint64_t Bytes::Number(int64_t offset, int width, ByteOrder order) const {
-  std::string digits = Text(offset, width);
+uint64_t ByteView::ReadUint(int64_t offset, int width, ByteOrder order) const {
+  std::string digits = ReadString(offset, width);
   if (std::ssize(digits) < width) return 0;
   if (order == ByteOrder::kLittleEndian) std::ranges::reverse(digits);
   uint64_t number = 0;
@@ -153,9 +153,9 @@ uint64_t Bytes::Number(int64_t offset, int width, ByteOrder order) const {
   return number;
 }
 
-int64_t Bytes::Find(std::string_view text, int64_t offset) const {
+int64_t ByteView::Find(std::string_view text, int64_t offset) const {
   for (; offset < size_; offset += kBlockSize - std::ssize(text)) {
-    const std::string block = Text(offset, kBlockSize);
+    const std::string block = ReadString(offset, kBlockSize);
     if (const void* found = memmem(block.data(), block.size(), text.data(), text.size())) {
       return offset + (static_cast<const char*>(found) - block.data());
     }
@@ -163,18 +163,18 @@ int64_t Bytes::Find(std::string_view text, int64_t offset) const {
   return size_;
 }
 
-void Bytes::SetNumber(int64_t offset, int width, ByteOrder order, uint64_t value) {
+void ByteView::PatchUint(int64_t offset, int width, ByteOrder order, uint64_t value) {
   for (int i = 0; i < width; ++i, value >>= 8) {
     const int place = order == ByteOrder::kLittleEndian ? i : width - 1 - i;
     patches_.emplace_back(begin_ + offset + place, static_cast<char>(value));
   }
 }
 
-std::shared_ptr<ByteStore> Bytes::Isolate() const {
+std::shared_ptr<ByteStore> ByteView::Materialize() const {
   if (size_ == store_->size() && patches_.empty()) return store_;
   auto copy = std::make_shared<ByteStore>();
   for (int64_t offset = 0; offset < size_; offset += kBlockSize) {
-    const std::string block = Text(offset, kBlockSize);
+    const std::string block = ReadString(offset, kBlockSize);
     copy->Append(block.data(), std::ssize(block));
   }
   return copy;

@@ -52,28 +52,28 @@ enum class ByteOrder { kLittleEndian, kBigEndian };
 
 /// A stretch of a store, which it keeps alive. Nothing lies outside it: reading there gives fewer
 /// bytes, or zero.
-class Bytes {
+class ByteView {
  public:
-  explicit Bytes(std::shared_ptr<ByteStore> store)
+  explicit ByteView(std::shared_ptr<ByteStore> store)
       : store_(std::move(store)), size_(store_->size()) {}
 
   int64_t size() const { return size_; }
-  Bytes From(int64_t offset) const;
-  Bytes First(int64_t count) const;
+  ByteView From(int64_t offset) const;
+  ByteView First(int64_t count) const;
 
   int64_t Copy(int64_t offset, int64_t count, void* destination) const;
-  std::string Text(int64_t offset, int64_t count) const;
-  bool Holds(int64_t offset, std::string_view text) const;
-  uint64_t Number(int64_t offset, int width, ByteOrder order = ByteOrder::kLittleEndian) const;
+  std::string ReadString(int64_t offset, int64_t count) const;
+  bool Matches(int64_t offset, std::string_view text) const;
+  uint64_t ReadUint(int64_t offset, int width, ByteOrder order = ByteOrder::kLittleEndian) const;
 
   /// The first place of `text` from `offset` on, or size().
   int64_t Find(std::string_view text, int64_t offset) const;
 
   /// Changes what this object and its later copies read there. The store stays as it is.
-  void SetNumber(int64_t offset, int width, ByteOrder order, uint64_t value);
+  void PatchUint(int64_t offset, int width, ByteOrder order, uint64_t value);
 
   /// A store that holds just these bytes: their own if it does, or else a copy.
-  std::shared_ptr<ByteStore> Isolate() const;
+  std::shared_ptr<ByteStore> Materialize() const;
 
  private:
   std::shared_ptr<ByteStore> store_;
@@ -82,9 +82,9 @@ class Bytes {
   std::vector<std::pair<int64_t, char>> patches_;  // By their offsets in the store.
 };
 
-/// Reads Bytes as C libraries read files.
+/// Reads a ByteView as C libraries read files.
 struct ByteCursor {
-  Bytes bytes;
+  ByteView bytes;
   int64_t offset = 0;
 
   int64_t Read(void* destination, int64_t count);

@@ -20,26 +20,26 @@ using enum AudioPart::Decoder;
 constexpr int kTransportPacketSize = 188;
 constexpr std::string_view kAsfHeader = "\x30\x26\xB2\x75\x8E\x66\xCF\x11";  // WMA and WMV.
 
-[[noreturn]] void ThrowCutShort(int64_t found, int64_t promised, std::string_view unit) {
+[[noreturn]] void ThrowTruncated(int64_t found, int64_t promised, std::string_view unit) {
   throw Failure("cut short",
                 "the audio ends early, after {} of {} {}. The file was cut short: copy it again.",
                 found, promised, unit);
 }
 
 /// Passes over ID3 and APE tags, which taggers put before or after any format.
-Bytes SkipTags(Bytes bytes) {
+ByteView SkipTags(ByteView bytes) {
   while (true) {
-    if (bytes.Holds(0, "ID3")) {
+    if (bytes.Matches(0, "ID3")) {
       int64_t size = 0;
-      for (const char digit : bytes.Text(6, 4)) size = size << 7 | (digit & 0x7F);
-      const bool has_footer = (bytes.Number(5, 1) & 0x10) != 0;
+      for (const char digit : bytes.ReadString(6, 4)) size = size << 7 | (digit & 0x7F);
+      const bool has_footer = (bytes.ReadUint(5, 1) & 0x10) != 0;
       size += has_footer ? 20 : 10;
-      if (size > bytes.size()) ThrowCutShort(bytes.size(), size, "bytes of tags");
+      if (size > bytes.size()) ThrowTruncated(bytes.size(), size, "bytes of tags");
       bytes = bytes.From(size);
-    } else if (bytes.Holds(0, "TAG")) {
+    } else if (bytes.Matches(0, "TAG")) {
       bytes = bytes.From(128);
-    } else if (bytes.Holds(0, "APETAGEX")) {
-      bytes = bytes.From(32 + static_cast<int64_t>(bytes.Number(12, 4)));
+    } else if (bytes.Matches(0, "APETAGEX")) {
+      bytes = bytes.From(32 + static_cast<int64_t>(bytes.ReadUint(12, 4)));
     } else {
       return bytes;
     }
@@ -53,13 +53,13 @@ struct SizeField {
   ByteOrder order;
   int64_t origin;
 
-  uint64_t Value(const Bytes& file) const { return file.Number(offset, width, order); }
-  int64_t End(const Bytes& file) const {
+  uint64_t Value(const ByteView& file) const { return file.ReadUint(offset, width, order); }
+  int64_t End(const ByteView& file) const {
     return origin + static_cast<int64_t>(std::min<uint64_t>(Value(file), kAllBytes / 2));
   }
-  void SetEnd(Bytes& file, int64_t end) const {
+  void SetEnd(ByteView& file, int64_t end) const {
     const bool fits = width == 8 || end - origin <= std::numeric_limits<int32_t>::max();
-    file.SetNumber(offset, width, order, fits ? end - origin : ~uint64_t{0});
+    file.PatchUint(offset, width, order, fits ? end - origin : ~uint64_t{0});
   }
 };
 
@@ -80,28 +80,28 @@ struct ChunkFormat {
   }
   int64_t Aligned(int64_t end) const { return (end + alignment - 1) / alignment * alignment; }
 
-  std::optional<int64_t> Find(const Bytes& file, std::string_view name) const {
-    for (int64_t chunk = first_chunk; IsNamed(file, chunk);) {
-      if (file.Holds(chunk, name)) return chunk;
+  std::optional<int64_t> Find(const ByteView& file, std::string_view name) const {
+    for (int64_t chunk = first_chunk; HasFourCc(file, chunk);) {
+      if (file.Matches(chunk, name)) return chunk;
       chunk = std::max(chunk + 1, Aligned(SizeOf(chunk).End(file)));
     }
     return std::nullopt;
   }
 
   /// Where the chunks that follow one another from `end` on stop.
-  int64_t SkipChunks(const Bytes& file, int64_t end) const {
+  int64_t SkipChunks(const ByteView& file, int64_t end) const {
     while (true) {
       // Not every writer pads a chunk, and the padding is zeros.
-      if (file.Number(end, 1) == 0) end = std::min(Aligned(end), file.size());
+      if (file.ReadUint(end, 1) == 0) end = std::min(Aligned(end), file.size());
       const int64_t next = SizeOf(end).End(file);
-      if (!IsNamed(file, end) || HasAudioSignature(file.From(end))) return end;
-      if (next <= end || next > file.size()) return file.Holds(end, "LIST") ? file.size() : end;
+      if (!HasFourCc(file, end) || HasAudioSignature(file.From(end))) return end;
+      if (next <= end || next > file.size()) return file.Matches(end, "LIST") ? file.size() : end;
       end = next;
     }
   }
 
-  static bool IsNamed(const Bytes& file, int64_t chunk) {
-    return std::ranges::count_if(file.Text(chunk, 4),
+  static bool HasFourCc(const ByteView& file, int64_t chunk) {
+    return std::ranges::count_if(file.ReadString(chunk, 4),
                                  [](char c) { return c >= ' ' && c <= '~'; }) == 4;
   }
 };
@@ -122,26 +122,26 @@ constexpr ChunkFormat kChunkFormats[] = {
 };
 
 /// Quiet samples often look like the two bytes that begin an MPEG frame, so those are not enough.
-bool BeginsAnotherFile(const Bytes& bytes) {
+bool BeginsAnotherFile(const ByteView& bytes) {
   return HasMpegSync(bytes) ? HasMpegFrames(bytes) : HasAudioSignature(bytes);
 }
 
 /// Whether what follows the samples that a header counts can only be more samples.
-bool AreSamples(const Bytes& tail) {
-  constexpr int64_t kMostStrayBytes = 256;
-  constexpr int64_t kMostPadding = 64 << 10;
-  if (tail.size() <= kMostStrayBytes || tail.Holds(0, "TAG") || tail.Holds(0, "APETAGEX")) {
+bool IsUncountedAudio(const ByteView& tail) {
+  constexpr int64_t kMaxStrayBytes = 256;
+  constexpr int64_t kMaxPadding = 64 << 10;
+  if (tail.size() <= kMaxStrayBytes || tail.Matches(0, "TAG") || tail.Matches(0, "APETAGEX")) {
     return false;
   }
   if (BeginsAnotherFile(tail)) return false;
-  return tail.size() > kMostPadding ||
-         tail.Text(0, kMostPadding).find_first_not_of('\0') != std::string::npos;
+  return tail.size() > kMaxPadding ||
+         tail.ReadString(0, kMaxPadding).find_first_not_of('\0') != std::string::npos;
 }
 
 /// Takes files from the front of `rest_`, one at a time.
-class Splitter {
+class ContainerSplitter {
  public:
-  Splitter(const Bytes& bytes, bool sizes_are_estimates)
+  ContainerSplitter(const ByteView& bytes, bool sizes_are_estimates)
       : rest_(SkipTags(bytes)), sizes_are_estimates_(sizes_are_estimates) {}
 
   std::vector<AudioPart> Split() && {
@@ -155,17 +155,17 @@ class Splitter {
 
  private:
   void TakeFile() {
-    if (rest_.Holds(0, "OggS")) return TakeOgg();
-    if (rest_.Holds(4, "ftyp")) return TakeMp4();
-    if (rest_.Holds(0, "fLaC")) return TakeFlac();
-    if (rest_.Holds(0, "NIST_1A")) return TakeSphere();
-    if (rest_.Holds(0, ".snd")) return TakeAu();
-    if (rest_.Holds(0, "FLV\1")) return TakeFlv();
+    if (rest_.Matches(0, "OggS")) return TakeOgg();
+    if (rest_.Matches(4, "ftyp")) return TakeMp4();
+    if (rest_.Matches(0, "fLaC")) return TakeFlac();
+    if (rest_.Matches(0, "NIST_1A")) return TakeSphere();
+    if (rest_.Matches(0, ".snd")) return TakeAu();
+    if (rest_.Matches(0, "FLV\1")) return TakeFlv();
     for (const std::string_view mark : {kAsfHeader, "#!AMR"sv}) {
-      if (rest_.Holds(0, mark)) return Take({UpToNext(mark), kFfmpeg});
+      if (rest_.Matches(0, mark)) return Take({UpToNext(mark), kFfmpeg});
     }
     for (const ChunkFormat& format : kChunkFormats) {
-      if (rest_.Holds(0, format.magic)) return TakeChunks(format);
+      if (rest_.Matches(0, format.magic)) return TakeChunks(format);
     }
     if (IsTransportStream(rest_)) return TakeTransportStream();
     if ((HasMpegSync(rest_) || !HasAudioSignature(rest_)) && HasMpegFrames(rest_))
@@ -179,18 +179,18 @@ class Splitter {
   }
 
   /// Up to the next file that has `mark` at the byte `place`.
-  Bytes UpToNext(std::string_view mark, int place = 0) const {
+  ByteView UpToNext(std::string_view mark, int place = 0) const {
     const int64_t found = rest_.Find(mark, place + 1);
     return found == rest_.size() ? rest_ : rest_.First(found - place);
   }
 
   void TakeFlac() {
-    const uint64_t samples = rest_.Number(21, 5, kBigEndian) & ((uint64_t{1} << 36) - 1);
+    const uint64_t samples = rest_.ReadUint(21, 5, kBigEndian) & ((uint64_t{1} << 36) - 1);
     Take({UpToNext("fLaC\0\0\0\x22"sv), kSndfile, static_cast<int64_t>(samples)});
   }
 
   void TakeSphere() {
-    const std::string header = rest_.Text(0, 1024);
+    const std::string header = rest_.ReadString(0, 1024);
     const std::vector<std::string_view> fields = SplitFields(header);
     const auto name = std::ranges::find(fields, "sample_count");
     const int64_t samples = fields.end() - name > 2 ? TryParse<int64_t>(name[2]).value_or(0) : 0;
@@ -199,13 +199,14 @@ class Splitter {
   }
 
   void TakeAu() {
-    const SizeField samples{8, 4, kBigEndian, static_cast<int64_t>(rest_.Number(4, 4, kBigEndian))};
+    const SizeField samples{8, 4, kBigEndian,
+                            static_cast<int64_t>(rest_.ReadUint(4, 4, kBigEndian))};
     const int64_t end = samples.End(rest_);
-    if (!IsPlaceholder(samples.Value(rest_))) {
-      if (end > rest_.size()) ThrowCutShort(rest_.size(), end, "bytes");
-      if (!AreSamples(rest_.From(end))) return Take({rest_.First(end)});
+    if (!IsUnknownSize(samples.Value(rest_))) {
+      if (end > rest_.size()) ThrowTruncated(rest_.size(), end, "bytes");
+      if (!IsUncountedAudio(rest_.From(end))) return Take({rest_.First(end)});
     }
-    Bytes file = UpToNext(rest_.Text(0, kSignatureSize));
+    ByteView file = UpToNext(rest_.ReadString(0, kSignatureSize));
     samples.SetEnd(file, file.size());
     Take({file});
   }
@@ -214,22 +215,22 @@ class Splitter {
     const std::optional<int64_t> chunk = format.Find(rest_, format.samples_name);
     if (!chunk) {  // AVI, for one.
       const SizeField whole = format.SizeOf(0);
-      if (rest_.Holds(8, "AVI ") && !IsPlaceholder(whole.Value(rest_)) &&
+      if (rest_.Matches(8, "AVI ") && !IsUnknownSize(whole.Value(rest_)) &&
           whole.End(rest_) > rest_.size()) {
-        ThrowCutShort(rest_.size(), whole.End(rest_), "bytes");
+        ThrowTruncated(rest_.size(), whole.End(rest_), "bytes");
       }
       return Take({rest_});
     }
     SizeField samples = format.SizeOf(*chunk);
     if (format.magic == "RF64") samples = {28, 8, kLittleEndian, samples.origin};
     const std::optional<int64_t> end = EndOfFinishedFile(format, samples);
-    const Bytes file = end ? rest_.First(*end) : WithTrueSizes(format, samples);
+    const ByteView file = end ? rest_.First(*end) : WithRepairedHeader(format, samples);
 
     constexpr uint64_t kMpegTags[] = {0x50, 0x55};
     const std::optional<int64_t> codec = format.Find(file, "fmt ");
-    if (!codec || std::ranges::count(kMpegTags, file.Number(*codec + 8, 2)) == 0)
+    if (!codec || std::ranges::count(kMpegTags, file.ReadUint(*codec + 8, 2)) == 0)
       return Take({file});
-    const Bytes after = rest_.From(file.size());
+    const ByteView after = rest_.From(file.size());
     rest_ = file.First(samples.End(file)).From(samples.origin);
     TakeMpeg();
     rest_ = after;
@@ -238,37 +239,37 @@ class Splitter {
   /// Nothing, if the writer did not come back to put the true size in the header.
   std::optional<int64_t> EndOfFinishedFile(const ChunkFormat& format,
                                            const SizeField& samples) const {
-    if (IsPlaceholder(samples.Value(rest_))) return std::nullopt;
+    if (IsUnknownSize(samples.Value(rest_))) return std::nullopt;
     const int64_t samples_end = samples.End(rest_);
     if (samples_end > rest_.size()) {
-      if (IsNearEnough(format, samples)) return std::nullopt;
-      ThrowCutShort(rest_.size(), samples_end, "bytes");
+      if (IsWithinSizeEstimate(format, samples)) return std::nullopt;
+      ThrowTruncated(rest_.size(), samples_end, "bytes");
     }
     const int64_t end = format.SkipChunks(rest_, samples_end);
     const bool has_trailer = end > format.Aligned(samples_end);
     if (has_trailer) return end;
-    const bool is_unfinished = samples.Value(rest_) == 0 || AreSamples(rest_.From(end));
+    const bool is_unfinished = samples.Value(rest_) == 0 || IsUncountedAudio(rest_.From(end));
     return is_unfinished ? std::nullopt : std::optional(end);
   }
 
-  bool IsNearEnough(const ChunkFormat& format, const SizeField& samples) const {
+  bool IsWithinSizeEstimate(const ChunkFormat& format, const SizeField& samples) const {
     const int64_t missing = samples.End(rest_) - rest_.size();
     const std::optional<int64_t> codec = format.Find(rest_, "fmt ");
     if (!sizes_are_estimates_ || !codec) return false;
-    const auto bytes_per_second = static_cast<int64_t>(rest_.Number(*codec + 16, 4));
+    const auto bytes_per_second = static_cast<int64_t>(rest_.ReadUint(*codec + 16, 4));
     return missing <= bytes_per_second / 5 && missing <= rest_.size() / 10;
   }
 
   /// An unfinished file runs to the next header like its own, or to the end.
-  Bytes WithTrueSizes(const ChunkFormat& format, const SizeField& samples) const {
+  ByteView WithRepairedHeader(const ChunkFormat& format, const SizeField& samples) const {
     constexpr int kAfterFileSize = 8;
-    Bytes file = UpToNext(rest_.Text(kAfterFileSize, 8), kAfterFileSize);
+    ByteView file = UpToNext(rest_.ReadString(kAfterFileSize, 8), kAfterFileSize);
     samples.SetEnd(file, file.size());
     if (format.magic == "RF64") {
       SizeField{20, 8, kLittleEndian, 8}.SetEnd(file, file.size());
-    } else if (format.magic == "RIFF" && IsPlaceholder(samples.Value(file))) {
+    } else if (format.magic == "RIFF" && IsUnknownSize(samples.Value(file))) {
       // These two sizes have libsndfile read to the end, however far that is.
-      file.SetNumber(4, 4, kLittleEndian, 8);
+      file.PatchUint(4, 4, kLittleEndian, 8);
       samples.SetEnd(file, samples.origin);
     } else if (format.magic != "caff") {
       format.SizeOf(0).SetEnd(file, file.size());
@@ -278,7 +279,7 @@ class Splitter {
 
   void TakeOgg() {
     const OggLink link = ReadOggLink(rest_);
-    if (link.end > rest_.size()) ThrowCutShort(rest_.size(), link.end, "bytes or more");
+    if (link.end > rest_.size()) ThrowTruncated(rest_.size(), link.end, "bytes or more");
     if (link.end < rest_.size() && !link.is_finished) {
       throw Failure("damaged", "it is damaged or cut short at byte {}. Copy it again.", link.end);
     }
@@ -288,12 +289,12 @@ class Splitter {
   void TakeMp4() {
     int64_t end = 0;
     do {
-      const uint64_t size = rest_.Number(end, 4, kBigEndian);
+      const uint64_t size = rest_.ReadUint(end, 4, kBigEndian);
       if (size == 0) return Take({rest_, kFfmpeg});  // This box runs to the end.
       end = std::max(
           end + 1,
           SizeField{size == 1 ? end + 8 : end, size == 1 ? 8 : 4, kBigEndian, end}.End(rest_));
-    } while (end < rest_.size() && !rest_.Holds(end + 4, "ftyp"));
+    } while (end < rest_.size() && !rest_.Matches(end + 4, "ftyp"));
     Take({rest_.First(end), kFfmpeg});
   }
 
@@ -302,10 +303,10 @@ class Splitter {
     constexpr int kTagHeaderSize = 11;
     constexpr int kBackLinkSize = 4;
     constexpr uint64_t kTagTypes[] = {8, 9, 18};  // Audio, video and script.
-    auto end = static_cast<int64_t>(rest_.Number(5, 4, kBigEndian)) + kBackLinkSize;
-    while (std::ranges::count(kTagTypes, rest_.Number(end, 1)) > 0) {
+    auto end = static_cast<int64_t>(rest_.ReadUint(5, 4, kBigEndian)) + kBackLinkSize;
+    while (std::ranges::count(kTagTypes, rest_.ReadUint(end, 1)) > 0) {
       end = SizeField{end + 1, 3, kBigEndian, end + kTagHeaderSize}.End(rest_);
-      if (end > rest_.size()) ThrowCutShort(rest_.size(), end, "bytes or more");
+      if (end > rest_.size()) ThrowTruncated(rest_.size(), end, "bytes or more");
       end += kBackLinkSize;
     }
     Take({BeginsAnotherFile(rest_.From(end)) ? rest_.First(end) : rest_, kFfmpeg});
@@ -313,13 +314,13 @@ class Splitter {
 
   /// Takes runs of frames, and passes over what lies between them unless it is another file.
   void TakeMpeg() {
-    constexpr int kFewestFrames = 3;  // Fewer are a chance pattern, as in a picture.
+    constexpr int kMinFrames = 3;  // Fewer are a chance pattern, as in a picture.
     for (MpegRun run = FindMpegRun(rest_); run.num_frames > 0; run = FindMpegRun(rest_)) {
       // Encoders differ on whether the header is one of the frames that it counts.
-      if (run.num_frames < run.promised_frames) {
-        ThrowCutShort(run.num_frames, run.promised_frames, "frames");
+      if (run.num_frames < run.declared_frames) {
+        ThrowTruncated(run.num_frames, run.declared_frames, "frames");
       }
-      if (run.num_frames >= kFewestFrames) {
+      if (run.num_frames >= kMinFrames) {
         parts_.push_back({rest_.First(run.end).From(run.begin), kMpeg});
       }
       rest_ = SkipTags(rest_.From(run.end));
@@ -330,24 +331,24 @@ class Splitter {
 
   void TakeTransportStream() {
     if (const int64_t extra = rest_.size() % kTransportPacketSize;
-        extra > 0 && rest_.Holds(0, "G")) {
-      ThrowCutShort(rest_.size(), rest_.size() - extra + kTransportPacketSize, "bytes or more");
+        extra > 0 && rest_.Matches(0, "G")) {
+      ThrowTruncated(rest_.size(), rest_.size() - extra + kTransportPacketSize, "bytes or more");
     }
     Take({rest_, kFfmpeg});
   }
 
-  Bytes rest_;
+  ByteView rest_;
   bool sizes_are_estimates_;
   std::vector<AudioPart> parts_;
 };
 
 }  // namespace
 
-std::vector<AudioPart> SplitIntoParts(const Bytes& bytes, bool sizes_are_estimates) {
-  return Splitter(bytes, sizes_are_estimates).Split();
+std::vector<AudioPart> SplitIntoParts(const ByteView& bytes, bool sizes_are_estimates) {
+  return ContainerSplitter(bytes, sizes_are_estimates).Split();
 }
 
-bool HasAudioSignature(const Bytes& bytes) {
+bool HasAudioSignature(const ByteView& bytes) {
   constexpr std::string_view kMagic[] = {"RIFF",
                                          "RIFX",
                                          "RF64",
@@ -368,31 +369,31 @@ bool HasAudioSignature(const Bytes& bytes) {
                                          "ID3\3",
                                          "ID3\4"};
   constexpr std::string_view kFirstBoxesOfMp4[] = {"ftyp", "moov", "mdat", "wide"};
-  const std::string head = bytes.Text(0, kSignatureSize);
+  const std::string head = bytes.ReadString(0, kSignatureSize);
   return HasMpegSync(bytes) ||
          std::ranges::any_of(kMagic, [&](auto magic) { return head.starts_with(magic); }) ||
-         std::ranges::count(kFirstBoxesOfMp4, bytes.Text(4, 4)) > 0;
+         std::ranges::count(kFirstBoxesOfMp4, bytes.ReadString(4, 4)) > 0;
 }
 
-bool HasMpegSync(const Bytes& bytes) { return bytes.Number(0, 2, kBigEndian) >= 0xFFE0; }
+bool HasMpegSync(const ByteView& bytes) { return bytes.ReadUint(0, 2, kBigEndian) >= 0xFFE0; }
 
-bool HasMpegFrames(const Bytes& bytes) {
+bool HasMpegFrames(const ByteView& bytes) {
   constexpr int64_t kEnoughBytes = 32 << 10;
   constexpr int kEnoughFrames = 8;
   const MpegRun run = FindMpegRun(bytes.First(kEnoughBytes));
   return run.num_frames >= kEnoughFrames || (run.begin == 0 && run.num_frames >= 3);
 }
 
-bool IsTransportStream(const Bytes& bytes) {
+bool IsTransportStream(const ByteView& bytes) {
   // Camcorders put four bytes of time before each packet.
   return std::ranges::any_of(std::array{0, 4}, [&](int prefix) {
     return std::ranges::all_of(std::array{0, 1, 2, 3}, [&](int packet) {
-      return bytes.Holds(packet * (prefix + kTransportPacketSize) + prefix, "G");
+      return bytes.Matches(packet * (prefix + kTransportPacketSize) + prefix, "G");
     });
   });
 }
 
-bool IsPlaceholder(uint64_t size) {
+bool IsUnknownSize(uint64_t size) {
   // Programs that write to a pipe put a size near 2^31, 2^32, 2^63 or 2^64.
   return (size >= 0x7EFF0000 && size <= 0x80000100) || (size >= 0xFFFF0000 && size <= 0xFFFFFFFF) ||
          size >= uint64_t{1} << 62;

@@ -19,8 +19,8 @@ constexpr double kInverseCorrelation = -0.3;
 constexpr int kBlocksPerSecond = 40;
 constexpr size_t kLoudBlocks = 8;
 constexpr double kQuietLevel = 1000;  // 30 dB below full scale.
-constexpr double kUsualLevel = 4000;
-constexpr double kMostGain = 1e5;
+constexpr double kTargetLevel = 4000;
+constexpr double kMaxGain = 1e5;
 
 /// [channels, channels], summed over the samples.
 DoubleMatrix Covariance(const Audio& audio) {
@@ -110,7 +110,7 @@ double Gain(const Audio& audio, std::span<const float> weights) {
   // Audio comes out as far above the quiet level as it was below. With no step there, one speaker's
   // utterances differ in level no more than they did.
   const double level = loudest.top();
-  return std::min({std::pow(kQuietLevel / level, 2), kUsualLevel / level, kMostGain});
+  return std::min({std::pow(kQuietLevel / level, 2), kTargetLevel / level, kMaxGain});
 }
 
 }  // namespace

@@ -25,13 +25,13 @@ constexpr std::string_view kFormats =
     "wv";
 
 // ffmpeg says one of these, gives what audio there was, and exits with status 0.
-constexpr std::string_view kSignsOfLoss[] = {"ended prematurely",    "partial file",
-                                             "corrupt input packet", "Error while decoding",
-                                             "Decoding error",       "Error submitting packet",
-                                             "Error during demuxing"};
+constexpr std::string_view kDataLossMessages[] = {"ended prematurely",    "partial file",
+                                                  "corrupt input packet", "Error while decoding",
+                                                  "Decoding error",       "Error submitting packet",
+                                                  "Error during demuxing"};
 
-constexpr double kShortestGap = 0.05;  // Less is jitter in the container's clock.
-constexpr double kMostSilentHours = 12;
+constexpr double kMinGap = 0.05;  // Less is jitter in the container's clock.
+constexpr double kMaxSilentHours = 12;
 
 /// A file that a command inherits, and opens by the number of its descriptor.
 class InheritedFile {
@@ -51,10 +51,10 @@ class InheritedFile {
 };
 
 /// One run of ffmpeg, to its end.
-class Conversion {
+class FfmpegRun {
  public:
-  explicit Conversion(const Bytes& file) {
-    const InheritedFile input(file.Isolate());
+  explicit FfmpegRun(const ByteView& file) {
+    const InheritedFile input(file.Materialize());
     // The outputs are the samples, as AU, which unlike WAV may pass 4 GB; the time of each packet;
     // and nothing. That last keeps the video in use, or a broadcast's clock would start with its
     // audio.
@@ -77,23 +77,23 @@ class Conversion {
   }
 
   bool succeeded() const { return succeeded_; }
-  bool is_missing() const { return !Said("command not found").empty(); }
-  std::optional<Audio> Samples() const { return OpenWithSndfile(Bytes(samples_)); }
+  bool is_missing() const { return !LastLogLine("command not found").empty(); }
+  std::optional<Audio> Samples() const { return OpenWithSndfile(ByteView(samples_)); }
 
   /// The last line of the log that has `phrase`, without the place that it begins with.
-  std::string Said(std::string_view phrase = "") const {
+  std::string LastLogLine(std::string_view phrase = "") const {
     std::ifstream log(log_.path());
-    std::string said;
+    std::string message;
     for (std::string line; std::getline(log, line);) {
-      if (!line.empty() && line.find(phrase) != std::string::npos) said = line;
+      if (!line.empty() && line.find(phrase) != std::string::npos) message = line;
     }
-    if (said.starts_with('[')) said.erase(0, said.find("] ") + 2);
-    if (said.starts_with("file:")) said.erase(0, said.find(": ") + 2);
-    return said;
+    if (message.starts_with('[')) message.erase(0, message.find("] ") + 2);
+    if (message.starts_with("file:")) message.erase(0, message.find(": ") + 2);
+    return message;
   }
 
   /// Puts each packet at its time. One whose time has passed, as in joined files, follows the last.
-  Audio OnContainerClock(const Audio& audio) const {
+  Audio AlignToTimestamps(const Audio& audio) const {
     AudioJoiner joiner(audio.sample_rate(), audio.num_channels());
     int64_t decoded = 0;
     int64_t joined = 0;
@@ -104,10 +104,9 @@ class Conversion {
       if (line.starts_with('#') || fields.size() < 4) continue;
       const double gap = Parse<double>(Trim(fields[2]), "a packet's time") -
                          static_cast<double>(decoded + silence);
-      if (gap > kShortestGap * audio.sample_rate()) {
-        if (gap + static_cast<double>(silence) > kMostSilentHours * 3600 * audio.sample_rate()) {
-          throw Failure("damaged", "its times leave over {} hours without audio.",
-                        kMostSilentHours);
+      if (gap > kMinGap * audio.sample_rate()) {
+        if (gap + static_cast<double>(silence) > kMaxSilentHours * 3600 * audio.sample_rate()) {
+          throw Failure("damaged", "its times leave over {} hours without audio.", kMaxSilentHours);
         }
         joiner.Append(audio.Cut(joined, decoded - joined));
         joiner.AppendSilence(static_cast<int64_t>(gap));
@@ -128,47 +127,47 @@ class Conversion {
   bool succeeded_;
 };
 
-[[noreturn]] void ThrowUnreadable(const Bytes& file, const Conversion& conversion) {
-  const std::string head = Excerpt(file.Text(0, 16));
-  if (conversion.is_missing()) {
+[[noreturn]] void ThrowUnreadable(const ByteView& file, const FfmpegRun& run) {
+  const std::string head = Excerpt(file.ReadString(0, 16));
+  if (run.is_missing()) {
     throw Failure("unreadable",
                   "it begins \"{}\". If it is audio, its format or codec needs ffmpeg, which is "
                   "not on the PATH. Install it.",
                   head);
   }
-  if (!conversion.Said("not contain any stream").empty() ||
-      !conversion.Said("matches no streams").empty()) {
+  if (!run.LastLogLine("not contain any stream").empty() ||
+      !run.LastLogLine("matches no streams").empty()) {
     throw Failure("unreadable", "it has no audio track.");
   }
   throw Failure(
       "unreadable",
       "it is not audio, or is damaged or cut short. It begins \"{}\", and ffmpeg says: {}", head,
-      conversion.Said());
+      run.LastLogLine());
 }
 
 }  // namespace
 
-Audio DecodeWithFfmpeg(const Bytes& file) {
-  const Conversion conversion(file);
-  const std::optional<Audio> audio = conversion.Samples();
-  if (!conversion.succeeded() || !audio) ThrowUnreadable(file, conversion);
+Audio DecodeWithFfmpeg(const ByteView& file) {
+  const FfmpegRun run(file);
+  const std::optional<Audio> audio = run.Samples();
+  if (!run.succeeded() || !audio) ThrowUnreadable(file, run);
   // A broadcast is joined in the middle of a frame, and what it loses on the way becomes gaps.
   if (!IsTransportStream(file)) {
-    for (const std::string_view sign : kSignsOfLoss) {
-      const std::string said = conversion.Said(sign);
-      if (said.empty()) continue;
+    for (const std::string_view phrase : kDataLossMessages) {
+      const std::string message = run.LastLogLine(phrase);
+      if (message.empty()) continue;
       throw Failure("damaged", "it is damaged or was cut short: copy it again. ffmpeg says: {}",
-                    said);
+                    message);
     }
   }
   // Bare frames have no clock, and ffmpeg's guess at one is wrong after a change of rate.
-  return HasMpegSync(file) ? *audio : conversion.OnContainerClock(*audio);
+  return HasMpegSync(file) ? *audio : run.AlignToTimestamps(*audio);
 }
 
-bool FfmpegFindsAudio(const Bytes& head) {
-  const Conversion conversion(head);
-  if (conversion.is_missing()) ThrowUnreadable(head, conversion);
-  return conversion.Samples().has_value();
+bool FfmpegFindsAudio(const ByteView& head) {
+  const FfmpegRun run(head);
+  if (run.is_missing()) ThrowUnreadable(head, run);
+  return run.Samples().has_value();
 }
 
 }  // namespace ossicle

@@ -8,9 +8,9 @@ namespace ossicle {
 /// Decodes a file with the program ffmpeg, which sees neither its name nor any other file. Where
 /// the container's times have the audio start late or pause, the result has silence. Throws a
 /// Failure if ffmpeg is missing, finds no audio, or finds the file cut short or damaged.
-Audio DecodeWithFfmpeg(const Bytes& file);
+Audio DecodeWithFfmpeg(const ByteView& file);
 
 /// Whether ffmpeg finds audio in these first bytes of a stream. Throws a Failure if it is missing.
-bool FfmpegFindsAudio(const Bytes& head);
+bool FfmpegFindsAudio(const ByteView& head);
 
 }  // namespace ossicle

@@ -11,10 +11,10 @@
 namespace ossicle {
 namespace {
 
-/// A libmpg123 handle that reads Bytes, and gives floats at their own rate.
+/// A libmpg123 handle that reads a ByteView, and gives floats at their own rate.
 class MpegStream {
  public:
-  MpegStream(const Bytes& bytes, long flags) : cursor_{bytes} {
+  MpegStream(const ByteView& bytes, long flags) : cursor_{bytes} {
     if (!handle_) throw std::bad_alloc();
     mpg123_param(get(), MPG123_ADD_FLAGS, MPG123_QUIET | MPG123_FORCE_FLOAT | flags, 0);
     mpg123_param(get(), MPG123_REMOVE_FLAGS, MPG123_AUTO_RESAMPLE, 0);
@@ -44,7 +44,7 @@ class MpegStream {
 
 class MpegDecoder final : public AudioDecoder {
  public:
-  explicit MpegDecoder(const Bytes& frames) : stream_(frames, MPG123_GAPLESS) {
+  explicit MpegDecoder(const ByteView& frames) : stream_(frames, MPG123_GAPLESS) {
     long rate = 0;
     int encoding = 0;
     if (mpg123_scan(stream_.get()) != MPG123_OK ||
@@ -74,23 +74,23 @@ class MpegDecoder final : public AudioDecoder {
 };
 
 /// If the frame is an encoder's header, the number of frames that it says follow, or 0.
-std::optional<int64_t> PromisedFrames(const Bytes& frame) {
+std::optional<int64_t> DeclaredFrames(const ByteView& frame) {
   // The tag follows the frame's side information, whose size depends on the version and channels.
-  const std::string head = frame.Text(0, 40);
+  const std::string head = frame.ReadString(0, 40);
   for (const int place : {13, 21, 36}) {
     const std::string_view tag =
         std::string_view(head).substr(std::min<size_t>(place, head.size()), 4);
-    if (tag == "VBRI") return frame.Number(place + 14, 4, ByteOrder::kBigEndian);
+    if (tag == "VBRI") return frame.ReadUint(place + 14, 4, ByteOrder::kBigEndian);
     if (tag != "Xing" && tag != "Info") continue;
-    const bool has_count = (frame.Number(place + 7, 1) & 1) != 0;
-    return has_count ? frame.Number(place + 8, 4, ByteOrder::kBigEndian) : 0;
+    const bool has_count = (frame.ReadUint(place + 7, 1) & 1) != 0;
+    return has_count ? frame.ReadUint(place + 8, 4, ByteOrder::kBigEndian) : 0;
   }
   return std::nullopt;
 }
 
 }  // namespace
 
-MpegRun FindMpegRun(const Bytes& bytes) {
+MpegRun FindMpegRun(const ByteView& bytes) {
   constexpr int kHeaderSize = 4;
   const MpegStream stream(bytes, MPG123_IGNORE_INFOFRAME | MPG123_SKIP_ID3V2);
   MpegRun run;
@@ -98,10 +98,10 @@ MpegRun FindMpegRun(const Bytes& bytes) {
     const int status = mpg123_framebyframe_next(stream.get());
     if (status != MPG123_OK && status != MPG123_NEW_FORMAT) return run;
     const int64_t begin = mpg123_framepos(stream.get());
-    const std::optional<int64_t> promised = PromisedFrames(bytes.From(begin));
+    const std::optional<int64_t> promised = DeclaredFrames(bytes.From(begin));
     if (run.num_frames == 0) {
       run.begin = begin;
-      run.promised_frames = promised.value_or(0);
+      run.declared_frames = promised.value_or(0);
     } else if (begin != run.end || status == MPG123_NEW_FORMAT || promised) {
       return run;
     }
@@ -112,6 +112,6 @@ MpegRun FindMpegRun(const Bytes& bytes) {
   }
 }
 
-Audio OpenMpeg(const Bytes& frames) { return Audio(std::make_shared<MpegDecoder>(frames)); }
+Audio OpenMpeg(const ByteView& frames) { return Audio(std::make_shared<MpegDecoder>(frames)); }
 
 }  // namespace ossicle

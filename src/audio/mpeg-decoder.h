@@ -13,13 +13,13 @@ struct MpegRun {
   int64_t begin = 0;  ///< in bytes, as is `end`
   int64_t end = 0;
   int64_t num_frames = 0;       ///< 0 if none was found
-  int64_t promised_frames = 0;  ///< by a Xing or VBRI header, if there is one
+  int64_t declared_frames = 0;  ///< by a Xing or VBRI header, if there is one
 };
 
 /// The first run in `bytes`, after whatever else comes before it.
-MpegRun FindMpegRun(const Bytes& bytes);
+MpegRun FindMpegRun(const ByteView& bytes);
 
 /// `frames` are the bytes of one run. The encoder's delay and padding are left out.
-Audio OpenMpeg(const Bytes& frames);
+Audio OpenMpeg(const ByteView& frames);
 
 }  // namespace ossicle

@@ -15,6 +15,6 @@ struct OggLink {
 };
 
 /// Walks the pages at the front of `bytes`.
-OggLink ReadOggLink(const Bytes& bytes);
+OggLink ReadOggLink(const ByteView& bytes);
 
 }  // namespace ossicle

@@ -11,7 +11,7 @@ namespace {
 class SndfileDecoder final : public AudioDecoder {
  public:
   /// `raw` is all zeros, unless the bytes have no header.
-  SndfileDecoder(const Bytes& bytes, const SF_INFO& raw) : cursor_{bytes}, raw_(raw) {}
+  SndfileDecoder(const ByteView& bytes, const SF_INFO& raw) : cursor_{bytes}, raw_(raw) {}
 
   bool Open() {
     const SF_INFO info = Rewind();
@@ -102,13 +102,13 @@ class SndfileDecoder final : public AudioDecoder {
 
 }  // namespace
 
-std::optional<Audio> OpenWithSndfile(const Bytes& file) {
+std::optional<Audio> OpenWithSndfile(const ByteView& file) {
   auto decoder = std::make_shared<SndfileDecoder>(file, SF_INFO{});
   if (!decoder->Open()) return std::nullopt;
   return Audio(decoder);
 }
 
-Audio OpenRawFloats(const Bytes& floats, int sample_rate, int num_channels) {
+Audio OpenRawFloats(const ByteView& floats, int sample_rate, int num_channels) {
   SF_INFO raw{};
   raw.samplerate = sample_rate;
   raw.channels = num_channels;

@@ -12,8 +12,8 @@
 namespace ossicle {
 
 WavClip::WavClip(const Audio& audio) : sample_rate_(audio.sample_rate()) {
-  constexpr int64_t kLongest = 0x3F000000;  // Larger sizes are taken to mean "unknown".
-  if (audio.num_samples() > kLongest) {
+  constexpr int64_t kMaxDataSize = 0x3F000000;  // Larger sizes are taken to mean "unknown".
+  if (audio.num_samples() > kMaxDataSize) {
     throw Error("{} samples are too many for a WAV file.", audio.num_samples());
   }
   DecodeMono(audio, [&](std::span<const float> piece) {
@@ -39,7 +39,7 @@ void WavClip::Write(std::ostream& stream) const {
   const float scale = kFullScale / peak_;
   std::vector<float> piece(8192);
   std::vector<int16_t> rounded;
-  ByteCursor cursor{Bytes(floats_)};
+  ByteCursor cursor{ByteView(floats_)};
   while (const int64_t size =
              cursor.Read(piece.data(), std::ssize(piece) * int64_t{sizeof(float)})) {
     rounded.resize(size / sizeof(float));

@@ -8,12 +8,12 @@ namespace ossicle {
 namespace {
 
 /// A position between two neighbours of an axis.
-struct Between {
+struct LinearInterpolation {
   int low;
   int high;
   float share;
 
-  Between(double position, int size)
+  LinearInterpolation(double position, int size)
       : low(std::min(static_cast<int>(position), size - 1)),
         high(std::min(low + 1, size - 1)),
         share(static_cast<float>(position - low)) {}
@@ -25,7 +25,7 @@ Matrix StretchTime(const Matrix& features, int frames) {
   Matrix stretched(frames, features.cols());
   const double step = frames > 1 ? (features.rows() - 1.0) / (frames - 1) : 0;
   for (int row = 0; row < frames; ++row) {
-    const Between source(row * step, features.rows());
+    const LinearInterpolation source(row * step, features.rows());
     for (int col = 0; col < features.cols(); ++col) {
       stretched(row, col) = source.Mix(features(source.low, col), features(source.high, col));
     }
@@ -35,16 +35,17 @@ Matrix StretchTime(const Matrix& features, int frames) {
 
 /// Moves what is in band b to band b * factor.
 void WarpBands(double factor, Matrix& features) {
-  std::vector<Between> sources;
+  std::vector<LinearInterpolation> sources;
   sources.reserve(features.cols());
   for (int col = 0; col < features.cols(); ++col)
     sources.emplace_back(col / factor, features.cols());
   std::vector<float> old;
   for (int row = 0; row < features.rows(); ++row) {
     old.assign(features.Row(row).begin(), features.Row(row).end());
-    std::ranges::transform(sources, features.Row(row).begin(), [&](const Between& source) {
-      return source.Mix(old[source.low], old[source.high]);
-    });
+    std::ranges::transform(sources, features.Row(row).begin(),
+                           [&](const LinearInterpolation& source) {
+                             return source.Mix(old[source.low], old[source.high]);
+                           });
   }
 }
 
@@ -112,7 +113,7 @@ int AugmentOptions::MostFrames(int frames) const {
   return static_cast<int>(std::ceil(frames / ((1.0 - tempo) * (1.0 - speed))));
 }
 
-Matrix Augment(Matrix features, const AugmentOptions& options, int least_frames, Random random,
+Matrix Augment(Matrix features, const AugmentOptions& options, int min_frames, Random random,
                int view) {
   const auto around_zero = [&](float range) { return random.Uniform(-range, range); };
   const double speed = 1 + around_zero(options.speed);
@@ -123,7 +124,7 @@ Matrix Augment(Matrix features, const AugmentOptions& options, int least_frames,
   const double tilt = around_zero(options.gain);
 
   const int frames = std::max<int>(std::lround(features.rows() / tempo),
-                                   std::clamp(least_frames, 1, features.rows()));
+                                   std::clamp(min_frames, 1, features.rows()));
   if (frames != features.rows()) features = StretchTime(features, frames);
   if (warp != 1) WarpBands(warp, features);
   if (options.gain > 0) ShiftLevel(level, tilt, features);

@@ -29,9 +29,9 @@ struct AugmentOptions {
   int MostFrames(int frames) const;
 };
 
-/// The result has at least `least_frames` frames if the input has, so that its labels still fit.
+/// The result has at least `min_frames` frames if the input has, so that its labels still fit.
 /// Views from the same `random` share their tempo, so their frames correspond, and nothing else.
-Matrix Augment(Matrix features, const AugmentOptions& options, int least_frames, Random random,
+Matrix Augment(Matrix features, const AugmentOptions& options, int min_frames, Random random,
                int view = 0);
 
 }  // namespace ossicle

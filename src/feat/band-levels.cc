@@ -12,7 +12,7 @@ namespace ossicle {
 namespace {
 
 // Few enough that noise evens out within each, and enough to tell one sound from another.
-constexpr int kMostBands = 8;
+constexpr int kMaxBands = 8;
 constexpr float kDecibelsPerNat = 10 / std::numbers::ln10_v<float>;
 
 /// Adds `weight` times the log energy of one filter or FFT bin to a row of weights over features.
@@ -53,7 +53,7 @@ BandLevels::BandLevels(const FeatureOptions& options)
   const FramePlan plan(options);
   const bool linear = options.kind == FeatureKind::kSpectrogram;
   const int bins = linear ? options.Dim() - 1 : options.num_mel_bins;
-  const int bands = std::min(kMostBands, bins);
+  const int bands = std::min(kMaxBands, bins);
   weights_ = Matrix(bands, options.Dim());
   for (int band = 0, first = 0; band < bands; ++band) {
     // Bands of FFT bins widen with frequency, as mel filters do.

@@ -5,7 +5,7 @@
 namespace ossicle {
 namespace {
 
-constexpr int kLongestFrame = 1 << 16;
+constexpr int kMaxFrameLength = 1 << 16;
 
 }  // namespace
 
@@ -86,8 +86,8 @@ void FeatureOptions::RegisterFilters(Options& options) {
 void FeatureOptions::Check() const {
   RequireInRange("--sample-frequency", sample_frequency, 1, 1e7);
   const double sample_ms = 1000.0 / sample_frequency;
-  RequireInRange("--frame-length", frame_length_ms, 4 * sample_ms, kLongestFrame * sample_ms);
-  RequireInRange("--frame-shift", frame_shift_ms, 0, kLongestFrame * sample_ms);
+  RequireInRange("--frame-length", frame_length_ms, 4 * sample_ms, kMaxFrameLength * sample_ms);
+  RequireInRange("--frame-shift", frame_shift_ms, 0, kMaxFrameLength * sample_ms);
   if (FrameShift() == 0) {
     throw Error("--frame-shift={} is less than a sample. It is in milliseconds.", frame_shift_ms);
   }
@@ -107,7 +107,7 @@ void FeatureOptions::Check() const {
 }
 
 void FeatureOptions::CheckFilters() const {
-  RequireInRange("--num-mel-bins", num_mel_bins, 3, kLongestFrame);
+  RequireInRange("--num-mel-bins", num_mel_bins, 3, kMaxFrameLength);
   if (low_freq < 0 || HighFreq() <= low_freq || HighFreq() > sample_frequency / 2) {
     throw Error(
         "--low-freq and --high-freq give {} to {} Hz, which is not a band within 0 to {} Hz, half "

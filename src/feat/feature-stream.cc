@@ -11,32 +11,32 @@ namespace ossicle {
 
 void FeatureStream::Begin(std::string_view utterance, int64_t expected_samples) {
   // A damaged header may promise any length.
-  constexpr int64_t kMostReserved = int64_t{1} << 28;
+  constexpr int64_t kMaxReserved = int64_t{1} << 28;
   dither_key_ = Random(options().seed).For(utterance).Bits();
-  held_.clear();
+  buffer_.clear();
   undithered_.clear();
-  first_held_ = next_frame_ = 0;
+  buffer_start_ = next_frame_ = 0;
   rows_.clear();
-  rows_.reserve(std::min((NumFrames(expected_samples) + 1) * options().Dim(), kMostReserved));
+  rows_.reserve(std::min((NumFrames(expected_samples) + 1) * options().Dim(), kMaxReserved));
 }
 
 void FeatureStream::Accept(std::span<const float> samples) {
   const int64_t first_new = NumSamples();
-  held_.insert(held_.end(), samples.begin(), samples.end());
+  buffer_.insert(buffer_.end(), samples.begin(), samples.end());
   if (options().dither != 0) {
     undithered_.insert(undithered_.end(), samples.begin(), samples.end());
-    AddDither(dither_key_, first_new, options().dither, std::span(held_).last(samples.size()));
+    AddDither(dither_key_, first_new, options().dither, std::span(buffer_).last(samples.size()));
   }
   while (FrameEnd(next_frame_ + kFramesPerBlock - 1) <= NumSamples()) ComputeNext(kFramesPerBlock);
 
   // Mirroring at the end can reach back before the start of a frame.
   const int64_t keep_from =
       std::min(FrameStart(next_frame_), NumSamples() - options().FrameLength());
-  if (keep_from > first_held_) {
-    held_.erase(held_.begin(), held_.begin() + (keep_from - first_held_));
+  if (keep_from > buffer_start_) {
+    buffer_.erase(buffer_.begin(), buffer_.begin() + (keep_from - buffer_start_));
     if (!undithered_.empty())
-      undithered_.erase(undithered_.begin(), undithered_.end() - std::ssize(held_));
-    first_held_ = keep_from;
+      undithered_.erase(undithered_.begin(), undithered_.end() - std::ssize(buffer_));
+    buffer_start_ = keep_from;
   }
 }
 
@@ -83,13 +83,13 @@ void FeatureStream::ComputeNext(int count) {
 void FeatureStream::Analyse(int64_t start, int64_t end, int count) {
   const int64_t size = NumSamples();
   if (start >= 0 && end <= size) {
-    return ComputeFrames(plan_, &held_[start - first_held_], count, scratch_, rows_);
+    return ComputeFrames(plan_, &buffer_[start - buffer_start_], count, scratch_, rows_);
   }
   mirrored_.clear();
   for (int64_t i = start; i < end; ++i) {
     int64_t source = i;
     while (source < 0 || source >= size) source = (source < 0 ? 0 : 2 * size) - 1 - source;
-    mirrored_.push_back(held_[source - first_held_]);
+    mirrored_.push_back(buffer_[source - buffer_start_]);
   }
   ComputeFrames(plan_, mirrored_.data(), count, scratch_, rows_);
 }
@@ -101,12 +101,12 @@ bool FeatureStream::IsDigitalSilence(int64_t frame) const {
   const int span =
       length < options().FrameShift() ? length : length - length % options().FrameShift();
   const int64_t start = FrameStart(frame) + (length - span) / 2;
-  const int64_t first = std::clamp(start, first_held_, NumSamples() - 1);
-  float low = undithered_[first - first_held_];
+  const int64_t first = std::clamp(start, buffer_start_, NumSamples() - 1);
+  float low = undithered_[first - buffer_start_];
   float high = low;
   for (int64_t i = first; i < std::min(start + span, NumSamples()); ++i) {
-    low = std::min(low, undithered_[i - first_held_]);
-    high = std::max(high, undithered_[i - first_held_]);
+    low = std::min(low, undithered_[i - buffer_start_]);
+    high = std::max(high, undithered_[i - buffer_start_]);
     if (high - low >= kRipple) return false;
   }
   return true;

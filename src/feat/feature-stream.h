@@ -38,7 +38,7 @@ class FeatureStream {
   int64_t NumFrames(int64_t num_samples) const;
   int64_t FrameStart(int64_t frame) const;
   int64_t FrameEnd(int64_t frame) const { return FrameStart(frame) + options().FrameLength(); }
-  int64_t NumSamples() const { return first_held_ + std::ssize(held_); }
+  int64_t NumSamples() const { return buffer_start_ + std::ssize(buffer_); }
   void ComputeNext(int count);
   void Analyse(int64_t start, int64_t end, int count);
   bool IsDigitalSilence(int64_t frame) const;
@@ -46,9 +46,9 @@ class FeatureStream {
 
   FramePlan plan_;
   uint64_t dither_key_ = 0;
-  std::vector<float> held_;
+  std::vector<float> buffer_;
   std::vector<float> undithered_;  // The same samples, if there is dither.
-  int64_t first_held_ = 0;
+  int64_t buffer_start_ = 0;
   int64_t next_frame_ = 0;
   std::vector<float> mirrored_;
   std::vector<float> scratch_;

@@ -18,9 +18,9 @@ namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-constexpr int kMostLanes = 16;
-static_assert(kFramesPerBlock % kMostLanes == 0);
-using Floats = hn::CappedTag<float, kMostLanes>;
+constexpr int kMaxLanes = 16;
+static_assert(kFramesPerBlock % kMaxLanes == 0);
+using Floats = hn::CappedTag<float, kMaxLanes>;
 using Integers = hn::RebindToSigned<Floats>;
 using Words = hn::RebindToUnsigned<Floats>;
 using Vec = hn::Vec<Floats>;
@@ -254,11 +254,11 @@ void ComputeFramesForTarget(const FramePlan& plan, const float* samples, int cou
   const FeatureOptions& options = plan.options;
   const SampleGrid grid(options);
   const int places = std::max(plan.fft.size, options.num_mel_bins) + 2;
-  scratch.resize(kMostLanes * (1 + 2 * places) + grid.size());
+  scratch.resize(kMaxLanes * (1 + 2 * places) + grid.size());
   void* aligned = scratch.data();
   size_t room = scratch.size() * sizeof(float);
   const LaneArray frames{
-      static_cast<float*>(std::align(kMostLanes * sizeof(float), 1, aligned, room))};
+      static_cast<float*>(std::align(kMaxLanes * sizeof(float), 1, aligned, room))};
   const LaneArray spare = frames.From(places);
   float* cells = spare.From(places).data;
   grid.Fill(samples, count, cells);

@@ -38,7 +38,7 @@ double ToHertz(double mel) { return 700 * std::expm1(mel / 1127); }
 
 /// Divides by the warp factor between two knees. Straight lines join those to the band's ends,
 /// which stay where they are.
-double Warp(const FeatureOptions& options, double hertz) {
+double VtlnWarpFrequency(const FeatureOptions& options, double hertz) {
   const double factor = options.vtln_warp;
   const double low = options.low_freq;
   const double high = options.HighFreq();
@@ -62,7 +62,7 @@ BandedMatrix MelFilters(const FeatureOptions& options, int fft_size) {
   const auto corner = [&](int index) {
     const double mel = std::lerp(ToMel(options.low_freq), ToMel(options.HighFreq()),
                                  index / (options.num_mel_bins + 1.0));
-    return options.vtln_warp == 1 ? mel : ToMel(Warp(options, ToHertz(mel)));
+    return options.vtln_warp == 1 ? mel : ToMel(VtlnWarpFrequency(options, ToHertz(mel)));
   };
   std::vector<double> bin_mels(fft_size / 2);
   for (int bin = 0; bin < fft_size / 2; ++bin) {
@@ -92,7 +92,7 @@ BandedMatrix MelFilters(const FeatureOptions& options, int fft_size) {
 }
 
 /// The first rows of the orthonormal DCT-II.
-BandedMatrix LifteredCosines(const FeatureOptions& options) {
+BandedMatrix LifteredDct(const FeatureOptions& options) {
   const int size = options.num_mel_bins;
   const double lifter = options.cepstral_lifter;
   BandedMatrix rows(options.num_ceps);
@@ -133,7 +133,7 @@ FramePlan::FramePlan(const FeatureOptions& options)
   const int length = options.FrameLength();
   for (int i = 0; i < length; ++i) window.push_back(WindowAt(options, 2 * pi * i / (length - 1)));
   if (options.kind != FeatureKind::kSpectrogram) mel = MelFilters(options, fft.size);
-  if (options.kind == FeatureKind::kMfcc) cepstra = LifteredCosines(options);
+  if (options.kind == FeatureKind::kMfcc) cepstra = LifteredDct(options);
 }
 
 }  // namespace ossicle

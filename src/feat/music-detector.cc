@@ -92,18 +92,18 @@ std::vector<float> LogOdds(const Frames& energies) {
 }
 
 /// The best path through the two states, by Viterbi's algorithm. It begins and ends in speech.
-std::vector<FrameRange> LikeliestMusic(std::span<const float> log_odds) {
+std::vector<FrameRange> ViterbiMusicSegments(std::span<const float> log_odds) {
   // Speech that is taken for music is lost, so even the surest music must last for 2 seconds.
-  constexpr float kMostEvidence = 2;
-  constexpr float kCostOfEntry = 100;
+  constexpr float kMaxLogOdds = 2;
+  constexpr float kEntryPenalty = 100;
 
   const int size = static_cast<int>(log_odds.size());
   std::vector<int> music_since(size + 1, -1);  // Where the best path to speech here left speech.
   float speech = 0;
-  float music = -kCostOfEntry;
+  float music = -kEntryPenalty;
   for (int step = 0, entry = 0; step < size; ++step) {
-    if (speech - kCostOfEntry > music) music = speech - kCostOfEntry, entry = step;
-    music += std::min(log_odds[step], kMostEvidence);
+    if (speech - kEntryPenalty > music) music = speech - kEntryPenalty, entry = step;
+    music += std::min(log_odds[step], kMaxLogOdds);
     if (music > speech) speech = music, music_since[step + 1] = entry;
   }
   std::vector<FrameRange> ranges;
@@ -151,7 +151,7 @@ std::vector<FrameRange> MusicDetector::Find(const Matrix& features) const {
     }
     energies[frame] = sum;
   }
-  std::vector<FrameRange> ranges = LikeliestMusic(LogOdds(energies));
+  std::vector<FrameRange> ranges = ViterbiMusicSegments(LogOdds(energies));
   for (FrameRange& range : ranges) {
     range = {range.begin * kStride, range.end * kStride};
     if (range.end + kStride > features.rows()) range.end = features.rows();

@@ -36,14 +36,14 @@ void FrameQueue::Pop(int count) {
 }
 
 void PauseFilter::Accept(const Matrix& frames) {
-  for (int row = 0; row < frames.rows(); ++row) held_.Push(frames.Row(row), num_accepted_++);
+  for (int row = 0; row < frames.rows(); ++row) buffer_.Push(frames.Row(row), num_accepted_++);
   // The context is looked at more than once, so a block is several times as long.
-  if (held_.size() > 12 * detector_.Context()) Decide(detector_.Context());
+  if (buffer_.size() > 12 * detector_.Context()) Decide(detector_.Context());
 }
 
 void PauseFilter::Decide(int context) {
-  const Matrix block = held_.Peek(held_.size());
-  const std::vector<int64_t> places(held_.places().begin(), held_.places().end());
+  const Matrix block = buffer_.Peek(buffer_.size());
+  const std::vector<int64_t> places(buffer_.places().begin(), buffer_.places().end());
   const std::vector<int> speech = detector_.SpeechFrames(block);
 
   // A long pause loses its middle, so that both its ends are in sight when it is decided.
@@ -56,9 +56,9 @@ void PauseFilter::Decide(int context) {
   }
   first_undecided_ = std::max(first_undecided_, end);
 
-  held_.Pop(held_.size());
+  buffer_.Pop(buffer_.size());
   for (const int frame : std::span(frames).last(std::min(count, 2 * context))) {
-    held_.Push(block.Row(frame), places[frame]);
+    buffer_.Push(block.Row(frame), places[frame]);
   }
 }
 

@@ -30,7 +30,7 @@ class FrameQueue {
 class PauseFilter {
  public:
   PauseFilter(PauseDetector detector, int dim)
-      : detector_(std::move(detector)), held_(dim), speech_(dim) {}
+      : detector_(std::move(detector)), buffer_(dim), speech_(dim) {}
 
   void Accept(const Matrix& frames);
   void Finish() { Decide(/*context=*/0); }
@@ -44,7 +44,7 @@ class PauseFilter {
   void Decide(int context);
 
   PauseDetector detector_;
-  FrameQueue held_;  // The undecided frames, and some before them.
+  FrameQueue buffer_;  // The undecided frames, and some before them.
   FrameQueue speech_;
   int64_t first_undecided_ = 0;
   int64_t num_accepted_ = 0;

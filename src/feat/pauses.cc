@@ -9,29 +9,29 @@
 
 #include "base/text.h"
 #include "feat/band-levels.h"
+#include "feat/change-point.h"
 #include "feat/feature-config.h"
 #include "feat/frame-plan.h"
 #include "feat/music-detector.h"
-#include "feat/splice-locator.h"
-#include "feat/steady-sound.h"
+#include "feat/stationarity.h"
 #include "io/specifier.h"
 
 namespace ossicle {
 namespace {
 
-constexpr double kShortestPause = 0.35;  // Seconds, as are the next five.
-constexpr double kShortestDigitalSilence = 0.3;
+constexpr double kMinPause = 0.35;  // Seconds, as are the next five.
+constexpr double kMinDigitalSilence = 0.3;
 constexpr double kBackgroundKept = 0.3;
 constexpr double kNeighbourhood = 3;
-constexpr double kLongestHeldSound = 1.5;
-constexpr double kShortestWord = 0.06;
+constexpr double kMaxHeldSound = 1.5;
+constexpr double kMinWord = 0.06;
 
 constexpr float kAudible = 5;  // Decibels, as are the next three.
 constexpr float kNearlyAsLoud = 12;
 constexpr float kLikeBackground = 3;
 constexpr float kBelowBackground = 2.5;
 
-// The frames beside a steady sound may overlap it.
+// The frames beside a stationary sound may overlap it.
 constexpr int kOverlapping = 3;
 
 std::vector<int> AllFrames(int count) {
@@ -50,15 +50,15 @@ void Remove(std::span<const FrameRange> cuts, std::vector<int>* frames) {
   std::erase(*frames, -1);
 }
 
-/// The frames that are clear of all the steady sounds.
-std::vector<int> ChangingFrames(int count, std::vector<FrameRange> sounds) {
+/// The frames that are clear of all the stationary sounds.
+std::vector<int> NonStationaryFrames(int count, std::vector<FrameRange> sounds) {
   for (FrameRange& sound : sounds) sound = {sound.begin - kOverlapping, sound.end + kOverlapping};
   std::vector<int> frames = AllFrames(count);
   Remove(sounds, &frames);
   return frames;
 }
 
-std::span<const int> Near(std::span<const int> frames, FrameRange range, int distance) {
+std::span<const int> FramesNear(std::span<const int> frames, FrameRange range, int distance) {
   return {std::ranges::lower_bound(frames, range.begin - distance),
           std::ranges::lower_bound(frames, range.end + distance)};
 }
@@ -80,8 +80,8 @@ bool IsProminent(const Matrix& levels, FrameRange sound, std::span<const int> ar
          std::ranges::any_of(around, [&](int frame) { return excess(frame) < -kNearlyAsLoud; });
 }
 
-/// Whether a steady sound goes on beneath the speech around it: that then comes down to its levels
-/// at times, and never goes below them.
+/// Whether a stationary sound goes on beneath the speech around it: that then comes down to its
+/// levels at times, and never goes below them.
 bool IsBackground(const Matrix& levels, std::span<const float> sound, std::span<const int> speech) {
   bool is_reached = false;
   for (const int frame : speech) {
@@ -121,7 +121,7 @@ int FrameBeforeChange(const Matrix& levels, int guess, int direction) {
                 direction);
 }
 
-/// Steady sounds with nothing but clicks between them.
+/// Stationary sounds with nothing but clicks between them.
 struct Pause {
   FrameRange first;
   FrameRange last;
@@ -129,12 +129,12 @@ struct Pause {
 
 }  // namespace
 
-class PauseDetector::Rules {
+class PauseDetector::Impl {
  public:
-  explicit Rules(const FeatureOptions& options)
+  explicit Impl(const FeatureOptions& options)
       : band_levels_(options),
         music_(options),
-        splices_(FramePlan(options).window, options.FrameShift()),
+        change_points_(FramePlan(options).window, options.FrameShift()),
         frames_per_second_(options.sample_frequency / options.FrameShift()) {}
 
   std::vector<int> SpeechFrames(const Matrix& features) const;
@@ -145,24 +145,25 @@ class PauseDetector::Rules {
 
  private:
   std::vector<FrameRange> DigitalSilences(const Matrix& features) const;
-  std::vector<FrameRange> SteadyPauses(const Matrix& levels) const;
+  std::vector<FrameRange> StationaryPauses(const Matrix& levels) const;
   std::vector<FrameRange> Music(const Matrix& features, const Matrix& levels) const;
   std::vector<Pause> JoinAcrossClicks(const Matrix& levels,
                                       std::span<const FrameRange> sounds) const;
   FrameRange PartToCut(const Matrix& levels, const Pause& pause,
-                       std::span<const int> changing) const;
+                       std::span<const int> non_stationary) const;
 
   /// What to cut for the frames around a splice to be those of a recording without the insertion.
   /// Its times are in shifts, and are absent at the ends of the recording.
-  FrameRange Insertion(std::optional<double> onset, std::optional<double> offset, int frames) const;
+  FrameRange InsertedFrames(std::optional<double> onset, std::optional<double> offset,
+                            int frames) const;
 
   BandLevels band_levels_;
   MusicDetector music_;
-  SpliceLocator splices_;
+  ChangePointLocator change_points_;
   double frames_per_second_;
 };
 
-std::vector<int> PauseDetector::Rules::SpeechFrames(const Matrix& features) const {
+std::vector<int> PauseDetector::Impl::SpeechFrames(const Matrix& features) const {
   std::vector<int> frames = AllFrames(features.rows());
   if (features.cols() != band_levels_.dim()) return frames;
   const Matrix levels = band_levels_(features);
@@ -173,18 +174,18 @@ std::vector<int> PauseDetector::Rules::SpeechFrames(const Matrix& features) cons
   // Cutting out an insertion can join two short silences into a pause, which the second pass finds.
   for (int pass = 0; pass < 2; ++pass) {
     const size_t before = frames.size();
-    Remove(SteadyPauses(SelectFrames(levels, frames)), &frames);
+    Remove(StationaryPauses(SelectFrames(levels, frames)), &frames);
     if (frames.size() == before) break;
   }
   Remove(Music(SelectFrames(features, frames), SelectFrames(levels, frames)), &frames);
-  if (std::ssize(frames) < std::min(features.rows(), Frames(kShortestWord))) frames.clear();
+  if (std::ssize(frames) < std::min(features.rows(), Frames(kMinWord))) frames.clear();
   return frames;
 }
 
-std::vector<FrameRange> PauseDetector::Rules::DigitalSilences(const Matrix& features) const {
+std::vector<FrameRange> PauseDetector::Impl::DigitalSilences(const Matrix& features) const {
   // Its frames are all the same, and are those that have it in their middle shifts.
-  const double span = std::floor(splices_.frame_length());
-  const double middle = splices_.frame_length() / 2;
+  const double span = std::floor(change_points_.frame_length());
+  const double middle = change_points_.frame_length() / 2;
   std::vector<FrameRange> cuts;
   for (FrameRange run; run.begin < features.rows(); run.begin = run.end) {
     run.end = run.begin + 1;
@@ -192,56 +193,56 @@ std::vector<FrameRange> PauseDetector::Rules::DigitalSilences(const Matrix& feat
            std::ranges::equal(features.Row(run.end), features.Row(run.begin))) {
       ++run.end;
     }
-    if (run.size() < Frames(kShortestDigitalSilence)) continue;
+    if (run.size() < Frames(kMinDigitalSilence)) continue;
     std::optional<double> onset;
     std::optional<double> offset;
     if (run.begin > 0) onset = run.begin + middle - (span + 1) / 2;
     if (run.end < features.rows()) offset = run.end - 1 + middle + (span + 1) / 2;
-    cuts.push_back(Insertion(onset, offset, features.rows()));
+    cuts.push_back(InsertedFrames(onset, offset, features.rows()));
   }
   return cuts;
 }
 
-std::vector<FrameRange> PauseDetector::Rules::SteadyPauses(const Matrix& levels) const {
-  const std::vector<FrameRange> sounds = FindSteadyRanges(levels, Frames(kShortestPause));
+std::vector<FrameRange> PauseDetector::Impl::StationaryPauses(const Matrix& levels) const {
+  const std::vector<FrameRange> sounds = FindStationarySegments(levels, Frames(kMinPause));
   if (sounds.empty()) return {};
-  const std::vector<int> changing = ChangingFrames(levels.rows(), sounds);
+  const std::vector<int> non_stationary = NonStationaryFrames(levels.rows(), sounds);
 
   std::vector<FrameRange> cuts;
   for (const Pause& pause : JoinAcrossClicks(levels, sounds)) {
     const FrameRange whole{pause.first.begin, pause.last.end};
-    if (whole.size() <= Frames(kLongestHeldSound) &&
-        IsProminent(levels, whole, Near(changing, whole, Frames(kNeighbourhood)))) {
+    if (whole.size() <= Frames(kMaxHeldSound) &&
+        IsProminent(levels, whole, FramesNear(non_stationary, whole, Frames(kNeighbourhood)))) {
       continue;  // It may be a drawn-out vowel or hiss.
     }
-    cuts.push_back(PartToCut(levels, pause, changing));
+    cuts.push_back(PartToCut(levels, pause, non_stationary));
   }
   return cuts;
 }
 
-std::vector<FrameRange> PauseDetector::Rules::Music(const Matrix& features,
-                                                    const Matrix& levels) const {
+std::vector<FrameRange> PauseDetector::Impl::Music(const Matrix& features,
+                                                   const Matrix& levels) const {
   std::vector<FrameRange> cuts;
   for (const FrameRange& music : music_.Find(features)) {
     std::optional<double> onset;
     std::optional<double> offset;
     if (music.begin > 0) {
       const int frame = FrameBeforeChange(levels, music.begin, -1);
-      onset = splices_.Onset(levels, levels.Row(frame), frame);
+      onset = change_points_.Onset(levels, levels.Row(frame), frame);
     }
     if (music.end < levels.rows()) {
       const int frame = FrameBeforeChange(levels, music.end - 1, 1);
-      offset = splices_.Offset(levels, levels.Row(frame), frame);
+      offset = change_points_.Offset(levels, levels.Row(frame), frame);
     }
-    cuts.push_back(Insertion(onset, offset, levels.rows()));
+    cuts.push_back(InsertedFrames(onset, offset, levels.rows()));
   }
   return cuts;
 }
 
-std::vector<Pause> PauseDetector::Rules::JoinAcrossClicks(
-    const Matrix& levels, std::span<const FrameRange> sounds) const {
+std::vector<Pause> PauseDetector::Impl::JoinAcrossClicks(const Matrix& levels,
+                                                         std::span<const FrameRange> sounds) const {
   const auto has_speech = [&](FrameRange range, FrameRange sound) {
-    return CountAudible(levels, range, MeanLevels(levels, sound)) >= Frames(kShortestWord);
+    return CountAudible(levels, range, MeanLevels(levels, sound)) >= Frames(kMinWord);
   };
   std::vector<Pause> pauses;
   for (const FrameRange& sound : sounds) {
@@ -262,16 +263,16 @@ std::vector<Pause> PauseDetector::Rules::JoinAcrossClicks(
   return pauses;
 }
 
-FrameRange PauseDetector::Rules::PartToCut(const Matrix& levels, const Pause& pause,
-                                           std::span<const int> changing) const {
+FrameRange PauseDetector::Impl::PartToCut(const Matrix& levels, const Pause& pause,
+                                          std::span<const int> non_stationary) const {
   const int begin = pause.first.begin;
   const int end = pause.last.end;
-  const int sample = Frames(kShortestPause);
+  const int sample = Frames(kMinPause);
   const FrameRange head{begin, std::min(pause.first.end, begin + sample)};
   const FrameRange tail{std::max(pause.last.begin, end - sample), end};
   const auto is_background = [&](FrameRange range) {
     return IsBackground(levels, MeanLevels(levels, range),
-                        Near(changing, range, Frames(kNeighbourhood)));
+                        FramesNear(non_stationary, range, Frames(kNeighbourhood)));
   };
   const bool follows_speech = begin > 0;
   const bool precedes_speech = end < levels.rows();
@@ -280,19 +281,19 @@ FrameRange PauseDetector::Rules::PartToCut(const Matrix& levels, const Pause& pa
 
   std::optional<double> onset;
   std::optional<double> offset;
-  if (follows_speech) onset = splices_.Onset(levels, MeanLevels(levels, head), begin);
-  if (precedes_speech) offset = splices_.Offset(levels, MeanLevels(levels, tail), end - 1);
-  FrameRange cut = Insertion(onset, offset, levels.rows());
+  if (follows_speech) onset = change_points_.Onset(levels, MeanLevels(levels, head), begin);
+  if (precedes_speech) offset = change_points_.Offset(levels, MeanLevels(levels, tail), end - 1);
+  FrameRange cut = InsertedFrames(onset, offset, levels.rows());
   // Networks have learnt with some background around speech, and faint sounds may hide in it.
   if (keep_head) cut.begin = std::min(begin + Frames(kBackgroundKept), pause.first.end);
   if (keep_tail) cut.end = std::max(end - Frames(kBackgroundKept), pause.last.begin);
   return cut;
 }
 
-FrameRange PauseDetector::Rules::Insertion(std::optional<double> onset,
-                                           std::optional<double> offset, int frames) const {
+FrameRange PauseDetector::Impl::InsertedFrames(std::optional<double> onset,
+                                               std::optional<double> offset, int frames) const {
   // To be a frame out changes which frames subsampling takes, and with that some words.
-  const double length = splices_.frame_length();
+  const double length = change_points_.frame_length();
   if (!onset) return {0, offset ? static_cast<int>(std::lround(*offset)) : frames};
   if (!offset) return {static_cast<int>(std::lround(*onset - length + 0.75)), frames};
   const int begin = static_cast<int>(std::lround(*onset - length / 2 + 0.5));
@@ -300,7 +301,7 @@ FrameRange PauseDetector::Rules::Insertion(std::optional<double> onset,
 }
 
 PauseDetector::PauseDetector(const FeatureOptions& options)
-    : rules_(options.raw_fft ? nullptr : std::make_shared<Rules>(options)) {}
+    : impl_(options.raw_fft ? nullptr : std::make_shared<Impl>(options)) {}
 
 PauseDetector PauseDetector::For(const std::string& feature_config) {
   if (!IsFeatureConfig(feature_config)) return {};
@@ -308,13 +309,13 @@ PauseDetector PauseDetector::For(const std::string& feature_config) {
 }
 
 std::vector<int> PauseDetector::SpeechFrames(const Matrix& features) const {
-  return rules_ ? rules_->SpeechFrames(features) : AllFrames(features.rows());
+  return impl_ ? impl_->SpeechFrames(features) : AllFrames(features.rows());
 }
 
 std::vector<FrameRange> PauseDetector::Segments(std::span<const int64_t> places) const {
   std::vector<FrameRange> segments;
   for (int i = 0; i < std::ssize(places); ++i) {
-    if (i == 0 || (rules_ && places[i] - places[i - 1] > rules_->Frames(kShortestPause))) {
+    if (i == 0 || (impl_ && places[i] - places[i - 1] > impl_->Frames(kMinPause))) {
       segments.push_back({i, i});
     }
     ++segments.back().end;
@@ -322,7 +323,7 @@ std::vector<FrameRange> PauseDetector::Segments(std::span<const int64_t> places)
   return segments;
 }
 
-int PauseDetector::Context() const { return rules_ ? rules_->Frames(2 * kNeighbourhood) : 0; }
+int PauseDetector::Context() const { return impl_ ? impl_->Frames(2 * kNeighbourhood) : 0; }
 
 void PauseOptions::Register(Options& options) {
   options.Add("skip-pauses", &skip_pauses,

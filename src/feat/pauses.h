@@ -38,8 +38,8 @@ class PauseDetector {
   int Context() const;
 
  private:
-  class Rules;
-  std::shared_ptr<const Rules> rules_;
+  class Impl;
+  std::shared_ptr<const Impl> impl_;
 };
 
 /// How a program that reads a table of features learns what they are.

@@ -20,21 +20,21 @@ constexpr ToolDoc kDoc{
 };
 
 /// Sums the speech of some utterances, or their pauses if they have nothing else.
-struct Sums {
+struct SpeechAndPauseStats {
   DoubleMatrix speech;
   DoubleMatrix pauses;
 
   const DoubleMatrix& stats() const { return speech.empty() ? pauses : speech; }
 };
 
-class Accumulator {
+class CmvnAccumulator {
  public:
-  Accumulator(const std::string& weights_rspecifier, PauseDetector detector)
+  CmvnAccumulator(const std::string& weights_rspecifier, PauseDetector detector)
       : detector_(std::move(detector)) {
     if (!weights_rspecifier.empty()) weights_.emplace(weights_rspecifier);
   }
 
-  void Add(const std::string& key, const Matrix& feats, Sums* sums) {
+  void Add(const std::string& key, const Matrix& feats, SpeechAndPauseStats* sums) {
     if (feats.empty()) throw Skip("empty", "it has no frames.");
     if (!weights_) {
       const Matrix speech = SelectFrames(feats, detector_.SpeechFrames(feats));
@@ -56,13 +56,14 @@ PauseDetector DetectorFor(const PauseOptions& options, const std::string& rspeci
   return options.skip_pauses && !name.empty() ? PauseDetector::For(ReadAll(name)) : PauseDetector();
 }
 
-Tally BySpeaker(const Arguments& args, const std::string& spk2utt, Accumulator& accumulator) {
+Tally AccumulateBySpeaker(const Arguments& args, const std::string& spk2utt,
+                          CmvnAccumulator& accumulator) {
   RandomTableReader<Matrix> table(args[0]);
   TableWriter writer(args[1]);
   Tally tally;
   Progress progress;
   for (TableReader<Words> speakers(spk2utt); speakers.Next();) {
-    Sums sums;
+    SpeechAndPauseStats sums;
     for (const std::string& key : speakers.value()) {
       tally.Attempt(key, [&] {
         const Matrix* feats = table.Find(key);
@@ -82,16 +83,16 @@ Tally BySpeaker(const Arguments& args, const std::string& spk2utt, Accumulator& 
   return tally;
 }
 
-Tally ByUtterance(const Arguments& args, Accumulator& accumulator) {
+Tally AccumulateByUtterance(const Arguments& args, CmvnAccumulator& accumulator) {
   return MapTable<Matrix>(args[0], args[1], [&](const std::string& key, const Matrix& feats) {
-    Sums sums;
+    SpeechAndPauseStats sums;
     accumulator.Add(key, feats, &sums);
     return sums.stats();
   });
 }
 
-Tally Overall(const Arguments& args, bool binary, Accumulator& accumulator) {
-  Sums sums;
+Tally AccumulateGlobal(const Arguments& args, bool binary, CmvnAccumulator& accumulator) {
+  SpeechAndPauseStats sums;
   Tally tally = ForEachEntry<Matrix>(args[0], [&](const std::string& key, const Matrix& feats) {
     accumulator.Add(key, feats, &sums);
   });
@@ -110,10 +111,10 @@ int Main(int argc, char** argv) {
       .With("binary", &binary, "Write a plain file in binary.")
       .With(pauses)
       .Run(argc, argv, [&](const Arguments& args) {
-        Accumulator accumulator(weights, DetectorFor(pauses, args[0]));
-        if (!spk2utt.empty()) return BySpeaker(args, spk2utt, accumulator);
-        return IsTableSpecifier(args[1]) ? ByUtterance(args, accumulator)
-                                         : Overall(args, binary, accumulator);
+        CmvnAccumulator accumulator(weights, DetectorFor(pauses, args[0]));
+        if (!spk2utt.empty()) return AccumulateBySpeaker(args, spk2utt, accumulator);
+        return IsTableSpecifier(args[1]) ? AccumulateByUtterance(args, accumulator)
+                                         : AccumulateGlobal(args, binary, accumulator);
       });
 }
 

@@ -21,14 +21,14 @@ void Softmax(std::span<float> row) {
   for (float& x : row) x /= sum;
 }
 
-struct Function {
+struct RowTransform {
   float scale = 1;
   bool log = false;
   bool exp = false;
   bool softmax = false;
   float power = 1;
 
-  bool operator==(const Function&) const = default;
+  bool operator==(const RowTransform&) const = default;
 
   void Register(Options& options) {
     options.Add("scale", &scale, "Multiply each element by this.");
@@ -57,16 +57,16 @@ struct Function {
 
 int Main(int argc, char** argv) {
   bool binary = true;
-  Function function;
+  RowTransform transform;
   Tool tool(kDoc);
-  tool.With("binary", &binary, "Write a plain file in binary.").With(function);
+  tool.With("binary", &binary, "Write a plain file in binary.").With(transform);
   return tool.Run(argc, argv, [&](const Arguments& args) {
-    if (function.log + function.exp + function.softmax > 1) {
+    if (transform.log + transform.exp + transform.softmax > 1) {
       throw Error("give only one of --apply-log, --apply-exp and --apply-softmax-per-row.");
     }
-    if (function == Function()) AllowCopyInPlace(args[0]);
+    if (transform == RowTransform()) AllowCopyInPlace(args[0]);
     const auto apply = [&](const std::string&, Matrix& matrix) {
-      for (int row = 0; row < matrix.rows(); ++row) function.Apply(matrix.Row(row));
+      for (int row = 0; row < matrix.rows(); ++row) transform.Apply(matrix.Row(row));
       return std::move(matrix);
     };
     return CopyTableOrObject<Matrix>(args[0], args[1], binary, apply);

@@ -11,6 +11,7 @@
 #include "reference.h"
 #include "support/files.h"
 #include "support/matrices.h"
+#include "support/signals.h"
 
 namespace ossicle {
 namespace {

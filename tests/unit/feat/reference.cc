@@ -7,8 +7,6 @@
 #include <numbers>
 #include <numeric>
 
-#include "base/random.h"
-
 namespace ossicle {
 namespace {
 
@@ -138,17 +136,6 @@ DoubleMatrix ReferenceFeatures(const FeatureOptions& options, std::span<const fl
     values.insert(values.end(), row.begin(), row.end());
   }
   return {rows, options.Dim(), values};
-}
-
-std::vector<float> TestSignal(int num_samples) {
-  Random random(5);
-  std::vector<float> signal(num_samples);
-  for (int i = 0; i < num_samples; ++i) {
-    const double sound =
-        3000 * std::sin(0.11 * i) + 900 * std::sin(1.3 * i) + 800 * random.Gaussian();
-    signal[i] = std::round(200 + (1.1 + std::sin(0.002 * i)) * sound);
-  }
-  return signal;
 }
 
 }  // namespace ossicle

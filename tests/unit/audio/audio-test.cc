@@ -12,45 +12,15 @@
 #include "audio/downmix.h"
 #include "audio/wav-clip.h"
 #include "base/tally.h"
-#include "feat/feature-computer.h"
-#include "reference.h"
+#include "support/audio-files.h"
 #include "support/files.h"
 #include "support/matrices.h"
+#include "support/signals.h"
 
 namespace ossicle {
 namespace {
 
-using testing::AllOf;
 using testing::HasSubstr;
-using Samples = std::vector<float>;
-
-constexpr int kWav16 = SF_FORMAT_WAV | SF_FORMAT_PCM_16;
-constexpr int kWavFloat = SF_FORMAT_WAV | SF_FORMAT_FLOAT;
-
-/// The bytes of a file that holds `samples`, which are interleaved and on the 16-bit scale.
-std::string Encode(Samples samples, int format = kWav16, int rate = 16000, int channels = 1) {
-  const TemporaryFolder folder;
-  SF_INFO info{};
-  info.samplerate = rate;
-  info.channels = channels;
-  info.format = format;
-  SNDFILE* file = sf_open(folder.Path("audio").c_str(), SFM_WRITE, &info);
-  if (file == nullptr) throw Error("{}", sf_strerror(nullptr));
-  if ((format & SF_FORMAT_SUBMASK) == SF_FORMAT_PCM_16) {
-    const std::vector<int16_t> whole(samples.begin(), samples.end());
-    sf_write_short(file, whole.data(), std::ssize(whole));
-  } else {
-    for (float& x : samples) x /= 32768;
-    sf_write_float(file, samples.data(), std::ssize(samples));
-  }
-  sf_close(file);
-  return folder.Read("audio");
-}
-
-Audio FromBytes(const std::string& bytes) {
-  const TemporaryFolder folder;
-  return OpenAudio(folder.Write("audio", bytes));
-}
 
 SampleSink AppendTo(Samples& samples) {
   return [&](std::span<const float> piece) {
@@ -89,16 +59,6 @@ std::string WithSizes(std::string wav, uint32_t riff_size, uint32_t data_size) {
   std::memcpy(&wav[4], &riff_size, 4);
   std::memcpy(&wav[wav.find("data") + 4], &data_size, 4);
   return wav;
-}
-
-/// One second of two tones.
-Samples Chord(int rate) {
-  Samples samples(rate);
-  for (int i = 0; i < rate; ++i) {
-    const double angle = 2 * M_PI * i / rate;
-    samples[i] = std::round(8000 * std::sin(440 * angle) + 4000 * std::sin(1250 * angle));
-  }
-  return samples;
 }
 
 double RelativeError(const Samples& found, const Samples& expected) {
@@ -308,81 +268,6 @@ TEST(AudioTest, UnusualHeadersFromOtherProgramsAreRead) {
     SCOPED_TRACE(file.path());
     EXPECT_NO_THROW(EXPECT_FALSE(Decoded(OpenAudio(file.path())).empty()));
   }
-}
-
-FeatureOptions Undithered() {
-  FeatureOptions options(FeatureKind::kFbank);
-  options.dither = 0;
-  return options;
-}
-
-std::string SkipReason(const FeatureOptions& options, const std::string& bytes) {
-  try {
-    FeatureComputer(options).Compute(FromBytes(bytes), "u");
-  } catch (const Skip& skip) {
-    return skip.reason();
-  }
-  return "not skipped";
-}
-
-TEST(FeatureComputerTest, EmptyShortAndSilentAudioIsSkipped) {
-  FeatureOptions options(FeatureKind::kFbank);
-  EXPECT_EQ(SkipReason(options, ""), "empty");
-  EXPECT_EQ(SkipReason(options, Encode({})), "empty");
-  EXPECT_EQ(SkipReason(options, Encode(TestSignal(399))), "too short");
-  EXPECT_EQ(SkipReason(options, Encode(Samples(9000))), "silent");
-  EXPECT_EQ(SkipReason(options, Encode(Samples(9000), SF_FORMAT_WAV | SF_FORMAT_ALAW)), "silent");
-  Samples late_click(9000);
-  late_click[8500] = 1;
-  EXPECT_EQ(SkipReason(options, Encode(late_click)), "not skipped");
-  options.min_duration = 1;
-  EXPECT_EQ(SkipReason(options, Encode(late_click)), "too short");
-}
-
-TEST(FeatureComputerTest, OtherRatesAreResampledOnlyWhenAllowed) {
-  FeatureOptions options = Undithered();
-  options.num_mel_bins = 3;  // Each filter then holds a tone, and not just rounding noise.
-  options.high_freq = 1500;
-  const Matrix expected = FeatureComputer(options).Compute(FromBytes(Encode(Chord(16000))), "u");
-  for (const int rate : {8000, 44100}) {
-    const Audio audio = FromBytes(Encode(Chord(rate), kWav16, rate));
-    options.allow_upsample = rate > 16000;
-    options.allow_downsample = rate < 16000;
-    EXPECT_THAT(ErrorOf([&] { FeatureComputer(options).Compute(audio, "u"); }),
-                AllOf(HasSubstr(std::to_string(rate)), HasSubstr("16000")));
-    std::swap(options.allow_upsample, options.allow_downsample);
-    EXPECT_LT(MaxDifference(FeatureComputer(options).Compute(audio, "u"), expected), 0.01);
-  }
-}
-
-TEST(FeatureComputerTest, StereoIsMixedUnlessAChannelIsNamed) {
-  const Samples right = TestSignal(1000);
-  Samples both;
-  for (const float x : right) both.insert(both.end(), {0, x});
-  const std::string stereo = Encode(both, kWav16, 16000, 2);
-  FeatureOptions options = Undithered();
-  FeatureComputer computer(options);
-  EXPECT_EQ(computer.Compute(FromBytes(stereo), "u"),
-            computer.Compute(FromBytes(Encode(right)), "u"));
-  options.channel = 0;
-  EXPECT_EQ(SkipReason(options, stereo), "silent");
-  options.channel = 2;
-  EXPECT_EQ(SkipReason(options, stereo), "without that channel");
-}
-
-TEST(AudioTest, StreamedFeaturesAreThoseOfTheWholeRecording) {
-  FeatureOptions options(FeatureKind::kFbank);
-  options.allow_downsample = true;
-  FeatureComputer computer(options);
-  const Audio audio = FromBytes(Encode(Chord(48000), kWav16, 48000));
-  std::vector<float> streamed;
-  int most_rows = 0;
-  EXPECT_TRUE(computer.Stream(audio, [&](const Matrix& frames) {
-    streamed.insert(streamed.end(), frames.values().begin(), frames.values().end());
-    most_rows = std::max(most_rows, frames.rows());
-  }));
-  EXPECT_EQ(MaxDifference(streamed, computer.Compute(audio, "").values()), 0);
-  EXPECT_LT(most_rows, 50);
 }
 
 }  // namespace

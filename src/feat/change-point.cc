@@ -1,4 +1,4 @@
-#include "feat/splice-locator.h"
+#include "feat/change-point.h"
 
 #include <algorithm>
 #include <cmath>
@@ -14,7 +14,7 @@ float ToLevel(float energy) { return 10 * std::log10(energy); }
 
 }  // namespace
 
-SpliceLocator::SpliceLocator(std::span<const float> window, int shift)
+ChangePointLocator::ChangePointLocator(std::span<const float> window, int shift)
     : energy_before_{0}, shift_(shift) {
   for (const float weight : window) {
     energy_at_.push_back(weight * weight);
@@ -25,38 +25,41 @@ SpliceLocator::SpliceLocator(std::span<const float> window, int shift)
   for (float& energy : energy_before_) energy /= total;
 }
 
-double SpliceLocator::frame_length() const { return (energy_before_.size() - 1.0) / shift_; }
+double ChangePointLocator::frame_length() const { return (energy_before_.size() - 1.0) / shift_; }
 
-double SpliceLocator::Onset(const Matrix& levels, std::span<const float> sound, int frame) const {
+double ChangePointLocator::Onset(const Matrix& levels, std::span<const float> sound,
+                                 int frame) const {
   return frame + frame_length() - Distance(levels, sound, frame, -1);
 }
 
-double SpliceLocator::Offset(const Matrix& levels, std::span<const float> sound, int frame) const {
+double ChangePointLocator::Offset(const Matrix& levels, std::span<const float> sound,
+                                  int frame) const {
   return frame + Distance(levels, sound, frame, 1);
 }
 
-double SpliceLocator::Distance(const Matrix& levels, std::span<const float> sound, int frame,
-                               int direction) const {
+double ChangePointLocator::Distance(const Matrix& levels, std::span<const float> sound, int frame,
+                                    int direction) const {
   const int reach = static_cast<int>(std::ceil(frame_length())) + 2;
-  std::vector<float> misfits(reach * kStepsPerShift + 1);
+  std::vector<float> errors(reach * kStepsPerShift + 1);
   std::vector<float> track(kFramesBefore + reach + 2);
   for (int band = 0; band < levels.cols(); ++band) {
     for (int i = 0; i < std::ssize(track); ++i) {
       const int row = frame + direction * (i - kFramesBefore);
       track[i] = levels(std::clamp(row, 0, levels.rows() - 1), band);
     }
-    for (int step = 0; step < std::ssize(misfits); ++step) {
-      misfits[step] += Misfit(track, sound[band], static_cast<double>(step) / kStepsPerShift);
+    for (int step = 0; step < std::ssize(errors); ++step) {
+      errors[step] += FitError(track, sound[band], static_cast<double>(step) / kStepsPerShift);
     }
   }
-  return static_cast<double>(std::ranges::min_element(misfits) - misfits.begin()) / kStepsPerShift;
+  return static_cast<double>(std::ranges::min_element(errors) - errors.begin()) / kStepsPerShift;
 }
 
-float SpliceLocator::Misfit(std::span<const float> levels, float sound, double distance) const {
+float ChangePointLocator::FitError(std::span<const float> levels, float sound,
+                                   double distance) const {
   // A frame that begins this near the splice holds next to nothing from before it.
   constexpr double kNegligibleOverlap = 0.3;
   // A click can explain any excess, so it is not free.
-  constexpr float kCostOfClick = 0.2;
+  constexpr float kClickPenalty = 0.2;
 
   const double splice = kFramesBefore + distance;
   const int first_clear = static_cast<int>(std::ceil(splice - kNegligibleOverlap));
@@ -78,17 +81,17 @@ float SpliceLocator::Misfit(std::span<const float> levels, float sound, double d
   const float click =
       weight > 0 ? std::max(ToEnergy(levels[nearest]) - mixture(nearest), 0.0F) / weight : 0;
 
-  float misfit = 0;
+  float error = 0;
   for (int frame = 0; frame < first_clear; ++frame) {
     const float expected = ToLevel(mixture(frame) + click * energy_at_[sample(frame)]);
-    misfit +=
-        std::abs(levels[frame] - expected) + kCostOfClick * (expected - ToLevel(mixture(frame)));
+    error +=
+        std::abs(levels[frame] - expected) + kClickPenalty * (expected - ToLevel(mixture(frame)));
   }
   // Every candidate must account for the same frames. Of those beyond, each resembles the next.
   for (int frame = first_clear; frame + 1 < std::ssize(levels); ++frame) {
-    misfit += std::abs(levels[frame] - levels[frame + 1]);
+    error += std::abs(levels[frame] - levels[frame + 1]);
   }
-  return misfit;
+  return error;
 }
 
 }  // namespace ossicle

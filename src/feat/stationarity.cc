@@ -1,4 +1,4 @@
-#include "feat/steady-sound.h"
+#include "feat/stationarity.h"
 
 #include <algorithm>
 
@@ -10,13 +10,13 @@ constexpr int kSmoothing = 2;
 
 // Variances, in squared decibels.
 constexpr double kImperceptibleDrift = 0.1;
-constexpr double kLargestDrift = 2.5;
+constexpr double kMaxDrift = 2.5;
 constexpr float kSameSound = 4;
 
-/// Whether the `length` frames from each frame on are steady. Noise flickers from frame to frame
-/// more than it drifts, at any level and in bands of any width. Speech drifts more than it
+/// Whether the `length` frames from each frame on are stationary. Noise flickers from frame to
+/// frame more than it drifts, at any level and in bands of any width. Speech drifts more than it
 /// flickers.
-std::vector<bool> SteadyWindows(const Matrix& levels, int length) {
+std::vector<bool> StationaryWindows(const Matrix& levels, int length) {
   const int bands = levels.cols();
   // Running sums of each band's smooth level, of their squares, and of the squared flicker.
   DoubleMatrix sums(levels.rows() - 2 * kSmoothing + 1, bands + 2);
@@ -33,23 +33,23 @@ std::vector<bool> SteadyWindows(const Matrix& levels, int length) {
     }
   }
   const int count = length - 2 * kSmoothing;
-  std::vector<bool> steady(levels.rows() - length + 1);
-  for (int first = 0; first < std::ssize(steady); ++first) {
+  std::vector<bool> stationary(levels.rows() - length + 1);
+  for (int first = 0; first < std::ssize(stationary); ++first) {
     const auto mean = [&](int col) {
       return (sums(first + count, col) - sums(first, col)) / count;
     };
     double drift = mean(bands);
     for (int band = 0; band < bands; ++band) drift -= mean(band) * mean(band);
-    steady[first] =
-        drift / bands < std::min(kImperceptibleDrift + mean(bands + 1) / bands, kLargestDrift);
+    stationary[first] =
+        drift / bands < std::min(kImperceptibleDrift + mean(bands + 1) / bands, kMaxDrift);
   }
-  return steady;
+  return stationary;
 }
 
 /// Tells frames like those of a sample from all others.
-class SoundModel {
+class NoiseModel {
  public:
-  SoundModel(const Matrix& levels, FrameRange sample)
+  NoiseModel(const Matrix& levels, FrameRange sample)
       : levels_(levels), mean_(MeanLevels(levels, sample)) {
     std::vector<float> distances;
     distances.reserve(sample.size());
@@ -70,9 +70,10 @@ class SoundModel {
 };
 
 /// Moves each end of `range` to where its sound stops, within `bounds`.
-FrameRange FitEnds(const Matrix& levels, FrameRange range, FrameRange bounds, int sample_length) {
-  const SoundModel head(levels, {range.begin, range.begin + sample_length});
-  const SoundModel tail(levels, {range.end - sample_length, range.end});
+FrameRange RefineBoundaries(const Matrix& levels, FrameRange range, FrameRange bounds,
+                            int sample_length) {
+  const NoiseModel head(levels, {range.begin, range.begin + sample_length});
+  const NoiseModel tail(levels, {range.end - sample_length, range.end});
   range.begin = std::max(range.begin, bounds.begin);
   while (range.size() > 0 && !head.Fits(range.begin)) ++range.begin;
   while (range.begin > bounds.begin && head.Fits(range.begin - 1)) --range.begin;
@@ -106,17 +107,17 @@ float LevelDistance(std::span<const float> a, std::span<const float> b) {
   return sum / a.size();
 }
 
-std::vector<FrameRange> FindSteadyRanges(const Matrix& levels, int shortest) {
+std::vector<FrameRange> FindStationarySegments(const Matrix& levels, int shortest) {
   shortest = std::max(shortest, 6 * kSmoothing);
   if (levels.rows() < shortest) return {};
-  const std::vector<bool> steady = SteadyWindows(levels, shortest);
+  const std::vector<bool> stationary = StationaryWindows(levels, shortest);
   std::vector<FrameRange> ranges;
-  for (int first = 0; first < std::ssize(steady); ++first) {
-    if (!steady[first]) continue;
+  for (int first = 0; first < std::ssize(stationary); ++first) {
+    if (!stationary[first]) continue;
     int last = first;
-    while (last + 1 < std::ssize(steady) && steady[last + 1]) ++last;
+    while (last + 1 < std::ssize(stationary) && stationary[last + 1]) ++last;
     const FrameRange free{ranges.empty() ? 0 : ranges.back().end, levels.rows()};
-    const FrameRange range = FitEnds(levels, {first, last + shortest}, free, shortest);
+    const FrameRange range = RefineBoundaries(levels, {first, last + shortest}, free, shortest);
     first = last;
     if (range.size() <= 0) continue;
     if (!ranges.empty() && Continues(levels, ranges.back(), range, shortest)) {
