@@ -17,8 +17,8 @@ class ChangePointLocator {
   /// A frame's length in shifts.
   double frame_length() const;
 
-  /// When a stationary sound of the given levels begins and ends, in shifts from the start of frame
-  /// 0. `frame` is about its first frame, or its last.
+  /// When a stationary sound of the given levels begins and ends, in shifts from the start of
+  /// the first frame. `frame` is about the sound's first frame, or its last.
   double Onset(const Matrix& levels, std::span<const float> sound, int frame) const;
   double Offset(const Matrix& levels, std::span<const float> sound, int frame) const;
 
