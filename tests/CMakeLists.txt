@@ -39,6 +39,14 @@ foreach(library checkpoint corpus device gpu import model parallel recognizer tr
   endif()
 endforeach()
 
+# model-test compiles and runs the manual's example of a layer.
+set(manual ${PROJECT_SOURCE_DIR}/../docs/architecture.md)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${manual})
+file(READ ${manual} page)
+string(REGEX MATCH "```cpp\n([^`]*)```" _ "${page}")
+file(CONFIGURE OUTPUT manual/architecture-example.inc CONTENT "@CMAKE_MATCH_1@" @ONLY)
+target_include_directories(model-test PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/manual)
+
 ossicle_write_layering_rules(${CMAKE_CURRENT_BINARY_DIR}/layering.cmake)
 function(add_layering_test name source)
   add_test(NAME Layering.${name} COMMAND ${CMAKE_COMMAND} -DSOURCE=${source}

@@ -11,7 +11,7 @@ namespace {
 
 /// In the order of Architecture.
 constexpr std::string_view kNames[] = {"blstm", "lstm", "ds1", "ds2", "w2l", "jasper"};
-constexpr int kMostRepeats = 100;
+constexpr int kMaxRepeats = 100;
 
 /// One stage of Wave2Letter+ and Jasper.
 struct Stage {
@@ -26,14 +26,14 @@ constexpr Stage kMiddleStages[] = {
 constexpr Stage kDilatedStage = {29, 896, 0.4F};
 constexpr Stage kLastStage = {1, 1024, 0.4F};
 
-int Or(int given, int published) { return given > 0 ? given : published; }
-float Or(float given, float published) { return given >= 0 ? given : published; }
+int GivenOr(int given, int published) { return given > 0 ? given : published; }
+float GivenOr(float given, float published) { return given >= 0 ? given : published; }
 
 void Check(const ArchitectureOptions& options) {
   RequireInRange("--input-dim", options.input_dim, 0, 1 << 20);
   RequireAtLeast("--output-dim", options.output_dim, 2);
   RequireInRange("--num-layers", options.num_layers, 0,
-                 options.architecture == Architecture::kWave2Letter ? kMostRepeats : 1000);
+                 options.architecture == Architecture::kWave2Letter ? kMaxRepeats : 1000);
   RequireInRange("--cell-dim", options.cell_dim, 0, 1 << 16);
   RequireInRange("--width", options.width, 0.001, 32);
   RequireInRange("--kernel-scale", options.kernel_scale, 0.001, 10);
@@ -71,14 +71,14 @@ void RefuseOtherFamiliesOptions(const ArchitectureOptions& options) {
 }
 
 /// Writes one line after another, each for the width that the last one left.
-class Writer {
+class ProtoWriter {
  public:
-  explicit Writer(const ArchitectureOptions& options) : options_(options) {}
+  explicit ProtoWriter(const ArchitectureOptions& options) : options_(options) {}
 
   void Lstms(int num_directions) {
-    dim_ = Or(options_.input_dim, 120);
+    dim_ = GivenOr(options_.input_dim, 120);
     if (options_.stride > 1) Splice(/*context=*/0);
-    for (int i = 0; i < Or(options_.num_layers, 4); ++i) {
+    for (int i = 0; i < GivenOr(options_.num_layers, 4); ++i) {
       Recurrent(
           num_directions == 2 ? "<BiLstm>" : "<Lstm>", num_directions * Cells(320),
           fmt::format(" <Peepholes> {} <ParamRange> {} <FgateBias> {} <MaxGrad> {}",
@@ -91,10 +91,10 @@ class Writer {
   void DeepSpeech() {
     constexpr float kDropout = 0.05F;
     const int cells = Cells(2048);
-    dim_ = Or(options_.input_dim, 26);
+    dim_ = GivenOr(options_.input_dim, 26);
     Splice(options_.context);
     for (int i = 0; i < 3; ++i) Dense(cells, kDropout);
-    for (int i = 0; i < Or(options_.num_layers, 1); ++i) {
+    for (int i = 0; i < GivenOr(options_.num_layers, 1); ++i) {
       Recurrent("<Lstm>", cells,
                 fmt::format(" <Peepholes> false <ParamRange> {:.3g} <FgateBias> {}",
                             Range(1 / std::sqrt(cells)), options_.forget_bias));
@@ -105,16 +105,16 @@ class Writer {
 
   void DeepSpeech2() {
     const int channels = Scaled(32);
-    int bins = dim_ = Or(options_.input_dim, 160);
-    for (const auto& [kernel, stride] : {std::pair{41, Or(options_.stride, 2)}, {21, 1}}) {
-      bins = Axis{.stride = 2}.Places(bins);
+    int bins = dim_ = GivenOr(options_.input_dim, 160);
+    for (const auto& [kernel, stride] : {std::pair{41, GivenOr(options_.stride, 2)}, {21, 1}}) {
+      bins = Axis::Same(Kernel(kernel), /*stride=*/2, /*dilation=*/1).OutputLength(bins);
       Line("<Conv2d>", bins * channels,
            fmt::format(" <Channels> {} <Kernel> {}x{} <Stride> {}x2 <Bias> false{}", channels,
                        Kernel(11), Kernel(kernel), stride, GivenRange()));
       Line("<BatchNorm>", dim_);
       ClippedRelu();
     }
-    for (int i = 0; i < Or(options_.num_layers, 5); ++i) {
+    for (int i = 0; i < GivenOr(options_.num_layers, 5); ++i) {
       Recurrent("<BiGru>", 2 * Cells(800), GivenRange());
       Dropout(0);
     }
@@ -123,8 +123,8 @@ class Writer {
   }
 
   void Stack(int blocks_in_stage, int repeats, std::string_view residual) {
-    dim_ = Or(options_.input_dim, 64);
-    Block(kFirstStage, fmt::format(" <Stride> {}", Or(options_.stride, 2)));
+    dim_ = GivenOr(options_.input_dim, 64);
+    Block(kFirstStage, fmt::format(" <Stride> {}", GivenOr(options_.stride, 2)));
     for (const Stage& stage : kMiddleStages) {
       for (int i = 0; i < blocks_in_stage; ++i) {
         Block(stage, fmt::format(" <Repeat> {} <Residual> {}", repeats, residual));
@@ -146,7 +146,7 @@ class Writer {
     const int blocks = TryParse<int>(numbers.front()).value_or(0);
     const int repeats = TryParse<int>(numbers.back()).value_or(0);
     if (numbers.size() != 2 || blocks < 1 || blocks > 100 || blocks % kStages != 0 || repeats < 1 ||
-        repeats > kMostRepeats) {
+        repeats > kMaxRepeats) {
       throw Error(
           "--blocks must be BxR or BxR-dense, such as 5x3, with both up to 100 and B a multiple "
           "of 5, not \"{}\".",
@@ -162,8 +162,8 @@ class Writer {
 
  private:
   int Scaled(int width) const { return std::max(1L, std::lround(options_.width * width)); }
-  int Cells(int published) const { return Or(options_.cell_dim, Scaled(published)); }
-  float Range(float published) const { return Or(options_.param_range, published); }
+  int Cells(int published) const { return GivenOr(options_.cell_dim, Scaled(published)); }
+  float Range(float published) const { return GivenOr(options_.param_range, published); }
 
   /// The nearest odd number, so that the window has a middle.
   int Kernel(int published) const {
@@ -188,7 +188,7 @@ class Writer {
   void Splice(int context) {
     Line("<Splice>", (2 * context + 1) * dim_,
          fmt::format(" <LeftContext> {0} <RightContext> {0} <Stride> {1}", context,
-                     Or(options_.stride, 1)));
+                     GivenOr(options_.stride, 1)));
   }
 
   void Affine(int width) {
@@ -201,7 +201,7 @@ class Writer {
   }
 
   void Dropout(float published) {
-    const float rate = Or(options_.dropout, published);
+    const float rate = GivenOr(options_.dropout, published);
     if (rate > 0) Line("<Dropout>", dim_, fmt::format(" <DropoutRate> {}", rate));
   }
 
@@ -214,7 +214,7 @@ class Writer {
   void Block(const Stage& stage, std::string_view settings) {
     Line("<ConvBlock>", Scaled(stage.channels),
          fmt::format(" <Kernel> {}{} <DropoutRate> {}{}", Kernel(stage.kernel), settings,
-                     Or(options_.dropout, stage.dropout), GivenRange()));
+                     GivenOr(options_.dropout, stage.dropout), GivenRange()));
   }
 
   const ArchitectureOptions& options_;
@@ -263,7 +263,7 @@ void ArchitectureOptions::Register(Options& options) {
 std::string DescribeArchitecture(const ArchitectureOptions& options) {
   Check(options);
   RefuseOtherFamiliesOptions(options);
-  Writer writer(options);
+  ProtoWriter writer(options);
   switch (options.architecture) {
     case Architecture::kBlstm:
       writer.Lstms(2);
@@ -278,7 +278,7 @@ std::string DescribeArchitecture(const ArchitectureOptions& options) {
       writer.DeepSpeech2();
       break;
     case Architecture::kWave2Letter:
-      writer.Stack(1, Or(options.num_layers, 3), "none");
+      writer.Stack(1, GivenOr(options.num_layers, 3), "none");
       break;
     case Architecture::kJasper:
       writer.Jasper();

@@ -8,7 +8,7 @@
 namespace ossicle {
 namespace {
 
-constexpr int kWidestLayer = 1 << 20;
+constexpr int kMaxDim = 1 << 20;
 
 int ParseInRange(std::string_view text, const std::string& key, int least, int most) {
   const int value = Parse<int>(text, key);
@@ -41,7 +41,7 @@ std::optional<std::string> LayerLine::Take(const std::string& key) {
 int LayerLine::TakeDim(const std::string& key) {
   const std::optional<std::string> text = Take(key);
   if (!text) throw Error("{} needs {}.", marker_, key);
-  return ParseInRange(*text, key, 1, kWidestLayer);
+  return ParseInRange(*text, key, 1, kMaxDim);
 }
 
 int LayerLine::TakeCount(const std::string& key, int least, int most, int otherwise) {

@@ -19,10 +19,6 @@ class LayerLine {
   /// The line with single spaces.
   const std::string& text() const { return text_; }
 
-  /// After a 2-D convolution, a frame is runs of so many channels, one for each bin. Otherwise 0.
-  int input_channels() const { return input_channels_; }
-  void set_input_channels(int channels) { input_channels_ = channels; }
-
   std::optional<std::string> Take(const std::string& key);
 
   /// A size, which must be given.
@@ -41,7 +37,6 @@ class LayerLine {
   std::string text_;
   std::map<std::string, std::string> values_;
   std::vector<std::string> known_keys_;
-  int input_channels_ = 0;
 };
 
 }  // namespace ossicle

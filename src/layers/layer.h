@@ -1,133 +1,129 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "base/random.h"
 #include "device/device.h"
-#include "layers/layer-line.h"
 
 namespace ossicle {
 
-/// Of batch norm's channels. Each is [1, NumStatistics()].
-struct ChannelStatistics {
-  Tensor mean;
-  Tensor variance;
+/// What each frame of a signal holds.
+struct FrameShape {
+  int dim = 0;
+  /// After a 2-D convolution, a frame is runs of so many channels, one for each bin. Otherwise 0.
+  int channels = 0;
+};
+
+int64_t NumElements(std::span<const int64_t> shape);
+
+/// One of a layer's tensors of weights. An optional one that the layer lacks has no elements.
+struct Parameter {
+  std::string name;
+  std::vector<int64_t> shape;  ///< a Device sees the last axis as columns, and the rest as rows
+  WeightRole role = WeightRole::kElementwise;
+
+  int64_t size() const { return NumElements(shape); }
+};
+
+/// How a layer's weights learn.
+struct LearningSettings {
+  float learn_rate_coef = 1;  ///< 0 freezes the layer
+  float max_grad = 0;         ///< see UpdateRule::max_element
 };
 
 /// What one layer sees of one batch.
 struct LayerPass {
   Device& device;
-  const SequenceLayout& layout;            ///< of the input
-  std::span<const uint32_t> dropout_keys;  ///< one for each utterance; empty outside training
-  int layer_index;
-  bool learning;                 ///< false outside training, and in a frozen layer
-  ConstTensor weights;           ///< [1, NumWeights()]
-  ChannelStatistics statistics;  ///< the batch's, to be set, while learning; else the stored ones
-  ConstTensor input;             ///< [frames, input_dim()]
-  ConstTensor shortcut;          ///< the second input of <Add>
-  Tensor output;                 ///< [frames after the stride, output_dim()]
-  Tensor memory;                 ///< [the same, MemoryPerFrame()], kept from Forward to Backward
+  const SequenceLayout& layout;         ///< of the inputs
+  std::span<const ConstTensor> inputs;  ///< each [frames, its dim]
+  /// One for each of parameters(), then any stored mean and variance, each [1, NumStatistics()].
+  std::span<const TypedTensor> weights;
+  Tensor output;  ///< [output frames, output_dim()]
+  Tensor saved;   ///< [output frames, SavedPerFrame()], kept from Forward to Backward
+
+  // The rest is set only in training.
+  std::span<const uint32_t> dropout_keys = {};  ///< one for each utterance
+  uint32_t dropout_salt = 0;                    ///< tells this layer's masks from the others'
+  Tensor batch_mean = {};  ///< for Forward to measure, as is the next; empty in a frozen layer
+  Tensor batch_variance = {};
 };
 
+/// Of the loss. Backward takes the first, and overwrites the others.
 struct LayerGradients {
   ConstTensor output;
-  Tensor input;  ///< empty if no earlier layer learns; never for a layer without weights
-  Tensor weights;
+  /// One is empty if no layer before it learns. Without weights, at least one is wanted.
+  std::span<const Tensor> inputs;
+  std::span<const Tensor> weights;  ///< one for each of parameters()
 };
 
-/// Of one layer, and of all together.
-inline constexpr int kLongestStride = 64;
-
-/// The <ParamRange> of those layers that EESEN has, where none is given.
-inline constexpr float kEesenRange = 0.02F;
-
-/// How a layer's weights start and learn.
-struct WeightSettings {
-  float range = 0;            ///< <ParamRange>: initial weights are uniform within this
-  float learn_rate_coef = 1;  ///< <LearnRateCoef>
-  float max_grad = 0;         ///< <MaxGrad>: see UpdateRule::max_element
-};
-
-/// A layer is a shape and two functions. It holds no weights and belongs to no device.
+/// A function of one or more sequences of frames, and its derivative. A layer holds no weights and
+/// belongs to no device, so any number of threads can share it.
+///
+/// Each kind is made from the shape of its first input, and from a struct `Options` of its own.
 class Layer {
  public:
-  /// One of the tensors that a layer's weights are made of.
-  struct WeightTensor {
-    int64_t first, rows, cols;
-  };
-
   virtual ~Layer() = default;
 
   int input_dim() const { return input_dim_; }
-  int output_dim() const { return output_dim_; }
-  const WeightSettings& settings() const { return settings_; }
-  const std::vector<WeightTensor>& tensors() const { return tensors_; }
-  int64_t NumWeights() const { return num_weights_; }
+  int output_dim() const { return output_shape_.dim; }
+  FrameShape output_shape() const { return output_shape_; }
 
-  /// As LayerLine::input_channels, for the layer that follows.
-  int output_channels() const { return output_channels_; }
+  const std::vector<Parameter>& parameters() const { return parameters_; }
+  const LearningSettings& settings() const { return settings_; }
+  int64_t NumWeights() const;
 
-  /// For a layer that slides along the frames.
-  virtual Window SlidingWindow() const { return {}; }
+  struct WeightTensor {
+    int64_t first, rows, cols;
+  };
+  std::vector<WeightTensor> tensors() const {
+    std::vector<WeightTensor> all;
+    int64_t first = 0;
+    for (const Parameter& parameter : parameters_) {
+      all.push_back({first, 1, parameter.size()});
+      first += parameter.size();
+    }
+    return all;
+  }
 
-  /// For each output frame.
+  /// The layer's kind, and all that decides its output but for its parameters.
+  virtual std::string Signature() const = 0;
+
+  /// The frames that it makes of an utterance's.
+  virtual int OutputLength(int input_length) const { return input_length; }
+
+  /// The input frames from one output frame to the next.
+  virtual int Stride() const { return 1; }
+
+  /// For each output frame, as is the next.
   virtual int64_t MultiplyAdds() const { return NumWeights(); }
-  virtual int MemoryPerFrame() const { return 0; }
+  virtual int SavedPerFrame() const { return 0; }
 
-  /// The channels whose mean and variance the model stores.
+  /// The channels whose running mean and variance the model stores.
   virtual int NumStatistics() const { return 0; }
 
-  virtual void Initialize(Random random, std::span<float> weights) const;
+  /// `weights` are all of parameters(), one after another.
+  virtual void Initialize(Random /*random*/, std::span<float> /*weights*/) const {}
+
   virtual void Forward(const LayerPass& pass) const = 0;
 
-  /// Follows one Forward, and may spoil `pass.memory`.
+  /// Follows one Forward, and may spoil `pass.saved`.
   virtual void Backward(const LayerPass& pass, const LayerGradients& gradients) const = 0;
 
  protected:
-  explicit Layer(LayerLine& line, const std::string& output_key = "<OutputDim>");
+  Layer(FrameShape input, FrameShape output, std::vector<Parameter> parameters = {},
+        LearningSettings settings = {});
 
-  /// For a layer whose output is shaped as its input.
-  void KeepShape(const LayerLine& line);
-  void SetOutputChannels(int channels) { output_channels_ = channels; }
-
-  void TakeRange(LayerLine& line, float otherwise);
-  void TakeLearningSettings(LayerLine& line);
-
-  /// Tensors are numbered from 0 in the order of these calls, and may be empty.
-  void AddTensor(int64_t rows, int64_t cols);
-
-  /// Picks one out of a layer's weights, or out of their gradient.
-  template <typename T>
-  BasicTensor<T> TensorOf(BasicTensor<T> flat, int index) const {
-    const auto& [first, rows, cols] = tensors_[index];
-    return flat.Part(first, rows, cols);
-  }
+  /// Draws each weight uniformly from within `range` of zero.
+  static void InitializeUniform(Random random, float range, std::span<float> weights);
 
  private:
   int input_dim_;
-  int output_dim_;
-  int output_channels_ = 0;
-  WeightSettings settings_;
-  std::vector<WeightTensor> tensors_;
-  int64_t num_weights_ = 0;
+  FrameShape output_shape_;
+  std::vector<Parameter> parameters_;
+  LearningSettings settings_;
 };
-
-std::unique_ptr<Layer> NewAffineLayer(LayerLine& line);
-std::unique_ptr<Layer> NewActivationLayer(LayerLine& line, Activation activation);
-std::unique_ptr<Layer> NewClippedReluLayer(LayerLine& line);
-std::unique_ptr<Layer> NewDropoutLayer(LayerLine& line);
-std::unique_ptr<Layer> NewAddLayer(LayerLine& line);
-std::unique_ptr<Layer> NewRecurrentLayer(LayerLine& line, Cell cell, int num_directions);
-std::unique_ptr<Layer> NewSpliceLayer(LayerLine& line);
-std::unique_ptr<Layer> NewConv1dLayer(LayerLine& line);
-std::unique_ptr<Layer> NewConv2dLayer(LayerLine& line);
-std::unique_ptr<Layer> NewBatchNormLayer(LayerLine& line);
-std::unique_ptr<Layer> NewLayerNormLayer(LayerLine& line);
-
-/// For the layers that cannot change their input's width.
-void RequireSameDims(const std::string& marker, int input_dim, int output_dim);
 
 }  // namespace ossicle

@@ -6,6 +6,34 @@
 
 namespace ossicle {
 
+int Topology::OutputLength(int input_length) const {
+  int length = input_length;
+  for (const int index : main_path_) length = layers_[index].layer->OutputLength(length);
+  return length;
+}
+
+std::vector<TensorSpec> Topology::tensors() const {
+  std::vector<TensorSpec> tensors;
+  int64_t offset = 0;
+  const auto append = [&](int layer, const Parameter& tensor, bool is_statistic) {
+    if (tensor.size() == 0) return;
+    tensors.push_back(
+        {layers_[layer].name + "." + tensor.name, tensor.shape, offset, layer, is_statistic});
+    offset += tensor.size();
+  };
+  for (int i = 0; i < std::ssize(layers_); ++i) {
+    for (const Parameter& weights : layers_[i].layer->parameters()) {
+      append(i, weights, /*is_statistic=*/false);
+    }
+  }
+  for (const char* statistic : {"mean", "variance"}) {
+    for (int i = 0; i < std::ssize(layers_); ++i) {
+      append(i, {statistic, {layers_[i].layer->NumStatistics()}}, /*is_statistic=*/true);
+    }
+  }
+  return tensors;
+}
+
 int64_t Topology::MultiplyAdds() const {
   int64_t count = 0;
   for (const Entry& entry : layers_) count += entry.layer->MultiplyAdds() * stride() / entry.stride;
@@ -14,10 +42,7 @@ int64_t Topology::MultiplyAdds() const {
 
 bool Topology::SameShape(const Topology& other) const {
   const auto same = [](const Entry& a, const Entry& b) {
-    return a.marker == b.marker && a.input == b.input && a.shortcut == b.shortcut &&
-           a.layer->output_dim() == b.layer->output_dim() &&
-           a.layer->SlidingWindow() == b.layer->SlidingWindow() &&
-           a.layer->NumWeights() == b.layer->NumWeights();
+    return a.inputs == b.inputs && a.layer->Signature() == b.layer->Signature();
   };
   return input_dim_ == other.input_dim_ && std::ranges::equal(layers_, other.layers_, same);
 }

@@ -57,9 +57,10 @@ std::string DescribeLayers(const Topology& topology) {
     for (; end < layers.size() && layers[end].line == line; ++end) {
       weights += layers[end].layer->NumWeights();
     }
-    text += fmt::format(kRow, line + 1, topology.line_markers()[line],
-                        layers[first].layer->input_dim(), topology.DimOf(end),
-                        topology.StrideOf(end) / topology.StrideOf(layers[first].input), weights);
+    text +=
+        fmt::format(kRow, line + 1, topology.line_markers()[line], layers[first].layer->input_dim(),
+                    topology.DimOf(end),
+                    topology.StrideOf(end) / topology.StrideOf(layers[first].inputs[0]), weights);
   }
   const int outputs = topology.output_dim();
   return text + fmt::format(kRow, "", "<Softmax>", outputs, outputs, 1, 0);

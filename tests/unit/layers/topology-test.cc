@@ -1,8 +1,12 @@
 #include "layers/topology.h"
 
+#include <fmt/ranges.h>
 #include <gmock/gmock.h>
 
+#include "base/text.h"
 #include "layers/architectures.h"
+#include "layers/convolution.h"
+#include "layers/topology-builder.h"
 #include "support/files.h"
 
 namespace ossicle {
@@ -81,6 +85,75 @@ TEST(TopologyTest, BranchesThatDoNotMeetNameTheLineAndBothNumbers) {
       HasSubstr("p:2: the strides before this layer come to 2, but those before its <From> to 1"));
   EXPECT_THAT(error("<Gru> <InputDim> 4 <CellDim> 4\n<Gru> <InputDim> 4 <CellDim> 4 <Input> input"),
               HasSubstr("p:1: no layer reads this one"));
+}
+
+TEST(TopologyTest, NamedTensorsCoverTheFlatBufferInOrder) {
+  const Topology topology = Topology::Parse(
+      "<Conv2d> <InputDim> 5 <OutputDim> 6 <Channels> 2 <Kernel> 7x3 <Stride> 1x2\n"
+      "<BatchNorm> <InputDim> 6 <OutputDim> 6\n"
+      "<ConvBlock> <InputDim> 6 <OutputDim> 8 <Kernel> 3 <Residual> plain\n"
+      "<BiLstm> <InputDim> 8 <CellDim> 6\n"
+      "<Gru> <InputDim> 6 <CellDim> 5\n"
+      "<AffineTransform> <InputDim> 5 <OutputDim> 4\n" +
+          kSoftmax,
+      "p");
+  std::vector<std::string> found;
+  int64_t offset = 0;
+  for (const TensorSpec& tensor : topology.tensors()) {
+    found.push_back(fmt::format("{} {}", tensor.name, fmt::join(tensor.shape, "x")));
+    EXPECT_EQ(tensor.offset, offset) << tensor.name;
+    EXPECT_EQ(tensor.is_statistic, offset >= topology.num_weights()) << tensor.name;
+    offset += tensor.size();
+  }
+  EXPECT_EQ(offset, topology.num_values());
+  EXPECT_EQ(
+      Join(found, ", "),
+      "layers.1.weight 7x3x1x2, layers.1.bias 2, layers.2.gain 2, layers.2.bias 2, "
+      "layers.3.conv1.weight 3x6x8, layers.3.norm1.gain 8, layers.3.norm1.bias 8, "
+      "layers.3.residual1.weight 1x6x8, layers.3.residual_norm1.gain 8, "
+      "layers.3.residual_norm1.bias 8, layers.4.input_weight 24x8, layers.4.recurrent_weight 24x3, "
+      "layers.4.bias 24, layers.4.peepholes 6x3, layers.5.input_weight 15x6, "
+      "layers.5.recurrent_weight 15x5, layers.5.bias 15, layers.5.recurrent_bias 1x5, "
+      "layers.6.weight 4x5, layers.6.bias 4, "
+      "layers.2.mean 2, layers.3.norm1.mean 8, layers.3.residual_norm1.mean 8, "
+      "layers.2.variance 2, layers.3.norm1.variance 8, layers.3.residual_norm1.variance 8");
+}
+
+TEST(TopologyTest, ABlockIsTheLayersThatItStandsFor) {
+  const Topology block = Topology::Parse(
+      "<ConvBlock> <InputDim> 3 <OutputDim> 4 <Kernel> 5 <Stride> 2 <Dilation> 2 <Repeat> 2 "
+      "<Residual> plain\n" +
+          kSoftmax,
+      "p");
+  const Topology lines = Topology::Parse(
+      "<Conv1d> <InputDim> 3 <OutputDim> 4 <Kernel> 5 <Stride> 2 <Dilation> 2 <Bias> false\n"
+      "<BatchNorm> <InputDim> 4 <OutputDim> 4\n"
+      "<Relu> <InputDim> 4 <OutputDim> 4\n"
+      "<Conv1d> <InputDim> 4 <OutputDim> 4 <Kernel> 5 <Dilation> 2 <Bias> false\n"
+      "<BatchNorm> <InputDim> 4 <OutputDim> 4 <Name> main\n"
+      "<Conv1d> <InputDim> 3 <OutputDim> 4 <Kernel> 1 <Stride> 2 <Bias> false <Input> input\n"
+      "<BatchNorm> <InputDim> 4 <OutputDim> 4\n"
+      "<Add> <InputDim> 4 <OutputDim> 4 <From> main\n"
+      "<Relu> <InputDim> 4 <OutputDim> 4\n" +
+          kSoftmax,
+      "p");
+  EXPECT_TRUE(block.SameShape(lines));
+  EXPECT_EQ(block.InitialWeights(1), lines.InitialWeights(1));
+  EXPECT_EQ(block.OutputLength(9), 5);
+}
+
+TEST(TopologyTest, UnpaddedConvolutionsOfWav2Vec2MakeItsNumberOfFrames) {
+  TopologyBuilder builder(/*input_dim=*/1);
+  Signal signal = 0;
+  for (const Axis time : {Axis{10, 5}, {3, 2}, {3, 2}, {3, 2}, {3, 2}, {2, 2}, {2, 2}}) {
+    builder.BeginLine("<Conv1d>");
+    signal = builder.Add<ConvolutionLayer>({signal}, {.filters = 2, .time = time});
+  }
+  const Topology topology = std::move(builder).Build();
+  EXPECT_EQ(topology.stride(), 320);
+  EXPECT_EQ(topology.OutputLength(16000), 49);
+  EXPECT_EQ(topology.OutputLength(400), 1);
+  EXPECT_EQ(topology.OutputLength(399), 0);
 }
 
 TEST(TopologyTest, TextAsPeopleSaveItReadsAsTheCleanText) {

@@ -1,14 +1,25 @@
 #include "model/network.h"
 
-#include <gtest/gtest.h>
+#include <gmock/gmock.h>
+
+#include <future>
 
 #include "cpu/cpu-device.h"
+#include "layers/affine.h"
 #include "layers/architectures.h"
+#include "layers/convolution.h"
+#include "layers/elementwise.h"
+#include "layers/layer-syntax.h"
+#include "model/executor.h"
+#include "support/files.h"
 #include "support/matrices.h"
 #include "support/simulated-gpu.h"
 
 namespace ossicle {
 namespace {
+
+// The C++ in docs/architecture.md, which defines ScaleLayer and ParseScale.
+#include "architecture-example.inc"
 
 // Finite differences cannot cross a ReLU's corner, so these ReLUs see only a sigmoid's outputs.
 constexpr std::string_view kRecurrentLayers = R"(
@@ -50,8 +61,10 @@ class NetworkTest : public testing::TestWithParam<bool> {
                         : NewCpuDevice(2);
   }
 
-  void Use(std::string_view text) {
-    topology = Topology::Parse(text, "test");
+  void Use(std::string_view text) { Use(Topology::Parse(text, "test")); }
+
+  void Use(Topology built) {
+    topology = std::move(built);
     weights = topology.InitialWeights(1);
   }
 
@@ -61,8 +74,16 @@ class NetworkTest : public testing::TestWithParam<bool> {
     return result;
   }
 
-  Matrix Scored(Network::Use use, const std::vector<int>& lengths, std::span<const float> input) {
-    return Fetch(Network(*device, topology, weights, use).Score(SequenceLayout(lengths), input));
+  Weights Prepared() {
+    Model model;
+    model.topology = topology;
+    model.weights = weights;
+    return {*device, model};
+  }
+
+  Matrix Scored(const std::vector<int>& lengths, std::span<const float> input) {
+    const Weights prepared = Prepared();
+    return Fetch(Executor(*device, prepared).Score(SequenceLayout(lengths), input));
   }
 
   void ExpectGradientMatchesFiniteDifferences(const std::vector<int>& lengths);
@@ -80,7 +101,7 @@ void NetworkTest::ExpectGradientMatchesFiniteDifferences(const std::vector<int>&
   const SequenceLayout layout(lengths);
   const std::vector<std::vector<int>> labels = {{1, 1}, {2, 1, 2}};
   const std::vector<uint32_t> keys = {5, 6};
-  Network network(*device, topology, weights, Network::Use::kTraining);
+  Network network(*device, topology, weights);
   Buffer logit_gradient(*device);
   Buffer losses(*device);
   const auto loss = [&] {
@@ -108,7 +129,7 @@ void NetworkTest::ExpectGradientMatchesFiniteDifferences(const std::vector<int>&
       const double below = loss();
       weights[i] = weight;
       EXPECT_NEAR(gradient(0, i), entry.frozen ? 0 : (above - below) / (2 * kStep), 3e-4)
-          << entry.marker << " weight " << i;
+          << entry.name << " weight " << i;
       large_enough_to_tell += std::abs(gradient(0, i)) > 1e-3 ? 1 : 0;
     }
   }
@@ -125,16 +146,80 @@ TEST_P(NetworkTest, GradientThroughBranchesAndStridesMatchesFiniteDifferences) {
   ExpectGradientMatchesFiniteDifferences({5, 8});
 }
 
+TEST_P(NetworkTest, GradientThroughUnpaddedWindowsAndARepeatedInputMatchesFiniteDifferences) {
+  TopologyBuilder builder(/*input_dim=*/3);
+  builder.BeginLine("<Test>");
+  Signal signal = builder.Add<AffineLayer>({0}, {.output_dim = 2, .init_range = 1});
+  signal = builder.Add<AddLayer>({signal, signal}, {});
+  signal =
+      builder.Add<ConvolutionLayer>({signal}, {.filters = 2, .time = {.kernel = 4, .stride = 2}});
+  signal = builder.Add<SpliceLayer>({signal}, {.kernel = 2});
+  builder.Add<AffineLayer>({signal}, {.output_dim = 3, .init_range = 1});
+  Use(std::move(builder).Build());
+  EXPECT_EQ(Scored({13, 16}, features.values().first(3 * 29)).rows(), 4 + 6);
+  ExpectGradientMatchesFiniteDifferences({13, 16});
+}
+
+TEST_P(NetworkTest, InputsOfUnequalLengthAreRefused) {
+  TopologyBuilder builder(/*input_dim=*/3);
+  builder.BeginLine("<Test>");
+  const Signal shorter = builder.Add<ConvolutionLayer>({0}, {.filters = 3, .time = {.kernel = 3}});
+  builder.Add<AddLayer>({shorter, 0}, {});
+  Use(std::move(builder).Build());
+  EXPECT_THAT(ErrorOf([&] { Scored({42}, features.values()); }),
+              testing::HasSubstr("have 40 and 42 frames"));
+}
+
+TEST_P(NetworkTest, TheManualsExampleOfALayerScalesAndHasTheRightGradient) {
+  const auto use_factor = [&](const std::string& factor) {
+    ParseState state(/*input_dim=*/3);
+    state.builder.BeginLine("<AffineTransform>");
+    const Signal affine = state.builder.Add<AffineLayer>({0}, {.output_dim = 3, .init_range = 1});
+    LayerLine line("<Scale> <InputDim> 3 <OutputDim> 3 <Factor> " + factor);
+    state.builder.BeginLine(line.marker());
+    LayerSyntax{"<Scale>", ParseScale}.parse(line, affine, state);
+    line.RequireAllTaken();
+    Use(std::move(state.builder).Build());
+  };
+  use_factor("1");
+  Matrix halved = Scored({42}, features.values());
+  for (float& value : halved.values()) value /= 2;
+  use_factor("0.5");
+  EXPECT_EQ(Scored({42}, features.values()), halved);
+  ExpectGradientMatchesFiniteDifferences({4, 6});
+}
+
+TEST_P(NetworkTest, ExecutorsOnClonedDevicesShareOneCopyOfTheWeights) {
+  Use(kBranchingLayers);
+  const Weights shared = Prepared();
+  const auto score = [&](int frames) {
+    const std::unique_ptr<Device> clone = device->Clone();
+    Executor executor(*clone, shared);
+    const Tensor logits =
+        executor.Score(SequenceLayout(std::vector{frames}), features.values().first(3 * frames));
+    Matrix result(logits.rows, logits.cols);
+    clone->Download(logits, result.values());
+    return result;
+  };
+  // The simulator serves one thread.
+  const std::launch when = GetParam() ? std::launch::deferred : std::launch::async;
+  std::map<int, std::future<Matrix>> results;
+  for (const int frames : {42, 17, 30}) results[frames] = std::async(when, score, frames);
+  for (auto& [frames, result] : results) {
+    EXPECT_EQ(result.get(), Scored({frames}, features.values().first(3 * frames)));
+  }
+}
+
 TEST_P(NetworkTest, UtteranceHasTheSameDropoutAloneAndBesideALongerOne) {
   Use(kRecurrentLayers);
-  Network network(*device, topology, weights, Network::Use::kTraining);
+  Network network(*device, topology, weights);
   const auto logits = [&](const std::vector<int>& lengths, const std::vector<uint32_t>& keys) {
     const SequenceLayout layout(lengths);
     return Fetch(network.Forward(layout, features.values().last(3 * layout.num_frames()), keys));
   };
   EXPECT_LT(MaxDifference(logits({30, 6}, {1, 2}).values().last(6 * 3), logits({6}, {2}).values()),
             1e-6);
-  const Matrix scored = Scored(Network::Use::kScoring, {42}, features.values());
+  const Matrix scored = Scored({42}, features.values());
   EXPECT_EQ(scored, logits({42}, {}));
   EXPECT_NE(scored, logits({42}, {1}));
 }
@@ -150,20 +235,21 @@ TEST_P(NetworkTest, InEveryFamilyAnUtteranceScoresTheSameAloneAndBesideOneFiveTi
                               .width = family == kDeepSpeech2 ? 0.05F : 0.02F}));
     // Deep stacks need small stored variances, or their input fades away and any scores agree.
     std::ranges::fill(std::span(weights).last(topology.num_statistics()), 0.15F);
-    const auto use = Network::Use::kScoring;
-    const Matrix alone = Scored(use, {7}, features.values().last(7 * 3));
-    const Matrix beside = Scored(use, {35, 7}, features.values());
-    const Matrix joined = Scored(use, {42}, features.values());
+    const Matrix alone = Scored({7}, features.values().last(7 * 3));
+    const Matrix beside = Scored({35, 7}, features.values());
+    const Matrix joined = Scored({42}, features.values());
     const size_t size = alone.values().size();
     EXPECT_LT(MaxDifference(beside.values().last(size), alone.values()), 1e-5);
     EXPECT_GT(MaxDifference(joined.values().last(size), alone.values()), 1e-3);
-    EXPECT_EQ(beside, Scored(Network::Use::kTraining, {35, 7}, features.values()));
+    Network in_training(*device, topology, weights);
+    EXPECT_EQ(beside,
+              Fetch(in_training.Score(SequenceLayout(std::vector{35, 7}), features.values())));
   }
 }
 
 TEST_P(NetworkTest, BatchNormMeasuresTheRealFramesOfUnequalUtterances) {
   Use("<BatchNorm> <InputDim> 1 <OutputDim> 1\n<Softmax> <InputDim> 1 <OutputDim> 1");
-  Network network(*device, topology, weights, Network::Use::kTraining);
+  Network network(*device, topology, weights);
   network.Forward(SequenceLayout(std::vector{1, 3}), std::vector<float>{9, 1, 1, 1}, {});
   EXPECT_EQ(Fetch(network.gradient()), Matrix(1, 4, {0, 0, 3, 12}));
   EXPECT_EQ(network.DownloadWeights(), weights);

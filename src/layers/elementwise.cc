@@ -1,0 +1,41 @@
+#include "layers/elementwise.h"
+
+#include <fmt/format.h>
+
+namespace ossicle {
+
+std::string ActivationLayer::Signature() const {
+  return fmt::format("activation {} up to {}", static_cast<int>(activation_.kind),
+                     activation_.ceiling);
+}
+
+void ActivationLayer::Forward(const LayerPass& pass) const {
+  pass.device.Activate(activation_, pass.inputs[0], pass.output);
+}
+
+void ActivationLayer::Backward(const LayerPass& pass, const LayerGradients& gradients) const {
+  pass.device.ActivateBackward(activation_, pass.output, gradients.output, gradients.inputs[0]);
+}
+
+void DropoutLayer::Forward(const LayerPass& pass) const { Mask(pass, pass.inputs[0], pass.output); }
+
+void DropoutLayer::Backward(const LayerPass& pass, const LayerGradients& gradients) const {
+  Mask(pass, gradients.output, gradients.inputs[0]);
+}
+
+void DropoutLayer::Mask(const LayerPass& pass, ConstTensor from, Tensor to) const {
+  if (pass.dropout_keys.empty()) return pass.device.Copy(from, to);
+  pass.device.Dropout(rate_, pass.layout, pass.dropout_keys, pass.dropout_salt, from, to);
+}
+
+void AddLayer::Forward(const LayerPass& pass) const {
+  pass.device.Add(pass.inputs[0], pass.inputs[1], pass.output);
+}
+
+void AddLayer::Backward(const LayerPass& pass, const LayerGradients& gradients) const {
+  for (const Tensor input : gradients.inputs) {
+    if (!input.empty()) pass.device.Copy(gradients.output, input);
+  }
+}
+
+}  // namespace ossicle

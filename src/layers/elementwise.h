@@ -1,0 +1,55 @@
+#pragma once
+
+// The layers that have no weights, and take each element by itself.
+
+#include "layers/layer.h"
+
+namespace ossicle {
+
+class ActivationLayer final : public Layer {
+ public:
+  using Options = Activation;
+
+  ActivationLayer(FrameShape input, Activation activation)
+      : Layer(input, input), activation_(activation) {}
+
+  std::string Signature() const override;
+  void Forward(const LayerPass& pass) const override;
+  void Backward(const LayerPass& pass, const LayerGradients& gradients) const override;
+
+ private:
+  Activation activation_;
+};
+
+/// Outside training, it passes its input on.
+class DropoutLayer final : public Layer {
+ public:
+  struct Options {
+    float rate = 0;  ///< at least 0, and less than 1
+  };
+
+  DropoutLayer(FrameShape input, Options options) : Layer(input, input), rate_(options.rate) {}
+
+  std::string Signature() const override { return "dropout"; }
+  void Forward(const LayerPass& pass) const override;
+  void Backward(const LayerPass& pass, const LayerGradients& gradients) const override;
+
+ private:
+  void Mask(const LayerPass& pass, ConstTensor from, Tensor to) const;
+
+  float rate_;
+};
+
+/// The sum of two inputs of one shape, as a residual connection needs.
+class AddLayer final : public Layer {
+ public:
+  struct Options {};
+
+  AddLayer(FrameShape input, Options /*options*/) : Layer(input, input) {}
+
+  std::string Signature() const override { return "add"; }
+  void Forward(const LayerPass& pass) const override;
+  void Backward(const LayerPass& pass, const LayerGradients& gradients) const override;
+};
+
+}  // namespace ossicle

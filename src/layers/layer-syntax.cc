@@ -1,0 +1,268 @@
+#include "layers/layer-syntax.h"
+
+#include <cmath>
+#include <optional>
+
+#include "base/options.h"
+#include "base/text.h"
+#include "layers/affine.h"
+#include "layers/conv-block.h"
+#include "layers/convolution.h"
+#include "layers/elementwise.h"
+#include "layers/normalization.h"
+#include "layers/recurrent.h"
+
+namespace ossicle {
+namespace {
+
+constexpr int kMaxKernel = 512;
+constexpr int kMaxStride = kMaxKernel;
+constexpr int kMaxDilation = 64;
+constexpr int kMaxRepeats = 100;
+
+/// The <ParamRange> of those layers that EESEN has, where none is given.
+constexpr float kEesenRange = 0.02F;
+
+float TakeNonNegative(LayerLine& line, const std::string& key, float otherwise) {
+  const float value = line.TakeNumber(key, otherwise);
+  RequireAtLeast(key, value, 0);
+  return value;
+}
+
+std::optional<float> TakeInitRange(LayerLine& line) {
+  if (!line.Take("<ParamRange>")) return std::nullopt;
+  return TakeNonNegative(line, "<ParamRange>", 0);
+}
+
+LearningSettings TakeLearningSettings(LayerLine& line) {
+  return {.learn_rate_coef = TakeNonNegative(line, "<LearnRateCoef>", 1),
+          .max_grad = TakeNonNegative(line, "<MaxGrad>", 0)};
+}
+
+float TakeDropoutRate(LayerLine& line, const std::string& key, float otherwise) {
+  const float rate = line.TakeNumber(key, otherwise);
+  if (rate >= 0 && rate < 1) return rate;
+  throw Error("{} must be at least 0 and less than 1, not {}.", key, rate);
+}
+
+/// Windows with their place in the middle, so that a stride moves no word in time.
+std::vector<Axis> TakeAxes(LayerLine& line, int num_axes) {
+  const std::vector<int> kernels = line.TakeSizes("<Kernel>", num_axes, kMaxKernel);
+  const std::vector<int> strides = line.TakeSizes("<Stride>", num_axes, kMaxStride, 1);
+  const std::vector<int> dilations = line.TakeSizes("<Dilation>", num_axes, kMaxDilation, 1);
+  std::vector<Axis> axes(num_axes);
+  for (int i = 0; i < num_axes; ++i) axes[i] = Axis::Same(kernels[i], strides[i], dilations[i]);
+  return axes;
+}
+
+void ParseAffine(LayerLine& line, Signal input, ParseState& state) {
+  state.builder.Add<AffineLayer>({input}, {.output_dim = line.TakeDim("<OutputDim>"),
+                                           .init_range = TakeInitRange(line).value_or(kEesenRange),
+                                           .learning = TakeLearningSettings(line)});
+}
+
+int TakeCellsPerDirection(LayerLine& line, int directions) {
+  const int cells = line.TakeDim("<CellDim>");
+  if (cells % directions == 0) return cells / directions;
+  throw Error("<CellDim> counts both directions, so it must be even, not {}.", cells);
+}
+
+/// Of EESEN's kinds of dropout we have one. No score depends on the others, so they only warn.
+void ParseEesenDropout(LayerLine& line, Signal input, ParseState& state) {
+  if (const float rate = TakeDropoutRate(line, "<ForwardDropoutFactor>", 0); rate > 0) {
+    state.builder.Add<DropoutLayer>({input}, {rate});
+  }
+  std::vector<std::string> unsupported;
+  if (line.TakeNumber("<RecurrentDropoutFactor>", 0) != 0) {
+    unsupported.emplace_back("<RecurrentDropoutFactor>");
+  }
+  for (const char* key : {"<ForwardSequenceDropout>", "<TwiddleForward>"}) {
+    if (line.TakeFlag(key, false)) unsupported.emplace_back(key);
+  }
+  // These only choose how a factor above applies.
+  for (const char* key : {"<ForwardTimeStepDropout>", "<RecurrentTimeStepDropout>",
+                          "<RecurrentSequenceDropout>", "<RNNDrop>", "<NoMemLossDropout>"}) {
+    line.TakeFlag(key, false);
+  }
+  if (unsupported.empty()) return;
+  state.warnings.push_back(
+      fmt::format("{}: training cannot honour {}. Of EESEN's kinds of dropout it has only "
+                  "<ForwardDropoutFactor>, with a new mask at each frame.",
+                  state.place, Join(unsupported, " or ")));
+}
+
+template <int kDirections>
+void ParseLstm(LayerLine& line, Signal input, ParseState& state) {
+  const RecurrentLayer::Options options = {.cell = Cell::kLstm,
+                                           .directions = kDirections,
+                                           .cells = TakeCellsPerDirection(line, kDirections),
+                                           .peepholes = line.TakeFlag("<Peepholes>", true),
+                                           .forget_bias = line.TakeNumber("<FgateBias>", 0),
+                                           .init_range = TakeInitRange(line).value_or(kEesenRange),
+                                           .learning = TakeLearningSettings(line)};
+  ParseEesenDropout(line, state.builder.Add<RecurrentLayer>({input}, options), state);
+}
+
+template <int kDirections>
+void ParseGru(LayerLine& line, Signal input, ParseState& state) {
+  const int cells = TakeCellsPerDirection(line, kDirections);
+  state.builder.Add<RecurrentLayer>(
+      {input}, {.cell = Cell::kGru,
+                .directions = kDirections,
+                .cells = cells,
+                .init_range = TakeInitRange(line).value_or(1 / std::sqrt(cells)),
+                .learning = TakeLearningSettings(line)});
+}
+
+void AddConvolution(ConvolutionLayer::Options options, LayerLine& line, Signal input,
+                    ParseState& state) {
+  options.bias = line.TakeFlag("<Bias>", true);
+  options.init_range = TakeInitRange(line);
+  options.learning = TakeLearningSettings(line);
+  state.builder.Add<ConvolutionLayer>({input}, options);
+}
+
+void ParseConv1d(LayerLine& line, Signal input, ParseState& state) {
+  AddConvolution({.filters = line.TakeDim("<OutputDim>"), .time = TakeAxes(line, 1)[0]}, line,
+                 input, state);
+}
+
+void ParseConv2d(LayerLine& line, Signal input, ParseState& state) {
+  const int output_dim = line.TakeDim("<OutputDim>");
+  const std::vector<Axis> axes = TakeAxes(line, 2);
+  const ConvolutionLayer::Options options = {
+      .filters = line.TakeDim("<Channels>"), .time = axes[0], .frequency = axes[1]};
+  const int64_t bins = options.WindowOver(state.builder.topology().ShapeOf(input)).output_bins();
+  if (bins * options.filters != output_dim) {
+    throw Error("<OutputDim> is {}, but {} bins of {} channels make {}.", output_dim, bins,
+                options.filters, bins * options.filters);
+  }
+  AddConvolution(options, line, input, state);
+}
+
+void ParseSplice(LayerLine& line, Signal input, ParseState& state) {
+  const int output_dim = line.TakeDim("<OutputDim>");
+  const int left = line.TakeCount("<LeftContext>", 0, kMaxKernel, 0);
+  const int right = line.TakeCount("<RightContext>", 0, kMaxKernel, 0);
+  const Axis time = {.kernel = left + 1 + right,
+                     .stride = line.TakeCount("<Stride>", 1, kMaxStride, 1),
+                     .pad_before = left,
+                     .pad_after = right};
+  const int input_dim = state.builder.topology().DimOf(input);
+  if (time.kernel * input_dim != output_dim) {
+    throw Error("<OutputDim> is {}, but {} frames of {} make {}.", output_dim, time.kernel,
+                input_dim, time.kernel * input_dim);
+  }
+  state.builder.Add<SpliceLayer>({input}, time);
+}
+
+template <typename Norm>
+void ParseNorm(LayerLine& line, Signal input, ParseState& state) {
+  RequireSameDims(line);
+  state.builder.Add<Norm>({input}, TakeLearningSettings(line));
+}
+
+template <Activation::Kind kKind>
+void ParseActivation(LayerLine& line, Signal input, ParseState& state) {
+  RequireSameDims(line);
+  state.builder.Add<ActivationLayer>({input}, {kKind});
+}
+
+void ParseClippedRelu(LayerLine& line, Signal input, ParseState& state) {
+  RequireSameDims(line);
+  const float ceiling = line.TakeNumber("<Ceiling>", 20);
+  if (ceiling <= 0) throw Error("<Ceiling> must be above 0, not {}.", ceiling);
+  state.builder.Add<ActivationLayer>({input}, {Activation::kRelu, ceiling});
+}
+
+void ParseDropout(LayerLine& line, Signal input, ParseState& state) {
+  RequireSameDims(line);
+  state.builder.Add<DropoutLayer>({input}, {TakeDropoutRate(line, "<DropoutRate>", 0.5F)});
+}
+
+void ParseAdd(LayerLine& line, Signal input, ParseState& state) {
+  RequireSameDims(line);
+  const std::optional<std::string> name = line.Take("<From>");
+  if (!name) throw Error("<Add> needs <From> and the <Name> of an earlier layer.");
+  const Signal other = state.FindSignal("<From>", *name);
+  const Topology& topology = state.builder.topology();
+  if (topology.DimOf(other) != topology.DimOf(input)) {
+    throw Error("<InputDim> is {}, but the layer that <From> names gives {}.",
+                topology.DimOf(input), topology.DimOf(other));
+  }
+  state.builder.Add<AddLayer>({input, other}, {});
+}
+
+/// A plain residual is the block's own input. Dense ones are those of the earlier blocks too.
+std::vector<Signal> TakeResiduals(LayerLine& line, Signal input, ParseState& state) {
+  const std::string kind = line.Take("<Residual>").value_or("none");
+  if (kind == "none") return {};
+  state.residual_inputs.push_back(input);
+  if (kind == "plain") return {input};
+  if (kind == "dense") return state.residual_inputs;
+  throw Error("<Residual> must be none, plain or dense, not \"{}\".", Excerpt(kind));
+}
+
+void ParseConvBlock(LayerLine& line, Signal input, ParseState& state) {
+  const int channels = line.TakeDim("<OutputDim>");
+  const Axis time = TakeAxes(line, 1)[0];
+  const ConvBlock block = {.channels = channels,
+                           .repeats = line.TakeCount("<Repeat>", 1, kMaxRepeats, 1),
+                           .kernel = time.kernel,
+                           .stride = time.stride,
+                           .dilation = time.dilation,
+                           .dropout_rate = TakeDropoutRate(line, "<DropoutRate>", 0),
+                           .residuals = TakeResiduals(line, input, state),
+                           .init_range = TakeInitRange(line),
+                           .learning = TakeLearningSettings(line)};
+  block.AddTo(state.builder, input);
+}
+
+constexpr LayerSyntax kLayerSyntax[] = {
+    {"<BiLstm>", ParseLstm<2>},
+    {"<Lstm>", ParseLstm<1>},
+    {"<BiGru>", ParseGru<2>},
+    {"<Gru>", ParseGru<1>},
+    {"<AffineTransform>", ParseAffine},
+    {"<Conv1d>", ParseConv1d},
+    {"<Conv2d>", ParseConv2d},
+    {"<Splice>", ParseSplice},
+    {"<BatchNorm>", ParseNorm<BatchNormLayer>},
+    {"<LayerNorm>", ParseNorm<LayerNormLayer>},
+    {"<Add>", ParseAdd},
+    {"<Dropout>", ParseDropout},
+    {"<Sigmoid>", ParseActivation<Activation::kSigmoid>},
+    {"<Tanh>", ParseActivation<Activation::kTanh>},
+    {"<Relu>", ParseActivation<Activation::kRelu>},
+    {"<ClippedRelu>", ParseClippedRelu},
+    {"<ConvBlock>", ParseConvBlock},
+};
+
+}  // namespace
+
+Signal ParseState::FindSignal(std::string_view key, const std::string& name) const {
+  if (const auto found = names.find(name); found != names.end()) return found->second;
+  throw Error("{} is \"{}\", but no earlier layer has that <Name>.", key, Excerpt(name));
+}
+
+const LayerSyntax& FindLayerSyntax(std::string_view marker) {
+  // EESEN has separate layers for batches; ours serve both.
+  if (marker == "<BiLstmParallel>") marker = "<BiLstm>";
+  if (marker == "<LstmParallel>") marker = "<Lstm>";
+  std::string known;
+  for (const LayerSyntax& syntax : kLayerSyntax) {
+    if (syntax.marker == marker) return syntax;
+    known += fmt::format("{}, ", syntax.marker);
+  }
+  throw Error("\"{}\" is not a layer. Use one of {}<Softmax>.", Excerpt(marker), known);
+}
+
+void RequireSameDims(LayerLine& line) {
+  const int input_dim = line.TakeDim("<InputDim>");
+  const int output_dim = line.TakeDim("<OutputDim>");
+  if (input_dim == output_dim) return;
+  throw Error("{} keeps its width, but has <InputDim> {} and <OutputDim> {}.", line.marker(),
+              input_dim, output_dim);
+}
+
+}  // namespace ossicle

@@ -1,0 +1,64 @@
+#include "layers/normalization.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace ossicle {
+namespace {
+
+enum { kGain, kBias, kStoredMean, kStoredVariance };
+
+template <typename T>
+BasicTensor<T> WithColumns(int cols, BasicTensor<T> frames) {
+  return frames.Part(0, frames.size() / cols, cols);
+}
+
+}  // namespace
+
+NormLayer::NormLayer(FrameShape input, int cols, LearningSettings learning)
+    : Layer(input, input, {{"gain", {cols}}, {"bias", {cols}}}, learning), cols_(cols) {}
+
+void NormLayer::Initialize(Random /*random*/, std::span<float> weights) const {
+  std::ranges::fill(weights.first(cols_), 1.0F);
+  std::ranges::fill(weights.last(cols_), 0.0F);
+}
+
+void NormLayer::Forward(const LayerPass& pass) const {
+  const NormOperands norm = Operands(pass);
+  if (const Moments moments = MomentsOf(pass); moments.scope != NormScope::kStored) {
+    pass.device.MeasureMoments(moments.scope, norm.input, moments.mean, moments.variance);
+  }
+  pass.device.Normalize(norm, WithColumns(cols_, pass.output));
+}
+
+void NormLayer::Backward(const LayerPass& pass, const LayerGradients& gradients) const {
+  pass.device.NormalizeBackward(Operands(pass), WithColumns(cols_, gradients.output),
+                                WithColumns(cols_, gradients.inputs[0]), gradients.weights[kGain],
+                                gradients.weights[kBias]);
+}
+
+NormOperands NormLayer::Operands(const LayerPass& pass) const {
+  const Moments moments = MomentsOf(pass);
+  const bool stored = moments.scope == NormScope::kStored;
+  return {.scope = moments.scope,
+          .input = WithColumns(cols_, pass.inputs[0]),
+          .gain = pass.weights[kGain].floats(),
+          .bias = pass.weights[kBias].floats(),
+          .mean = stored ? pass.weights[kStoredMean].floats() : moments.mean,
+          .variance = stored ? pass.weights[kStoredVariance].floats() : moments.variance};
+}
+
+std::string BatchNormLayer::Signature() const { return fmt::format("batch norm {}", cols()); }
+
+NormLayer::Moments BatchNormLayer::MomentsOf(const LayerPass& pass) const {
+  if (pass.batch_mean.empty()) return {NormScope::kStored};
+  return {NormScope::kBatch, pass.batch_mean, pass.batch_variance};
+}
+
+NormLayer::Moments LayerNormLayer::MomentsOf(const LayerPass& pass) const {
+  const int frames = pass.output.rows;
+  return {NormScope::kFrame, pass.saved.Part(0, 1, frames), pass.saved.Part(frames, 1, frames)};
+}
+
+}  // namespace ossicle

@@ -1,0 +1,77 @@
+#include "layers/recurrent.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace ossicle {
+namespace {
+
+/// Each tensor stacks the directions, so one product serves both.
+enum { kInputWeight, kRecurrentWeight, kBias, kPerCell };
+
+std::vector<Parameter> Parameters(FrameShape input, const RecurrentLayer::Options& options) {
+  const int num_peepholes = options.peepholes ? 3 * options.directions : 0;
+  const WeightRole recurrent_role =
+      options.directions == 2 ? WeightRole::kBiRecurrent : WeightRole::kRecurrent;
+  return {{"input_weight", {options.gates(), input.dim}, WeightRole::kAffine},
+          {"recurrent_weight", {options.gates(), options.cells}, recurrent_role},
+          {"bias", {options.gates()}},
+          options.cell == Cell::kLstm
+              ? Parameter{"peepholes", {num_peepholes, options.cells}}
+              : Parameter{"recurrent_bias", {options.directions, options.cells}}};
+}
+
+}  // namespace
+
+RecurrentLayer::RecurrentLayer(FrameShape input, const Options& options)
+    : Layer(input, {options.directions * options.cells}, Parameters(input, options),
+            options.learning),
+      options_(options) {}
+
+std::string RecurrentLayer::Signature() const {
+  return fmt::format("{} of {} x {} cells{}", options_.cell == Cell::kLstm ? "LSTM" : "GRU",
+                     options_.directions, options_.cells,
+                     options_.peepholes ? " with peepholes" : "");
+}
+
+void RecurrentLayer::Initialize(Random random, std::span<float> weights) const {
+  constexpr int kForgetGate = 2;
+  InitializeUniform(random, options_.init_range, weights);
+  if (options_.forget_bias == 0) return;
+  const std::span<float> bias =
+      weights.subspan(parameters()[kInputWeight].size() + parameters()[kRecurrentWeight].size());
+  for (int direction = 0; direction < options_.directions; ++direction) {
+    const int gate = direction * NumGates(Cell::kLstm) + kForgetGate;
+    std::ranges::fill(bias.subspan(gate * options_.cells, options_.cells), options_.forget_bias);
+  }
+}
+
+void RecurrentLayer::Forward(const LayerPass& pass) const {
+  const RecurrentOperands operands = Operands(pass);
+  pass.device.Affine(pass.inputs[0], pass.weights[kInputWeight], pass.weights[kBias].floats(),
+                     operands.gates);
+  pass.device.Recur(pass.layout, operands);
+}
+
+void RecurrentLayer::Backward(const LayerPass& pass, const LayerGradients& gradients) const {
+  const RecurrentOperands operands = Operands(pass);
+  pass.device.RecurBackward(pass.layout, operands, gradients.output,
+                            gradients.weights[kRecurrentWeight], gradients.weights[kPerCell]);
+  pass.device.AffineBackward(pass.inputs[0], pass.weights[kInputWeight].floats(), operands.gates,
+                             gradients.inputs[0], gradients.weights[kInputWeight],
+                             gradients.weights[kBias]);
+}
+
+RecurrentOperands RecurrentLayer::Operands(const LayerPass& pass) const {
+  const int frames = pass.output.rows;
+  const Tensor gates = pass.saved.Part(0, frames, options_.gates());
+  return {.cell = options_.cell,
+          .recurrent = pass.weights[kRecurrentWeight],
+          .per_cell = pass.weights[kPerCell].floats(),
+          .gates = gates,
+          .cells = pass.saved.Part(gates.size(), frames, output_dim()),
+          .output = pass.output};
+}
+
+}  // namespace ossicle

@@ -1,0 +1,26 @@
+#include "model/weights.h"
+
+#include <utility>
+
+namespace ossicle {
+
+Weights::Weights(Topology topology, ConstTensor flat) : topology_(std::move(topology)) {
+  for (int i = 0; i < std::ssize(topology_.layers()); ++i) {
+    const std::vector<ConstTensor> parts = SliceLayer(topology_, i, flat);
+    tensors_.emplace_back(parts.begin(), parts.end());
+  }
+}
+
+Weights::Weights(Device& device, const Model& model)
+    : Weights(model.topology, {model.weights.data(), 1, model.topology.num_values()}) {
+  for (size_t i = 0; i < tensors_.size(); ++i) {
+    const std::vector<Parameter>& parameters = topology_.layers()[i].layer->parameters();
+    for (size_t t = 0; t < tensors_[i].size(); ++t) {
+      const WeightRole role = t < parameters.size() ? parameters[t].role : WeightRole::kElementwise;
+      TypedTensor& tensor = tensors_[i][t];
+      tensor = prepared_.emplace_back(device.Prepare(role, tensor.floats())).tensor();
+    }
+  }
+}
+
+}  // namespace ossicle
