@@ -6,13 +6,13 @@
 namespace ossicle {
 
 AlignmentGraph::AlignmentGraph(std::span<const int> units) {
-  if (!units.empty()) Append(std::array{Choice{units}}, /*tag=*/0);
+  if (!units.empty()) Append(std::array{Alternative{units}}, /*tag=*/0);
 }
 
-void AlignmentGraph::Append(std::span<const Choice> choices, int tag, Slot slot) {
+void AlignmentGraph::Append(std::span<const Alternative> alternatives, int tag, Slot slot) {
   const State blank{.tag = tag};
   std::vector<int> ends;
-  for (const auto& [units, log_prob] : choices) {
+  for (const auto& [units, log_prob] : alternatives) {
     std::vector<int> previous = finals_;
     for (size_t i = 0; i < units.size(); ++i) {
       if (i > 0) previous.push_back(Add(blank, previous));
@@ -26,12 +26,12 @@ void AlignmentGraph::Append(std::span<const Choice> choices, int tag, Slot slot)
   finals_ = std::move(ends);
 }
 
-int AlignmentGraph::Add(const State& state, std::span<const int> sources) {
-  for (const int source : sources) {
+int AlignmentGraph::Add(const State& state, std::span<const int> predecessors) {
+  for (const int predecessor : predecessors) {
     // With no blank between them, two equal units would be one.
-    if (states_[source].column != state.column) sources_.push_back(source);
+    if (states_[predecessor].column != state.column) predecessors_.push_back(predecessor);
   }
-  first_sources_.push_back(static_cast<int>(sources_.size()));
+  first_predecessors_.push_back(static_cast<int>(predecessors_.size()));
   states_.push_back(state);
   return size() - 1;
 }

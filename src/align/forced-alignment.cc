@@ -46,9 +46,9 @@ struct Band {
 
 /// The Viterbi search. The way forward keeps a band only at the start of each block of frames, and
 /// the way back computes the others again, for the few states that can reach the known path.
-class Aligner {
+class ViterbiAligner {
  public:
-  Aligner(const Matrix& scores, const AlignmentGraph& graph)
+  ViterbiAligner(const Matrix& scores, const AlignmentGraph& graph)
       : scores_(scores),
         graph_(graph),
         frames_needed_(graph.size(), kNoLimit),
@@ -56,9 +56,10 @@ class Aligner {
     for (const int state : graph.finals()) frames_needed_[state] = 0;
     for (int state = graph.size() - 1; state >= 0; --state) {
       reach_[state] = std::max(reach_[state], state);
-      for (const int source : graph.Sources(state)) {
-        frames_needed_[source] = std::min(frames_needed_[source], frames_needed_[state] + 1);
-        reach_[source] = std::max(reach_[source], state);
+      for (const int predecessor : graph.Predecessors(state)) {
+        frames_needed_[predecessor] =
+            std::min(frames_needed_[predecessor], frames_needed_[state] + 1);
+        reach_[predecessor] = std::max(reach_[predecessor], state);
       }
     }
     for (int state = 1; state < graph.size(); ++state) {
@@ -111,7 +112,7 @@ class Aligner {
 
   float Emission(int frame, const AlignmentGraph::State& state) const {
     const float own = scores_(frame, state.column);
-    return state.is_wild ? std::max(own, best_scores_[frame] - kWildcardCost) : own;
+    return state.is_wildcard ? std::max(own, best_scores_[frame] - kWildcardCost) : own;
   }
 
   /// Leaves out states beyond `last`, and those that need more than `frames_left` to finish. That
@@ -122,7 +123,8 @@ class Aligner {
     for (int state = to.first; state < end; ++state) {
       if (frames_needed_[state] > frames_left) continue;
       double entering = kImpossible;
-      for (const int source : graph_.Sources(state)) entering = std::max(entering, from[source]);
+      for (const int predecessor : graph_.Predecessors(state))
+        entering = std::max(entering, from[predecessor]);
       to.scores[state - to.first] =
           std::max(from[state], entering + graph_[state].entry) + Emission(frame, graph_[state]);
     }
@@ -142,11 +144,11 @@ class Aligner {
       const Band& band = before[frame - begin];
       const int current = (*path)[frame] = state;
       double best = band[current];
-      for (const int source : graph_.Sources(current)) {
-        const double entering = band[source] + graph_[current].entry;
+      for (const int predecessor : graph_.Predecessors(current)) {
+        const double entering = band[predecessor] + graph_[current].entry;
         if (entering <= best) continue;
         best = entering;
-        state = source;
+        state = predecessor;
       }
     }
     return state;
@@ -174,8 +176,8 @@ double Alignment::Fit(int begin, int end) const {
   int count = 0;
   bool has_wildcard = false;
   for (int frame = begin; frame < end; ++frame) {
-    has_wildcard |= is_wild[frame];
-    if (is_wild[frame] || (columns[frame] == 0 && shortfall[frame] == 0)) continue;
+    has_wildcard |= is_wildcard[frame];
+    if (is_wildcard[frame] || (columns[frame] == 0 && shortfall[frame] == 0)) continue;
     sum -= shortfall[frame];
     ++count;
   }
@@ -192,7 +194,7 @@ Alignment Align(const Matrix& scores, const AlignmentGraph& graph,
         "from the units that the model was trained with.",
         graph[state].column, scores.cols() - 1);
   }
-  const Aligner aligner(scores, graph);
+  const ViterbiAligner aligner(scores, graph);
   const std::vector<int> path = aligner.BestPath(options.max_active);
 
   Alignment alignment;
@@ -200,7 +202,7 @@ Alignment Align(const Matrix& scores, const AlignmentGraph& graph,
     const AlignmentGraph::State& state = graph[path[frame]];
     alignment.columns.push_back(state.column);
     alignment.shortfall.push_back(aligner.Shortfall(frame, path[frame]));
-    alignment.is_wild.push_back(state.is_wild);
+    alignment.is_wildcard.push_back(state.is_wildcard);
     if (state.column == 0) continue;
     if (frame == 0 || path[frame] != path[frame - 1]) {
       alignment.units.push_back({state.column, state.tag, frame, frame});

@@ -24,13 +24,14 @@ struct Alignment {
     int end;
   };
 
-  std::vector<int> columns;      ///< for each frame
-  std::vector<float> shortfall;  ///< for each frame, how far the path scores below the best column
-  std::vector<bool> is_wild;     ///< for each frame, whether a wildcard took it
+  std::vector<int> columns;       ///< for each frame
+  std::vector<float> shortfall;   ///< for each frame, how far the path scores below the best column
+  std::vector<bool> is_wildcard;  ///< for each frame, whether a wildcard took it
   std::vector<Unit> units;
 
   /// Minus the mean shortfall in [begin, end); 0 is a perfect fit. Frames that would only dilute it
   /// are left out: a wildcard's, and those where both the path and the best column are the blank.
+  /// It is the goodness of pronunciation (GOP) of those frames.
   /// A wildcard alone is neither right nor wrong, and has the fit log(1/2).
   double Fit(int begin, int end) const;
   double Fit() const { return Fit(0, static_cast<int>(columns.size())); }

@@ -1,41 +1,26 @@
 #include "align/transcript-compiler.h"
 
-#include <algorithm>
 #include <array>
 #include <cmath>
+#include <vector>
 
 #include "base/log.h"
 #include "base/text.h"
-#include "lang/units.h"
 
 namespace ossicle {
 namespace {
 
-using Choice = AlignmentGraph::Choice;
+using Alternative = AlignmentGraph::Alternative;
 using Slot = AlignmentGraph::Slot;
-
-bool SpellsItsWords(const Lexicon& lexicon) {
-  const auto is_spelled = [&](const Pronunciation& entry) {
-    std::string letters;
-    for (const int unit : entry.units) letters += lexicon.units[unit - 1];
-    return letters == entry.word;
-  };
-  return 2 * std::ranges::count_if(lexicon.pronunciations, is_spelled) >
-         std::ssize(lexicon.pronunciations);
-}
 
 }  // namespace
 
-TranscriptCompiler::TranscriptCompiler(const Lang& lang, const std::string& oov)
-    : lang_(lang), oov_(Compose(oov)), labeller_(lang, oov) {
-  if (SpellsItsWords(lang.lexicon())) letters_ = NumberUnits(lang.lexicon().units);
-}
-
 AlignmentGraph TranscriptCompiler::Compile(std::span<const std::string> words) {
   AlignmentGraph graph;
-  const std::array space = {lang_.space_unit()};
+  const std::array space = {tokenizer_.space()};
   const auto allow_space = [&] {
-    if (space[0] != 0) graph.Append(std::array{Choice{space}}, kBetweenWords, Slot::kOptional);
+    if (tokenizer_.space() == Tokenizer::kNoSpace) return;
+    graph.Append(std::array{Alternative{space}}, kBetweenWords, Slot::kOptional);
   };
   allow_space();
   for (int i = 0; i < std::ssize(words); ++i) {
@@ -47,36 +32,26 @@ AlignmentGraph TranscriptCompiler::Compile(std::span<const std::string> words) {
 }
 
 void TranscriptCompiler::AppendWord(const std::string& word, int tag, AlignmentGraph* graph) {
-  ++num_words_;
-  const std::span<const Pronunciation> known = lang_.lexicon().Find(word);
+  ++oov_stats_.num_words;
+  const std::span<const Pronunciation> known = tokenizer_.Pronunciations(word);
   if (known.empty()) {
-    if (const std::vector<int> letters = SpellOut(word); !letters.empty()) {
+    if (const std::vector<int> letters = tokenizer_.EncodeLetters(word); !letters.empty()) {
       spelled_.Add(word);
-      graph->Append(std::array{Choice{letters}}, tag);
+      graph->Append(std::array{Alternative{letters}}, tag);
       return;
     }
-    unknown_.Add(word);
+    oov_stats_.unknown.Add(word);
   }
-  if (known.empty() || word == oov_ || IsUnknownWord(word)) {
-    const std::vector<int> units = labeller_.Labels({&word, 1});
-    graph->Append(std::array{Choice{units}}, tag, Slot::kWildcard);
+  if (known.empty() || word == tokenizer_.oov_word() || IsUnknownWord(word)) {
+    const std::vector<int> units = tokenizer_.Encode({&word, 1});
+    graph->Append(std::array{Alternative{units}}, tag, Slot::kWildcard);
     return;
   }
-  std::vector<Choice> choices;
+  std::vector<Alternative> alternatives;
   for (const Pronunciation& entry : known) {
-    choices.push_back({entry.units, static_cast<float>(std::log(entry.probability))});
+    alternatives.push_back({entry.units, static_cast<float>(std::log(entry.probability))});
   }
-  graph->Append(choices, tag);
-}
-
-std::vector<int> TranscriptCompiler::SpellOut(const std::string& word) const {
-  std::vector<int> units;
-  for (const std::string& letter : SplitCharacters(word)) {
-    const std::optional<int> unit = letters_.Find(letter);
-    if (!unit) return {};
-    units.push_back(*unit);
-  }
-  return units;
+  graph->Append(alternatives, tag);
 }
 
 void TranscriptCompiler::ReportUnknownWords(const std::string& text_name) const {
@@ -84,11 +59,12 @@ void TranscriptCompiler::ReportUnknownWords(const std::string& text_name) const 
     Log("{}: {} words are not in the lexicon and were spelled out, such as {}.", text_name,
         spelled_.total(), spelled_.Examples());
   }
-  if (unknown_.total() == 0) return;
+  const auto& [num_words, unknown] = oov_stats_;
+  if (unknown.total() == 0) return;
   const std::string finding =
       fmt::format("{}: {} of {} words are not in the lexicon, such as {}", text_name,
-                  unknown_.total(), num_words_, unknown_.Examples());
-  if (MostlyUnknown(unknown_.total(), num_words_)) {
+                  unknown.total(), num_words, unknown.Examples());
+  if (ExceedsMaxOovRate(unknown.total(), num_words)) {
     throw Error(
         "{}. That is over half. Check that both have the same letter case, punctuation and script.",
         finding);

@@ -1,13 +1,10 @@
 #pragma once
 
-#include <cstdint>
 #include <span>
 #include <string>
-#include <vector>
 
 #include "align/alignment-graph.h"
-#include "lang/labels.h"
-#include "lang/lang.h"
+#include "lang/tokenizer.h"
 
 namespace ossicle {
 
@@ -17,8 +14,8 @@ class TranscriptCompiler {
   /// The tag of the space unit, which belongs to no word.
   static constexpr int kBetweenWords = -1;
 
-  /// `oov` is as for a Labeller. `lang` must outlive this object.
-  TranscriptCompiler(const Lang& lang, const std::string& oov);
+  /// `tokenizer` must have a lexicon, and outlive this object.
+  explicit TranscriptCompiler(const Tokenizer& tokenizer) : tokenizer_(tokenizer) {}
 
   /// A word may take any of its pronunciations, and is tagged with its place in `words`. As in a
   /// decoding graph, the space unit is optional around every word. A word outside the lexicon is
@@ -32,16 +29,9 @@ class TranscriptCompiler {
  private:
   void AppendWord(const std::string& word, int tag, AlignmentGraph* graph);
 
-  /// Empty unless every letter is a unit.
-  std::vector<int> SpellOut(const std::string& word) const;
-
-  const Lang& lang_;
-  std::string oov_;
-  Labeller labeller_;
-  SymbolTable letters_;  // The units, if the lexicon spells its words with them.
-  int64_t num_words_ = 0;
+  const Tokenizer& tokenizer_;
+  OovStats oov_stats_;
   MissingWords spelled_;
-  MissingWords unknown_;
 };
 
 }  // namespace ossicle

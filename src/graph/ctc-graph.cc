@@ -15,9 +15,9 @@ namespace {
 /// A state with N arcs that follows N units would become N x N arcs. So the arcs of a wide state
 /// are cut into blocks. A copy repeats only the block of its forbidden unit, and reaches the others
 /// through two chains of epsilon arcs that all copies share: one runs down the blocks, and one up.
-class Expander {
+class CtcExpander {
  public:
-  explicit Expander(const FlatGraph& source) : source_(source) {}
+  explicit CtcExpander(const FlatGraph& source) : source_(source) {}
 
   FlatGraph Build() {
     FlatGraph graph;
@@ -97,7 +97,7 @@ class Expander {
 
 }  // namespace
 
-FlatGraph ExpandCtc(const FlatGraph& graph) { return Expander(graph).Build(); }
+FlatGraph ExpandCtc(const FlatGraph& graph) { return CtcExpander(graph).Build(); }
 
 FlatGraph MakeTokenGraph(const Lang& lang) {
   std::vector<GraphArc> loops;

@@ -82,7 +82,7 @@ void FlatGraph::Check() const {
 // Bellman-Ford from all states at once. Only those after a negative arc are ever visited.
 void FlatGraph::RefuseNegativeEpsilonCycles() const {
   // Costs that were meant to cancel round a cycle may miss by their rounding.
-  constexpr double kLeastGain = 1e-5;
+  constexpr double kMinGain = 1e-5;
   std::vector<int> frontier;
   for (int state = 0; state < num_states(); ++state) {
     if (std::ranges::any_of(EpsilonArcs(state), [](const GraphArc& arc) { return arc.cost < 0; })) {
@@ -103,7 +103,7 @@ void FlatGraph::RefuseNegativeEpsilonCycles() const {
     for (const int state : frontier) {
       for (const GraphArc& arc : EpsilonArcs(state)) {
         const double cost = cheapest[state] + arc.cost;
-        if (cost >= cheapest[arc.next] - kLeastGain) continue;
+        if (cost >= cheapest[arc.next] - kMinGain) continue;
         if (cheapest[arc.next] == 0) ++num_reached;
         cheapest[arc.next] = cost;
         improved.push_back(arc.next);

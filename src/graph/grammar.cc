@@ -6,7 +6,7 @@
 #include "base/log.h"
 #include "base/options.h"
 #include "lang/lexicon.h"
-#include "lang/word-match.h"
+#include "lang/oov.h"
 
 namespace ossicle {
 namespace {
@@ -136,7 +136,7 @@ void CompareVocabularies(const NgramModel& model, const std::string& model_name,
     if (IsOrdinary(spelling) && model.FindWord(spelling) == kAbsent) only_words.Add(spelling);
   }
 
-  if (NextToNone(shared, shared + std::min(only_model.total(), only_words.total()))) {
+  if (IsNegligibleShare(shared, shared + std::min(only_model.total(), only_words.total()))) {
     throw Error(
         "{} and {} have only {} words in common. Words of the first alone: {}. Of the second "
         "alone: {}. Check that both use the same letter case and script.",
@@ -154,10 +154,10 @@ void CompareVocabularies(const NgramModel& model, const std::string& model_name,
   }
 }
 
-void RequireMostlyKnown(const NgramModel& model, const std::string& model_name,
-                        const SymbolTable& words, const std::string& words_name,
-                        double most_share) {
-  RequireInRange("--max-unknown-share", most_share, 0, 1);
+void RequireLowOovRate(const NgramModel& model, const std::string& model_name,
+                       const SymbolTable& words, const std::string& words_name,
+                       double max_oov_rate) {
+  RequireInRange("--max-unknown-share", max_oov_rate, 0, 1);
   double total = 0;
   double unknown = 0;
   for (int word = 0; word < model.num_words(); ++word) {
@@ -168,12 +168,12 @@ void RequireMostlyKnown(const NgramModel& model, const std::string& model_name,
     if (!words.Find(model.Spelling(word))) unknown += probability;
   }
   constexpr double kRounding = 1e-4;  // Of the logarithms in an ARPA file.
-  if (unknown <= (most_share + kRounding) * total) return;
+  if (unknown <= (max_oov_rate + kRounding) * total) return;
   throw Error(
       "words that are not in {} have {:.0f}% of the probability in {}, which is over {:g}%. Check "
       "that both have the same letter case, punctuation and script. If the graph is meant for so "
       "few of the words, give --max-unknown-share=1.",
-      words_name, 100 * unknown / total, model_name, 100 * most_share);
+      words_name, 100 * unknown / total, model_name, 100 * max_oov_rate);
 }
 
 }  // namespace ossicle

@@ -31,9 +31,10 @@ FlatGraph MakeGrammar(const NgramModel& model, const SymbolTable& words,
 void CompareVocabularies(const NgramModel& model, const std::string& model_name,
                          const SymbolTable& words, const std::string& words_name);
 
-/// Throws an Error if the words that `words` lacks have over `most_share` of the unigrams'
+/// Throws an Error if the words that `words` lacks have over `max_oov_rate` of the unigrams'
 /// probability, since most of what the model expects could then not be recognised.
-void RequireMostlyKnown(const NgramModel& model, const std::string& model_name,
-                        const SymbolTable& words, const std::string& words_name, double most_share);
+void RequireLowOovRate(const NgramModel& model, const std::string& model_name,
+                       const SymbolTable& words, const std::string& words_name,
+                       double max_oov_rate);
 
 }  // namespace ossicle

@@ -33,9 +33,9 @@ double LogSumCost(std::span<const WordPath> paths) {
 /// Determinising L o G gives, for each state of G, the prefix tree of the words that leave it.
 /// Building those trees from the leaves up, and sharing equal states as they appear, reaches that
 /// result without ever holding the larger graphs in between.
-class Composer {
+class LexiconComposer {
  public:
-  Composer(const Lang& lang, const FlatGraph& grammar)
+  LexiconComposer(const Lang& lang, const FlatGraph& grammar)
       : lang_(lang),
         grammar_(grammar),
         pronunciations_(lang.words().size()),
@@ -181,7 +181,7 @@ FlatGraph MakeLexiconGraph(const Lang& lang) {
 }
 
 FlatGraph ComposeLexicon(const Lang& lang, const FlatGraph& grammar) {
-  return Composer(lang, grammar).Build();
+  return LexiconComposer(lang, grammar).Build();
 }
 
 }  // namespace ossicle

@@ -2,12 +2,10 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <iterator>
 #include <numeric>
 
 #include "base/log.h"
 #include "base/text.h"
-#include "base/unicode.h"
 #include "io/input.h"
 #include "io/output.h"
 #include "io/staged-directory.h"
@@ -21,7 +19,7 @@ bool Exists(const std::string& path) {
   return std::filesystem::exists(path, ignored);
 }
 
-std::vector<int> NumberAmbiguous(const std::vector<Pronunciation>& pronunciations) {
+std::vector<int> AssignDisambiguators(const std::vector<Pronunciation>& pronunciations) {
   std::vector<int> order(pronunciations.size());
   std::iota(order.begin(), order.end(), 0);
   const auto units = [&](int index) -> const auto& { return pronunciations[index].units; };
@@ -40,15 +38,6 @@ std::vector<int> NumberAmbiguous(const std::vector<Pronunciation>& pronunciation
     }
   }
   return numbers;
-}
-
-bool ListsUnspacedCharacters(const Lexicon& lexicon) {
-  const auto is_character = [](const Pronunciation& entry) {
-    return SpellWord(entry.word).size() == 1;
-  };
-  const auto is_unspaced = [](const Pronunciation& entry) { return BeginsUnspaced(entry.word); };
-  return std::ranges::all_of(lexicon.pronunciations, is_character) &&
-         std::ranges::any_of(lexicon.pronunciations, is_unspaced);
 }
 
 std::string ReadIfPresent(const std::string& path) { return Exists(path) ? ReadAll(path) : ""; }
@@ -115,7 +104,7 @@ Lang Lang::Read(const std::string& directory) {
 }
 
 Lang::Lang(Lexicon lexicon, const std::string& space_char)
-    : lexicon_(std::move(lexicon)), disambiguators_(NumberAmbiguous(lexicon_.pronunciations)) {
+    : lexicon_(std::move(lexicon)), disambiguators_(AssignDisambiguators(lexicon_.pronunciations)) {
   const SymbolTable units = NumberUnits(lexicon_.units);
   for (const std::string_view reserved : {kEpsilon, kBlank}) {
     if (units.Find(reserved)) {
@@ -132,26 +121,6 @@ Lang::Lang(Lexicon lexicon, const std::string& space_char)
   for (const Pronunciation& entry : lexicon_.pronunciations) words_.FindOrAdd(entry.word);
   words_.FindOrAdd(kBackoffSymbol);
   for (const int k : disambiguators_) last_disambiguator_ = std::max(last_disambiguator_, k + 1);
-  words_are_characters_ = space_unit_ == 0 && ListsUnspacedCharacters(lexicon_);
-}
-
-std::vector<std::string> Lang::SplitTranscript(std::span<const std::string> words) const {
-  std::vector<std::string> split;
-  for (const std::string& written : words) {
-    // An older lexicon may hold a word with an invisible character.
-    if (std::string composed = Compose(written); words_.Find(composed)) {
-      split.push_back(std::move(composed));
-      continue;
-    }
-    for (std::string& word : SplitWords(written)) {
-      if (words_are_characters_) {
-        std::ranges::move(SpellWord(word), std::back_inserter(split));
-      } else {
-        split.push_back(std::move(word));
-      }
-    }
-  }
-  return split;
 }
 
 int Lang::WordId(const Pronunciation& pronunciation) const {

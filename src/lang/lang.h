@@ -1,7 +1,6 @@
 #pragma once
 
 #include <array>
-#include <span>
 #include <string>
 #include <vector>
 
@@ -46,10 +45,6 @@ class Lang {
   /// Writes them as part of a larger set of files.
   void Write(const StagedDirectory& directory) const;
 
-  /// A transcript's words as the lexicon would list them: as SplitWords spells them and, where the
-  /// lexicon has the characters of Chinese or Thai for words, split into characters.
-  std::vector<std::string> SplitTranscript(std::span<const std::string> words) const;
-
   const Lexicon& lexicon() const { return lexicon_; }
   int num_units() const { return static_cast<int>(lexicon_.units.size()); }
 
@@ -78,7 +73,6 @@ class Lang {
   SymbolTable words_;
   std::vector<int> disambiguators_;
   int last_disambiguator_ = 0;
-  bool words_are_characters_ = false;
   std::string text_config_;
 };
 

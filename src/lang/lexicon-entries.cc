@@ -117,9 +117,9 @@ std::vector<Line> ReadLines(const std::string& name, const LexiconFormat& format
   return lines;
 }
 
-class Interpreter {
+class LexiconParser {
  public:
-  Interpreter(std::string name, const LexiconFormat& format, const UnitSet& listed_units)
+  LexiconParser(std::string name, const LexiconFormat& format, const UnitSet& listed_units)
       : name_(std::move(name)),
         format_(format),
         listed_(listed_units),
@@ -381,7 +381,7 @@ class Interpreter {
 
   void RefuseStrayNumbers() const {
     constexpr size_t kLongestTone = 3;
-    constexpr size_t kMostTones = 20;
+    constexpr size_t kMaxTones = 20;
     const auto is_numbers = [](const Line& line) {
       return std::ranges::all_of(line.entry.units, IsNumber);
     };
@@ -395,7 +395,7 @@ class Interpreter {
         if (!IsNumber(field) || Contains(line.entry.word, field)) continue;
         if (IsDigits(field) && are_ids) continue;
         tones.insert(field);
-        if (IsDigits(field) && field.size() <= kLongestTone && tones.size() <= kMostTones &&
+        if (IsDigits(field) && field.size() <= kLongestTone && tones.size() <= kMaxTones &&
             (units.contains(field) || (is_numbers(line) && !format_.spell_bare_words))) {
           continue;
         }
@@ -452,7 +452,7 @@ class Interpreter {
 
 std::vector<LexiconEntry> ReadLexiconEntries(const std::string& name, const LexiconFormat& format,
                                              const UnitSet& listed_units) {
-  return Interpreter(name, format, listed_units).Entries();
+  return LexiconParser(name, format, listed_units).Entries();
 }
 
 std::pair<std::string_view, int> SplitVariant(std::string_view word) {

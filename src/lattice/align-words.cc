@@ -11,14 +11,14 @@ namespace ossicle {
 namespace {
 
 /// A state of the input, and what a path to it has passed but not yet put on an arc.
-struct Position {
+struct ComputationState {
   int state = 0;
   std::vector<int> words;
   std::vector<int> tokens;
 
   /// Every step leads to a later position, so one that has had its turn can be forgotten.
-  bool operator<(const Position& other) const {
-    const auto progress = [](const Position& position) {
+  bool operator<(const ComputationState& other) const {
+    const auto progress = [](const ComputationState& position) {
       return std::pair(position.state, -std::ssize(position.words) - std::ssize(position.tokens));
     };
     if (progress(*this) != progress(other)) return progress(*this) < progress(other);
@@ -51,8 +51,8 @@ std::vector<Run> CollapseTokens(std::span<const int> tokens) {
   return runs;
 }
 
-/// The ways to read some units as some words, of which only the first word's units are noted.
-struct Readings {
+/// The ways to divide some units among some words, of which only the first word's units are noted.
+struct Segmentations {
   std::vector<Range> whole;  ///< these use up both the words and the units
   std::vector<Range> open;   ///< these need more of either; the range may be that of a prefix
   bool first_word_is_open = false;
@@ -64,15 +64,15 @@ bool TakesMore(Range a, Range b) { return std::pair(a.end, -a.begin) > std::pair
 
 /// Follows each path until its next word's frames are beyond doubt. There is one outcome for each
 /// path, so that no path is doubled and the posteriors stay as they were.
-class WordAligner::Pass {
+class WordAligner::LatticePass {
  public:
-  Pass(const WordAligner& aligner, const Lattice& input, double max_arcs)
+  LatticePass(const WordAligner& aligner, const Lattice& input, double max_arcs)
       : aligner_(aligner), input_(input), max_arcs_(max_arcs) {}
 
   Result Align() && {
-    waiting_.emplace(Position(), LatticeBuilder::kStart);
-    while (!waiting_.empty()) {
-      const auto next = waiting_.extract(waiting_.begin());
+    queue_.emplace(ComputationState(), LatticeBuilder::kStart);
+    while (!queue_.empty()) {
+      const auto next = queue_.extract(queue_.begin());
       Expand(next.key(), next.mapped());
     }
     Lattice lattice = std::move(output_).Build();
@@ -87,25 +87,26 @@ class WordAligner::Pass {
   }
 
  private:
-  void Expand(const Position& start, int from) {
-    std::vector<std::pair<Position, Costs>> stack = {{start, {}}};
+  void Expand(const ComputationState& start, int from) {
+    std::vector<std::pair<ComputationState, Costs>> stack = {{start, {}}};
     while (!stack.empty()) {
       auto [position, costs] = std::move(stack.back());
       stack.pop_back();
       if (!position.words.empty() || position.state == input_.end()) {
         const std::vector<Run> runs = CollapseTokens(position.tokens);
-        Readings readings = Read(position.words, runs);
-        if (readings.whole.empty() && readings.open.empty()) {
+        Segmentations segmentations = Segment(position.words, runs);
+        if (segmentations.whole.empty() && segmentations.open.empty()) {
           NoteMisspelt(position.words);
           continue;
         }
-        if (const std::optional<Range> frames = NextFrames(position, runs, std::move(readings))) {
+        if (const std::optional<Range> frames =
+                NextFrames(position, runs, std::move(segmentations))) {
           AddArc(from, std::move(position), *frames, costs);
           continue;
         }
       }
       for (const LatticeArc& arc : input_.Arcs(position.state)) {
-        Position& next = stack.emplace_back(position, costs + arc.costs()).first;
+        ComputationState& next = stack.emplace_back(position, costs + arc.costs()).first;
         next.state = arc.to;
         if (arc.word != 0) next.words.push_back(arc.word);
         next.tokens.insert(next.tokens.end(), input_.Tokens(arc).begin(), input_.Tokens(arc).end());
@@ -114,7 +115,7 @@ class WordAligner::Pass {
   }
 
   /// Adds the arc of the gap before `frames` if there is one, and otherwise that of the next word.
-  void AddArc(int from, Position position, Range frames, Costs costs) {
+  void AddArc(int from, ComputationState position, Range frames, Costs costs) {
     if (output_.num_arcs() >= max_arcs_) {
       throw Skip("too large",
                  "aligning its lattice needs over {:.0f} arcs. Use lattice-prune first.",
@@ -135,42 +136,43 @@ class WordAligner::Pass {
     output_.AddArc(from, StateOf(std::move(position)), word, costs, tokens);
   }
 
-  int StateOf(Position position) {
-    const auto [entry, is_new] = waiting_.try_emplace(std::move(position));
+  int StateOf(ComputationState position) {
+    const auto [entry, is_new] = queue_.try_emplace(std::move(position));
     if (is_new) entry->second = output_.AddState();
     return entry->second;
   }
 
   /// The frames of the first word, once they are certain. At the end they always are, and if no
   /// word is left they are the empty range after the last token.
-  std::optional<Range> NextFrames(const Position& position, std::span<const Run> runs,
-                                  Readings found) {
+  std::optional<Range> NextFrames(const ComputationState& position, std::span<const Run> runs,
+                                  Segmentations found) {
     const bool at_end = position.state == input_.end();
     const int num_frames = static_cast<int>(position.tokens.size());
-    auto [readings, open, first_word_is_open] = std::move(found);
-    if (!at_end || readings.empty()) {
+    auto [segmentations, open, first_word_is_open] = std::move(found);
+    if (!at_end || segmentations.empty()) {
       ends_within_word_ |= at_end;
-      readings.insert(readings.end(), open.begin(), open.end());
+      segmentations.insert(segmentations.end(), open.begin(), open.end());
     }
 
-    const Range units = *std::min_element(readings.begin(), readings.end(), TakesMore);
+    const Range units = *std::min_element(segmentations.begin(), segmentations.end(), TakesMore);
     const Range frames = units.begin == units.end ? Range{num_frames, num_frames}
                                                   : Range{runs[units.begin].frames.begin,
                                                           runs[units.end - 1].frames.end};
     if (at_end) return frames;
-    const bool agreed = std::count(readings.begin(), readings.end(), units) == std::ssize(readings);
+    const bool agreed =
+        std::count(segmentations.begin(), segmentations.end(), units) == std::ssize(segmentations);
     // The last unit may last longer, and a prefix may grow.
     const bool may_grow = frames.end == num_frames || first_word_is_open;
     return agreed && !may_grow ? std::optional(frames) : std::nullopt;
   }
 
-  /// Readings that reach the same unit after the same words go on as one.
-  Readings Read(std::span<const int> words, std::span<const Run> runs) const {
+  /// Segmentations that reach the same unit after the same words go on as one.
+  Segmentations Segment(std::span<const int> words, std::span<const Run> runs) const {
     const int num_units = static_cast<int>(runs.size());
     const auto is_space = [&](int at) {
       return at < num_units && runs[at].unit == aligner_.lang_.space_unit();
     };
-    Readings readings;
+    Segmentations segmentations;
     std::map<int, Range> first_word_by_place = {{0, {}}};
     for (size_t i = 0; i < words.size(); ++i) {
       std::map<int, Range> after_word;
@@ -184,8 +186,8 @@ class WordAligner::Pass {
             }
             const Range first = i == 0 ? Range{begin, begin + length} : first_word;
             if (length < std::ssize(entry.units)) {
-              readings.open.push_back(first);
-              readings.first_word_is_open |= i == 0;
+              segmentations.open.push_back(first);
+              segmentations.first_word_is_open |= i == 0;
             } else {
               Range& kept = after_word.try_emplace(begin + length, first).first->second;
               kept = std::min(kept, first, TakesMore);
@@ -198,9 +200,9 @@ class WordAligner::Pass {
     for (const auto& [place, first_word] : first_word_by_place) {
       int rest = place;
       while (is_space(rest)) ++rest;
-      (rest == num_units ? readings.whole : readings.open).push_back(first_word);
+      (rest == num_units ? segmentations.whole : segmentations.open).push_back(first_word);
     }
-    return readings;
+    return segmentations;
   }
 
   std::span<const Pronunciation> Pronunciations(int word) const {
@@ -224,7 +226,7 @@ class WordAligner::Pass {
   const Lattice& input_;
   double max_arcs_;
   LatticeBuilder output_;
-  std::map<Position, int> waiting_;
+  std::map<ComputationState, int> queue_;
   bool ends_within_word_ = false;
   std::string misspelt_;
 };
@@ -236,7 +238,7 @@ WordAligner::WordAligner(const Lang& lang) : lang_(lang), pronunciations_(lang.w
 }
 
 WordAligner::Result WordAligner::Align(const Lattice& lattice, double max_arcs) const {
-  return Pass(*this, lattice, max_arcs).Align();
+  return LatticePass(*this, lattice, max_arcs).Align();
 }
 
 }  // namespace ossicle

@@ -29,7 +29,7 @@ class WordAligner {
   Result Align(const Lattice& lattice, double max_arcs) const;
 
  private:
-  class Pass;
+  class LatticePass;
 
   const Lang& lang_;
   std::vector<std::span<const Pronunciation>> pronunciations_;  // For each word id.

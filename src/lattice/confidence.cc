@@ -13,12 +13,12 @@ namespace {
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 /// The probability of some paths, and its products with their times.
-struct Mass {
+struct Posterior {
   double probability = 0;
   double begin = 0;
   double end = 0;
 
-  Mass& operator+=(const Mass& other) {
+  Posterior& operator+=(const Posterior& other) {
     probability += other.probability;
     begin += other.begin;
     end += other.end;
@@ -26,35 +26,21 @@ struct Mass {
   }
 };
 
-/// What the paths have at one place of the hypothesis, by word.
-using Rivals = std::map<int, Mass>;
+/// One bin of a sausage (a confusion network): the words that compete at one place.
+using SausageBin = std::map<int, Posterior>;
 
 /// Aligns the paths with a row of slots: a hypothesis's words, and a gap before and after each.
-class SlotAligner {
+class SausageAligner {
  public:
-  SlotAligner(const Lattice& lattice, const Weighing& weighing)
-      : lattice_(lattice), arrivals_(lattice.num_states()), times_(lattice.num_states()) {
-    for (const LatticeArc& arc : lattice.arcs()) arrivals_[arc.to].push_back({.arc = &arc});
-    std::vector<double> log_forward(lattice.num_states());
-    for (int state = 1; state < lattice.num_states(); ++state) {
-      double largest = -kInfinity;
-      for (Arrival& arrival : arrivals_[state]) {
-        arrival.share = log_forward[arrival.arc->from] - weighing(*arrival.arc);
-        largest = std::max(largest, arrival.share);
-        times_[state] = times_[arrival.arc->from] + static_cast<int>(arrival.arc->num_tokens);
-      }
-      double sum = 0;
-      for (Arrival& arrival : arrivals_[state]) {
-        sum += arrival.share = std::exp(arrival.share - largest);
-      }
-      for (Arrival& arrival : arrivals_[state]) arrival.share /= sum;
-      log_forward[state] = largest + std::log(sum);
-    }
+  SausageAligner(const Lattice& lattice, const LatticeScales& scales)
+      : lattice_(lattice), incoming_arcs_(lattice.num_states()), times_(lattice.num_states()) {
+    for (const LatticeArc& arc : lattice.arcs()) incoming_arcs_[arc.to].push_back({.arc = &arc});
+    RunForward(scales);
   }
 
-  std::vector<Rivals> Align(std::span<const int> slots) {
+  std::vector<SausageBin> Align(std::span<const int> slots) {
     ChooseEdits(slots);
-    return CollectRivals(static_cast<int>(slots.size()));
+    return AccumulatePosteriors(static_cast<int>(slots.size()));
   }
 
  private:
@@ -65,7 +51,7 @@ class SlotAligner {
 
   enum class Edit : uint8_t { kFillSlot, kInsert, kSkipSlot };
 
-  struct Arrival {
+  struct IncomingArc {
     const LatticeArc* arc;
     double share = 0;  ///< of the probability of the paths into its state
     int first_count = 0;
@@ -92,6 +78,29 @@ class SlotAligner {
     }
   };
 
+  /// The forward algorithm. It gives each state its time, and each arc its share.
+  void RunForward(const LatticeScales& scales) {
+    std::vector<double> log_forward(lattice_.num_states());
+    const auto log_prob = [&](const LatticeArc& arc) {
+      return log_forward[arc.from] - scales(arc);
+    };
+    for (int state = 1; state < lattice_.num_states(); ++state) {
+      std::vector<IncomingArc>& arcs = incoming_arcs_[state];
+      const LatticeArc& last = *arcs.back().arc;
+      times_[state] = times_[last.from] + static_cast<int>(last.num_tokens);
+
+      double largest = -kInfinity;
+      for (const IncomingArc& incoming : arcs) largest = std::max(largest, log_prob(*incoming.arc));
+      double sum = 0;
+      for (IncomingArc& incoming : arcs) {
+        incoming.share = std::exp(log_prob(*incoming.arc) - largest);
+        sum += incoming.share;
+      }
+      for (IncomingArc& incoming : arcs) incoming.share /= sum;
+      log_forward[state] = largest + std::log(sum);
+    }
+  }
+
   void ChooseEdits(std::span<const int> slots) {
     const int num_slots = static_cast<int>(slots.size());
     edits_.clear();
@@ -104,25 +113,25 @@ class SlotAligner {
     for (int state = 1; state < lattice_.num_states(); ++state) {
       Distances& row = rows[state];
       int last = state == lattice_.end() ? num_slots : 0;
-      for (const Arrival& arrival : arrivals_[state]) {
-        row.first = std::max(row.first, rows[arrival.arc->from].first);
-        last = std::clamp(rows[arrival.arc->from].last() + 2, last, num_slots);
+      for (const IncomingArc& incoming : incoming_arcs_[state]) {
+        row.first = std::max(row.first, rows[incoming.arc->from].first);
+        last = std::clamp(rows[incoming.arc->from].last() + 2, last, num_slots);
       }
       row.values.resize(last - row.first + 1);
-      for (Arrival& arrival : arrivals_[state]) {
-        const int from = arrival.arc->from;
-        Follow(arrival, slots, rows[from], row);
+      for (IncomingArc& incoming : incoming_arcs_[state]) {
+        const int from = incoming.arc->from;
+        Follow(incoming, slots, rows[from], row);
         if (++uses[from] == lattice_.Arcs(from).size()) rows[from] = {};
       }
       row.Narrow();
     }
   }
 
-  void Follow(Arrival& arrival, std::span<const int> slots, const Distances& before,
+  void Follow(IncomingArc& incoming, std::span<const int> slots, const Distances& before,
               Distances& after) {
-    const int word = arrival.arc->word;
-    arrival.first_count = before.first;
-    arrival.first_edit = edits_.size();
+    const int word = incoming.arc->word;
+    incoming.first_count = before.first;
+    incoming.first_edit = edits_.size();
     double distance = kInfinity;
     for (int count = before.first; count <= after.last(); ++count) {
       const int slot = count == 0 ? 0 : slots[count - 1];
@@ -134,41 +143,43 @@ class SlotAligner {
       edits_.push_back(fill <= tie     ? Edit::kFillSlot
                        : insert <= tie ? Edit::kInsert
                                        : Edit::kSkipSlot);
-      if (count >= after.first) after.values[count - after.first] += arrival.share * distance;
+      if (count >= after.first) after.values[count - after.first] += incoming.share * distance;
     }
   }
 
   /// Sends the probability back from the end, along the chosen edits.
-  std::vector<Rivals> CollectRivals(int num_slots) const {
-    std::vector<Rivals> rivals(num_slots);
+  std::vector<SausageBin> AccumulatePosteriors(int num_slots) const {
+    std::vector<SausageBin> sausage(num_slots);
     const auto credit = [&](int slot, int word, double probability, int from, int to) {
-      rivals[slot][word] += {probability, probability * times_[from], probability * times_[to]};
+      sausage[slot][word] += {probability, probability * times_[from], probability * times_[to]};
     };
     std::vector<std::map<int, double>> probability_by_count(lattice_.num_states());
     probability_by_count.back()[num_slots] = 1;
     for (int state = lattice_.end(); state > 0; --state) {
       for (const auto& [count, arrived] : std::exchange(probability_by_count[state], {})) {
-        for (const Arrival& arrival : arrivals_[state]) {
-          const double probability = arrived * arrival.share;
+        for (const IncomingArc& incoming : incoming_arcs_[state]) {
+          const double probability = arrived * incoming.share;
           if (probability == 0) continue;
           int left = count;
-          const auto edit = [&] { return edits_[arrival.first_edit + left - arrival.first_count]; };
+          const auto edit = [&] {
+            return edits_[incoming.first_edit + left - incoming.first_count];
+          };
           while (edit() == Edit::kSkipSlot) credit(--left, 0, probability, state, state);
           if (edit() == Edit::kFillSlot) {
-            credit(--left, arrival.arc->word, probability, arrival.arc->from, state);
+            credit(--left, incoming.arc->word, probability, incoming.arc->from, state);
           }
-          probability_by_count[arrival.arc->from][left] += probability;
+          probability_by_count[incoming.arc->from][left] += probability;
         }
       }
     }
     for (const auto& [count, probability] : probability_by_count[0]) {
       for (int slot = 0; slot < count; ++slot) credit(slot, 0, probability, 0, 0);
     }
-    return rivals;
+    return sausage;
   }
 
   const Lattice& lattice_;
-  std::vector<std::vector<Arrival>> arrivals_;
+  std::vector<std::vector<IncomingArc>> incoming_arcs_;
   std::vector<int> times_;
   std::vector<Edit> edits_;
 };
@@ -182,14 +193,14 @@ std::vector<int> WithGaps(std::span<const int> words) {
 }
 
 /// Gives each slot its most probable word. Returns whether any changed.
-bool TakeBestRivals(std::vector<Rivals>& rivals, std::vector<int>& slots) {
-  constexpr double kLeastGain = 1e-9;
+bool TakeMostProbableWords(std::vector<SausageBin>& sausage, std::vector<int>& slots) {
+  constexpr double kMinGain = 1e-9;
   bool changed = false;
   for (size_t i = 0; i < slots.size(); ++i) {
-    double best = rivals[i][slots[i]].probability + kLeastGain;
-    for (const auto& [word, mass] : rivals[i]) {
-      if (mass.probability <= best) continue;
-      best = mass.probability;
+    double best = sausage[i][slots[i]].probability + kMinGain;
+    for (const auto& [word, posterior] : sausage[i]) {
+      if (posterior.probability <= best) continue;
+      best = posterior.probability;
       slots[i] = word;
       changed = true;
     }
@@ -197,32 +208,33 @@ bool TakeBestRivals(std::vector<Rivals>& rivals, std::vector<int>& slots) {
   return changed;
 }
 
-TimedWord Describe(int word, Rivals& rivals) {
-  Mass mass = rivals[word];
-  const double confidence = mass.probability;
+TimedWord AverageTimes(int word, SausageBin& bin) {
+  Posterior posterior = bin[word];
+  const double confidence = posterior.probability;
   if (confidence == 0) {  // No path has the word, so it takes the times of those in its place.
-    for (const auto& rival : rivals) mass += rival.second;
+    for (const auto& entry : bin) posterior += entry.second;
   }
-  return {word, mass.begin / mass.probability, mass.end / mass.probability, confidence};
+  return {word, posterior.begin / posterior.probability, posterior.end / posterior.probability,
+          confidence};
 }
 
 }  // namespace
 
-std::vector<TimedWord> WordConfidences(const Lattice& lattice, const Weighing& weighing,
+std::vector<TimedWord> WordConfidences(const Lattice& lattice, const LatticeScales& scales,
                                        std::vector<int> words, const ConfidenceOptions& options) {
-  constexpr int kMostRounds = 100;
-  SlotAligner aligner(lattice, weighing);
-  std::vector<Rivals> rivals;
-  for (int round = 0; round < kMostRounds; ++round) {
+  constexpr int kMaxRounds = 100;
+  SausageAligner aligner(lattice, scales);
+  std::vector<SausageBin> sausage;
+  for (int round = 0; round < kMaxRounds; ++round) {
     words = WithGaps(words);
-    rivals = aligner.Align(words);
-    if (!options.minimise_risk || !TakeBestRivals(rivals, words)) break;
+    sausage = aligner.Align(words);
+    if (!options.minimise_risk || !TakeMostProbableWords(sausage, words)) break;
   }
 
   std::vector<TimedWord> timed;
   for (size_t i = 0; i < words.size(); ++i) {
     if (words[i] == 0 && !options.keep_gaps) continue;
-    TimedWord word = Describe(words[i], rivals[i]);
+    TimedWord word = AverageTimes(words[i], sausage[i]);
     // The averages are over different paths, so neighbours can overlap.
     if (!timed.empty() && timed.back().end > word.begin) {
       const double border = std::max(timed.back().begin, (timed.back().end + word.begin) / 2);

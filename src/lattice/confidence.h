@@ -23,7 +23,7 @@ struct ConfidenceOptions {
 /// and Zhu ("Minimum Bayes Risk decoding and system combination based on a recursion for edit
 /// distance", 2011). Alignments that stray over 20 words from the best are not considered, which
 /// keeps time and memory linear in the lattice. That must not be empty.
-std::vector<TimedWord> WordConfidences(const Lattice& lattice, const Weighing& weighing,
+std::vector<TimedWord> WordConfidences(const Lattice& lattice, const LatticeScales& scales,
                                        std::vector<int> words, const ConfidenceOptions& options);
 
 }  // namespace ossicle

@@ -25,29 +25,31 @@ struct Weight {
   }
 };
 
-/// A state of the input, with what the output has yet to say of the best path to it.
+/// A state of the input, with the residual weight: what the output still lacks of its best path.
 struct Element {
   int state = 0;
-  Weight owed;
+  Weight residual;
 
-  int64_t bytes() const { return sizeof(Element) + owed.tokens.size() * sizeof(int); }
+  int64_t bytes() const { return sizeof(Element) + residual.tokens.size() * sizeof(int); }
 };
 
 /// Sorted by state, and not empty.
 using Subset = std::vector<Element>;
 
 /// Takes from all the elements the least of their costs and the tokens that they share.
-Weight TakeShared(Subset& subset, const Weighing& weighing) {
-  Weight shared = subset.front().owed;
-  for (const auto& [state, owed] : subset) {
-    if (weighing(owed.costs) < weighing(shared.costs)) shared.costs = owed.costs;
-    shared.tokens.erase(std::ranges::mismatch(shared.tokens, owed.tokens).in1, shared.tokens.end());
+Weight TakeCommonDivisor(Subset& subset, const LatticeScales& scales) {
+  Weight divisor = subset.front().residual;
+  for (const auto& [state, residual] : subset) {
+    if (scales(residual.costs) < scales(divisor.costs)) divisor.costs = residual.costs;
+    divisor.tokens.erase(std::ranges::mismatch(divisor.tokens, residual.tokens).in1,
+                         divisor.tokens.end());
   }
-  for (auto& [state, owed] : subset) {
-    owed.costs = owed.costs - shared.costs;
-    owed.tokens.erase(owed.tokens.begin(), owed.tokens.begin() + std::ssize(shared.tokens));
+  for (auto& [state, residual] : subset) {
+    residual.costs = residual.costs - divisor.costs;
+    residual.tokens.erase(residual.tokens.begin(),
+                          residual.tokens.begin() + std::ssize(divisor.tokens));
   }
-  return shared;
+  return divisor;
 }
 
 /// A value for each of some subsets, in the order of their lowest states. Values never move.
@@ -64,9 +66,9 @@ class SubsetMap {
 
   Value* Find(const Subset& subset) {
     const auto same = [&](const Element& a, const Element& b) {
-      const Costs gap = a.owed.costs - b.owed.costs;
+      const Costs gap = a.residual.costs - b.residual.costs;
       return a.state == b.state && std::abs(gap.graph) <= delta_ &&
-             std::abs(gap.acoustic) <= delta_ && a.owed.tokens == b.owed.tokens;
+             std::abs(gap.acoustic) <= delta_ && a.residual.tokens == b.residual.tokens;
     };
     for (auto [entry, end] = entries_.equal_range(Key(subset)); entry != end; ++entry) {
       if (std::ranges::equal(subset, entry->second.first, same)) return &entry->second.second;
@@ -91,7 +93,7 @@ class SubsetMap {
   static std::pair<int, uint64_t> Key(const Subset& subset) {
     uint64_t hash = 0;
     for (const Element& element : subset) {
-      hash = (hash + element.state) * 0x9E3779B97F4A7C15 + element.owed.tokens.size();
+      hash = (hash + element.state) * 0x9E3779B97F4A7C15 + element.residual.tokens.size();
     }
     return {subset.front().state, hash};
   }
@@ -101,7 +103,7 @@ class SubsetMap {
   int64_t bytes_ = 0;
 };
 
-/// The subset construction, with costs and tokens that are owed (Povey et al., "Generating exact
+/// The subset construction, with residual costs and tokens (Povey et al., "Generating exact
 /// lattices in the WFST framework", 2012).
 ///
 /// A subset's lowest state is higher than that of any subset before it. Taking subsets in that
@@ -109,24 +111,24 @@ class SubsetMap {
 /// be forgotten afterwards, so the working memory does not grow with the utterance.
 class Determinizer {
  public:
-  Determinizer(const Lattice& input, const Weighing& weighing, const DeterminizeOptions& options)
+  Determinizer(const Lattice& input, const LatticeScales& scales, const DeterminizeOptions& options)
       : input_(input),
-        weighing_(weighing),
+        scales_(scales),
         options_(options),
-        to_end_(CostsToEnd(input, weighing)),
-        waiting_(options.delta),
+        to_end_(CostsToEnd(input, scales)),
+        queue_(options.delta),
         closures_(options.delta),
         visit_of_state_(input.num_states()) {}
 
   /// Empty if the memory does not suffice.
   std::optional<Lattice> Run() && {
-    waiting_.Add(Close({Element()}), {LatticeBuilder::kStart, 0});
-    while (!waiting_.empty() && !overflowed_) {
-      while (!closures_.empty() && (closures_.lowest_state() <= waiting_.lowest_state() ||
+    queue_.Add(EpsilonClosure({Element()}), {LatticeBuilder::kStart, 0});
+    while (!queue_.empty() && !overflowed_) {
+      while (!closures_.empty() && (closures_.lowest_state() <= queue_.lowest_state() ||
                                     closures_.bytes() > options_.max_mem)) {
         closures_.TakeFirst();
       }
-      const auto [subset, from] = waiting_.TakeFirst();
+      const auto [subset, from] = queue_.TakeFirst();
       Expand(subset, from);
     }
     if (overflowed_) return std::nullopt;
@@ -139,7 +141,7 @@ class Determinizer {
 
   struct OutputState {
     int number;
-    double excess;  ///< of the best path through it, over the best of all
+    double extra_cost;  ///< of the best path through it, over the best of all
   };
 
   /// Where the arcs without words lead from a subset, and what they add on the way.
@@ -149,10 +151,10 @@ class Determinizer {
   };
 
   /// An arc with a word, from an element.
-  struct Move {
+  struct Transition {
     const LatticeArc* arc;
     const Element* from;
-    double outlook;
+    double path_cost;
   };
 
   /// The best way so far to a state of the input: it is a seed, or `arc` leads there from a visit.
@@ -161,87 +163,93 @@ class Determinizer {
     uint32_t origin;  ///< the index of that seed or visit
     const LatticeArc* arc;
     Costs costs;
-    double outlook;
+    double path_cost;
   };
 
-  bool IsWithinBeam(double excess) const { return excess <= options_.beam + kTolerance; }
+  bool IsWithinBeam(double extra_cost) const { return extra_cost <= options_.beam + kTolerance; }
 
   /// The cost of the best path that goes on from here.
-  double Outlook(int state, Costs costs) const { return weighing_(costs) + to_end_[state]; }
+  double PathCost(int state, Costs costs) const { return scales_(costs) + to_end_[state]; }
 
-  double BestOutlook(const Subset& subset) const {
+  double BestPathCost(const Subset& subset) const {
     double best = std::numeric_limits<double>::infinity();
-    for (const auto& [state, owed] : subset) best = std::min(best, Outlook(state, owed.costs));
+    for (const auto& [state, residual] : subset)
+      best = std::min(best, PathCost(state, residual.costs));
     return best;
   }
 
   void Expand(const Subset& subset, OutputState from) {
-    const double best = BestOutlook(subset);
-    std::vector<Move> moves;
+    const double best = BestPathCost(subset);
+    std::vector<Transition> transitions;
     for (const Element& element : subset) {
       for (const LatticeArc& arc : input_.Arcs(element.state)) {
         if (arc.word == 0) continue;
-        moves.push_back({&arc, &element, Outlook(arc.to, element.owed.costs + arc.costs())});
+        transitions.push_back(
+            {&arc, &element, PathCost(arc.to, element.residual.costs + arc.costs())});
       }
     }
-    std::ranges::sort(moves, {}, [](const Move& move) {
-      return std::tuple(move.arc->word, move.arc->to, move.outlook, move.arc);
+    std::ranges::sort(transitions, {}, [](const Transition& transition) {
+      return std::tuple(transition.arc->word, transition.arc->to, transition.path_cost,
+                        transition.arc);
     });
-    for (auto first = moves.begin(); first != moves.end() && !overflowed_;) {
+    for (auto first = transitions.begin(); first != transitions.end() && !overflowed_;) {
       const int word = first->arc->word;
-      const std::span rivals(first, std::find_if(first, moves.end(), [&](const Move& move) {
-                               return move.arc->word != word;
-                             }));
-      first += std::ssize(rivals);
-      const double best_with_word = std::ranges::min(rivals, {}, &Move::outlook).outlook;
-      const double excess = from.excess + (best_with_word - best);
-      if (IsWithinBeam(excess)) AddArc(from.number, word, Seeds(rivals, best_with_word), excess);
+      const std::span same_word(
+          first, std::find_if(first, transitions.end(), [&](const Transition& transition) {
+            return transition.arc->word != word;
+          }));
+      first += std::ssize(same_word);
+      const double best_with_word =
+          std::ranges::min(same_word, {}, &Transition::path_cost).path_cost;
+      const double extra_cost = from.extra_cost + (best_with_word - best);
+      if (IsWithinBeam(extra_cost))
+        AddArc(from.number, word, Seeds(same_word, best_with_word), extra_cost);
     }
 
-    const auto& [state, owed] = subset.back();
-    if (state == input_.end() && IsWithinBeam(from.excess + weighing_(owed.costs) - best)) {
-      output_.AddArc(from.number, LatticeBuilder::kEnd, 0, owed.costs, owed.tokens);
+    const auto& [state, residual] = subset.back();
+    if (state == input_.end() && IsWithinBeam(from.extra_cost + scales_(residual.costs) - best)) {
+      output_.AddArc(from.number, LatticeBuilder::kEnd, 0, residual.costs, residual.tokens);
     }
   }
 
   // Elements are judged against their own subset, and not against the best path of all. That keeps
   // more of them, but lets paths that arrive at different costs share a state.
-  Subset Seeds(std::span<const Move> moves, double best) const {
+  Subset Seeds(std::span<const Transition> transitions, double best) const {
     Subset seeds;
-    for (const auto& [arc, from, outlook] : moves) {
-      if (!IsWithinBeam(outlook - best) || (!seeds.empty() && seeds.back().state == arc->to)) {
+    for (const auto& [arc, from, path_cost] : transitions) {
+      if (!IsWithinBeam(path_cost - best) || (!seeds.empty() && seeds.back().state == arc->to)) {
         continue;
       }
-      seeds.push_back({arc->to, from->owed});
-      seeds.back().owed.Append(arc->costs(), input_.Tokens(*arc));
+      seeds.push_back({arc->to, from->residual});
+      seeds.back().residual.Append(arc->costs(), input_.Tokens(*arc));
     }
     return seeds;
   }
 
-  void AddArc(int from, int word, Subset seeds, double excess) {
-    Weight weight = TakeShared(seeds, weighing_);
+  void AddArc(int from, int word, Subset seeds, double extra_cost) {
+    Weight weight = TakeCommonDivisor(seeds, scales_);
     const Closure* closure = closures_.Find(seeds);
     if (!closure) {
-      Subset subset = Close(seeds);
-      Weight shared = TakeShared(subset, weighing_);
-      OutputState* to = waiting_.Find(subset);
-      if (!to) to = waiting_.Add(std::move(subset), {output_.AddState(), excess});
-      closure = closures_.Add(std::move(seeds), {to, std::move(shared)});
+      Subset subset = EpsilonClosure(seeds);
+      Weight divisor = TakeCommonDivisor(subset, scales_);
+      OutputState* to = queue_.Find(subset);
+      if (!to) to = queue_.Add(std::move(subset), {output_.AddState(), extra_cost});
+      closure = closures_.Add(std::move(seeds), {to, std::move(divisor)});
     }
-    closure->to->excess = std::min(closure->to->excess, excess);
+    closure->to->extra_cost = std::min(closure->to->extra_cost, extra_cost);
     weight.Append(closure->weight.costs, closure->weight.tokens);
     output_.AddArc(from, closure->to->number, word, weight.costs, weight.tokens);
   }
 
   /// Follows arcs without words. Returns the states where a word or the end comes next.
-  Subset Close(const Subset& seeds) {
-    const double best = BestOutlook(seeds);
+  Subset EpsilonClosure(const Subset& seeds) {
+    const double best = BestPathCost(seeds);
     visits_.clear();
-    for (uint32_t i = 0; const auto& [state, owed] : seeds) {
-      Reach({state, i++, nullptr, owed.costs, Outlook(state, owed.costs)});
+    for (uint32_t i = 0; const auto& [state, residual] : seeds) {
+      Reach({state, i++, nullptr, residual.costs, PathCost(state, residual.costs)});
     }
     Subset subset;
-    int64_t bytes = waiting_.bytes();
+    int64_t bytes = queue_.bytes();
     while (!frontier_.empty()) {
       const uint32_t index = visit_of_state_[frontier_.top()];
       frontier_.pop();
@@ -249,10 +257,10 @@ class Determinizer {
       bool matters = visit.state == input_.end();
       for (const LatticeArc& arc : input_.Arcs(visit.state)) {
         const Costs costs = visit.costs + arc.costs();
-        const double outlook = Outlook(arc.to, costs);
-        if (!IsWithinBeam(outlook - best)) continue;
+        const double path_cost = PathCost(arc.to, costs);
+        if (!IsWithinBeam(path_cost - best)) continue;
         matters |= arc.word != 0;
-        if (arc.word == 0) Reach({arc.to, index, &arc, costs, outlook});
+        if (arc.word == 0) Reach({arc.to, index, &arc, costs, path_cost});
       }
       if (matters && (subset.empty() || !overflowed_)) {
         subset.push_back({visit.state, {visit.costs, TokensTo(index, seeds)}});
@@ -269,7 +277,7 @@ class Determinizer {
       index = visits_.size();
       visits_.push_back(visit);
       frontier_.push(visit.state);
-    } else if (visit.outlook < visits_[index].outlook) {
+    } else if (visit.path_cost < visits_[index].path_cost) {
       visits_[index] = visit;
     }
   }
@@ -280,18 +288,18 @@ class Determinizer {
       const std::span<const int> tokens = input_.Tokens(*visits_[index].arc);
       for (size_t i = tokens.size(); i-- > 0;) backwards_.push_back(tokens[i]);
     }
-    const std::vector<int>& first = seeds[visits_[index].origin].owed.tokens;
+    const std::vector<int>& first = seeds[visits_[index].origin].residual.tokens;
     backwards_.insert(backwards_.end(), first.rbegin(), first.rend());
     return {backwards_.rbegin(), backwards_.rend()};
   }
 
   const Lattice& input_;
-  Weighing weighing_;
+  LatticeScales scales_;
   DeterminizeOptions options_;
   std::vector<double> to_end_;
   LatticeBuilder output_;
 
-  SubsetMap<OutputState> waiting_;
+  SubsetMap<OutputState> queue_;
   SubsetMap<Closure> closures_;  // A cache. An entry goes before the state that it points to.
   bool overflowed_ = false;
 
@@ -309,7 +317,7 @@ Determinized Determinize(const Lattice& lattice, float acoustic_scale,
   constexpr float kNarrowing = 0.75F;
   constexpr float kWidestRetry = 16;
   constexpr float kNarrowestRetry = 0.1F;
-  const Weighing scales{.acoustic_scale = acoustic_scale};
+  const LatticeScales scales{.acoustic_scale = acoustic_scale};
   DeterminizeOptions attempt = options;
   std::optional<Lattice> result = Determinizer(lattice, scales, attempt).Run();
   while (!result) {

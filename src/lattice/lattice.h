@@ -27,8 +27,8 @@ struct LatticeArc {
   Costs costs() const { return {graph_cost, acoustic_cost}; }
 };
 
-/// How paths are ranked. Algorithms take this and leave the costs on the arcs as they are.
-struct Weighing {
+/// How paths are ranked. Algorithms take these and leave the costs on the arcs as they are.
+struct LatticeScales {
   float lm_scale = 1;
   float acoustic_scale = 1;
   float word_penalty = 0;

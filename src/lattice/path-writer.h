@@ -4,31 +4,11 @@
 #include <span>
 #include <string>
 
-#include "io/table-writer.h"
+#include "io/optional-table.h"
 #include "lang/symbol-table.h"
 #include "lattice/paths.h"
 
 namespace ossicle {
-
-/// A table that is written only if it has a wspecifier.
-class OptionalTable {
- public:
-  explicit OptionalTable(const std::string& wspecifier) {
-    if (!wspecifier.empty()) writer_.emplace(wspecifier);
-  }
-
-  template <typename T>
-  void Write(const std::string& key, const T& value) {
-    if (writer_) writer_->Write(key, value);
-  }
-
-  void Commit() {
-    if (writer_) writer_->Commit();
-  }
-
- private:
-  std::optional<TableWriter> writer_;
-};
 
 /// Shows words as text on standard error, if it has the name of a words.txt.
 class WordEcho {

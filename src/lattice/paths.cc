@@ -12,23 +12,23 @@ constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 /// What taking an arc costs beyond the best way on from its state. It is exactly 0 for the best
 /// arc, so no rounding can lose the best path, however long that is.
-class Detours {
+class ExtraCosts {
  public:
-  Detours(const Lattice& lattice, const Weighing& weighing)
-      : weighing_(weighing), to_end_(CostsToEnd(lattice, weighing)) {}
+  ExtraCosts(const Lattice& lattice, const LatticeScales& scales)
+      : scales_(scales), to_end_(CostsToEnd(lattice, scales)) {}
 
   double operator()(const LatticeArc& arc) const {
-    return (weighing_(arc) + to_end_[arc.to]) - to_end_[arc.from];
+    return (scales_(arc) + to_end_[arc.to]) - to_end_[arc.from];
   }
 
  private:
-  Weighing weighing_;
+  LatticeScales scales_;
   std::vector<double> to_end_;
 };
 
 /// The path that takes `choose(arcs)` at each state.
 template <typename Choose>
-LatticePath Walk(const Lattice& lattice, const Choose& choose) {
+LatticePath FollowArcs(const Lattice& lattice, const Choose& choose) {
   LatticePath path{&lattice, {}};
   for (int state = 0; state != lattice.end(); state = path.arcs.back()->to) {
     path.arcs.push_back(&*choose(lattice.Arcs(state)));
@@ -71,33 +71,33 @@ Lattice LatticePath::ToLattice() const {
   return std::move(builder).Build();
 }
 
-std::vector<double> CostsToEnd(const Lattice& lattice, const Weighing& weighing) {
+std::vector<double> CostsToEnd(const Lattice& lattice, const LatticeScales& scales) {
   std::vector<double> to_end(lattice.num_states(), kInfinity);
   to_end.back() = 0;
   for (int state = lattice.end() - 1; state >= 0; --state) {
     for (const LatticeArc& arc : lattice.Arcs(state)) {
-      to_end[state] = std::min(to_end[state], weighing(arc) + to_end[arc.to]);
+      to_end[state] = std::min(to_end[state], scales(arc) + to_end[arc.to]);
     }
   }
   return to_end;
 }
 
-LatticePath ShortestPath(const Lattice& lattice, const Weighing& weighing) {
-  const Detours detour(lattice, weighing);
-  return Walk(lattice, [&](std::span<const LatticeArc> arcs) {
+LatticePath ShortestPath(const Lattice& lattice, const LatticeScales& scales) {
+  const ExtraCosts extra_cost(lattice, scales);
+  return FollowArcs(lattice, [&](std::span<const LatticeArc> arcs) {
     return std::min_element(arcs.begin(), arcs.end(),
-                            [&](auto& a, auto& b) { return detour(a) < detour(b); });
+                            [&](auto& a, auto& b) { return extra_cost(a) < extra_cost(b); });
   });
 }
 
 // A* with an exact heuristic.
-std::vector<LatticePath> ShortestPaths(const Lattice& lattice, const Weighing& weighing,
+std::vector<LatticePath> ShortestPaths(const Lattice& lattice, const LatticeScales& scales,
                                        int count) {
   struct Prefix {
     const LatticeArc* last;
     size_t rest;
   };
-  const Detours detour(lattice, weighing);
+  const ExtraCosts extra_cost(lattice, scales);
   std::vector<Prefix> prefixes = {{nullptr, 0}};
   using Ranked = std::pair<double, size_t>;
   std::priority_queue<Ranked, std::vector<Ranked>, std::greater<>> queue;
@@ -105,12 +105,12 @@ std::vector<LatticePath> ShortestPaths(const Lattice& lattice, const Weighing& w
   std::vector<int> visits(lattice.num_states());
   std::vector<LatticePath> paths;
   while (!queue.empty() && std::ssize(paths) < count) {
-    const auto [excess, prefix] = queue.top();
+    const auto [total, prefix] = queue.top();
     queue.pop();
     const int state = prefix == 0 ? 0 : prefixes[prefix].last->to;
     if (visits[state]++ >= count) continue;
     for (const LatticeArc& arc : lattice.Arcs(state)) {
-      queue.emplace(excess + detour(arc), prefixes.size());
+      queue.emplace(total + extra_cost(arc), prefixes.size());
       prefixes.push_back({&arc, prefix});
     }
     if (state != lattice.end()) continue;
@@ -122,21 +122,22 @@ std::vector<LatticePath> ShortestPaths(const Lattice& lattice, const Weighing& w
 }
 
 LatticePath RandomPath(const Lattice& lattice, Random& random) {
-  return Walk(lattice, [&](std::span<const LatticeArc> arcs) {
+  return FollowArcs(lattice, [&](std::span<const LatticeArc> arcs) {
     return arcs.begin() + random.Integer(0, static_cast<int>(arcs.size()) - 1);
   });
 }
 
-Lattice Prune(const Lattice& lattice, const Weighing& weighing, double beam) {
-  const Detours detour(lattice, weighing);
-  std::vector<double> excesses(lattice.num_states(), kInfinity);
-  excesses[0] = 0;
+Lattice Prune(const Lattice& lattice, const LatticeScales& scales, double beam) {
+  const ExtraCosts extra_cost(lattice, scales);
+  // For each state, what the best path through it costs beyond the best of all.
+  std::vector<double> state_extra_costs(lattice.num_states(), kInfinity);
+  state_extra_costs[0] = 0;
   LatticeBuilder builder;
   const std::vector<int> states = builder.CopyStates(lattice);
   for (const LatticeArc& arc : lattice.arcs()) {
-    const double excess = excesses[arc.from] + detour(arc);
-    if (excess > beam) continue;
-    excesses[arc.to] = std::min(excesses[arc.to], excess);
+    const double total = state_extra_costs[arc.from] + extra_cost(arc);
+    if (total > beam) continue;
+    state_extra_costs[arc.to] = std::min(state_extra_costs[arc.to], total);
     builder.AddArc(states[arc.from], states[arc.to], arc.word, arc.costs(), lattice.Tokens(arc));
   }
   return std::move(builder).Build();

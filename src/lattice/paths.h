@@ -23,17 +23,18 @@ struct LatticePath {
 };
 
 /// For each state, the cost of the best way to the last one.
-std::vector<double> CostsToEnd(const Lattice& lattice, const Weighing& weighing);
+std::vector<double> CostsToEnd(const Lattice& lattice, const LatticeScales& scales);
 
-LatticePath ShortestPath(const Lattice& lattice, const Weighing& weighing);
+LatticePath ShortestPath(const Lattice& lattice, const LatticeScales& scales);
 
 /// The best `count` paths, or all if there are fewer, best first.
-std::vector<LatticePath> ShortestPaths(const Lattice& lattice, const Weighing& weighing, int count);
+std::vector<LatticePath> ShortestPaths(const Lattice& lattice, const LatticeScales& scales,
+                                       int count);
 
 /// Takes each of a state's arcs with the same probability.
 LatticePath RandomPath(const Lattice& lattice, Random& random);
 
 /// Keeps the arcs of the paths that cost at most `beam` more than the best.
-Lattice Prune(const Lattice& lattice, const Weighing& weighing, double beam);
+Lattice Prune(const Lattice& lattice, const LatticeScales& scales, double beam);
 
 }  // namespace ossicle

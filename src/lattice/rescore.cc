@@ -12,7 +12,7 @@ namespace {
 bool ByWord(const GraphArc& a, const GraphArc& b) { return a.output < b.output; }
 
 /// Lowers the cost of a state, or adds it at the end. Returns whether anything changed.
-bool Improve(std::vector<std::pair<int, double>>& states, int state, double cost) {
+bool Relax(std::vector<std::pair<int, double>>& states, int state, double cost) {
   const auto known = std::find_if(states.begin(), states.end(),
                                   [&](const auto& entry) { return entry.first == state; });
   if (known == states.end()) {
@@ -54,7 +54,7 @@ void Rescorer::BackOff(History& history) const {
     }
     for (size_t i = 0; i < history.size(); ++i) {
       for (const GraphArc& arc : grammar_.EpsilonArcs(history[i].first)) {
-        changed |= Improve(history, arc.next, history[i].second + arc.cost);
+        changed |= Relax(history, arc.next, history[i].second + arc.cost);
       }
     }
   }
@@ -67,9 +67,9 @@ double Rescorer::Advance(History& history, int word) const {
     const GraphArc wanted{word, word, 0, 0};
     for (auto [arc, end] = std::equal_range(arcs.begin(), arcs.end(), wanted, ByWord); arc != end;
          ++arc) {
-      Improve(next, arc->next, cost + arc->cost);
+      Relax(next, arc->next, cost + arc->cost);
     }
-    if (backoff_ == Backoff::kLastResort && !next.empty()) break;
+    if (backoff_ == Backoff::kFailure && !next.empty()) break;
   }
   BackOff(next);
   double least = kInfiniteCost;
@@ -77,7 +77,7 @@ double Rescorer::Advance(History& history, int word) const {
   // Rounded, so that histories which differ only by rounding are one.
   constexpr double kStep = 0x1p-16;
   for (auto& entry : next) entry.second = std::round((entry.second - least) / kStep) * kStep;
-  if (backoff_ == Backoff::kAnyTime) std::sort(next.begin(), next.end());
+  if (backoff_ == Backoff::kEpsilon) std::sort(next.begin(), next.end());
   history = std::move(next);
   return least;
 }
@@ -86,7 +86,7 @@ double Rescorer::FinalCost(const History& history) const {
   double least = kInfiniteCost;
   for (const auto& [state, cost] : history) {
     least = std::min(least, cost + grammar_.FinalCost(state));
-    if (backoff_ == Backoff::kLastResort && least < kInfiniteCost) break;
+    if (backoff_ == Backoff::kFailure && least < kInfiniteCost) break;
   }
   return least;
 }

@@ -13,8 +13,8 @@ class Rescorer {
  public:
   /// What an arc without a word means.
   enum class Backoff {
-    kAnyTime,     ///< a sentence costs what its best path does, as in a decoding graph
-    kLastResort,  ///< it is for words that a state has no arc for, as in an ARPA model
+    kEpsilon,  ///< a sentence costs what its best path does, as in a decoding graph
+    kFailure,  ///< a failure transition, taken only for a word with no arc, as in an ARPA model
   };
 
   /// The words are the grammar's output labels, so back-off arcs may have #0 as their input.

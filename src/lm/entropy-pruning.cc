@@ -14,7 +14,7 @@ constexpr int kEmpty = NgramModel::kEmpty;
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 // An ARPA file's six or so digits leave less than this in doubt.
-constexpr double kLeastMass = 1e-6;
+constexpr double kMinMass = 1e-6;
 
 double Probability(double log10) { return std::exp(log10 * std::numbers::ln10); }
 
@@ -25,7 +25,7 @@ double BackedOff(const NgramModel& model, int ngram) {
 }
 
 /// The probability of the words that have no n-gram after a context: there, and one order down.
-struct Unlisted {
+struct BackoffMass {
   double here = 1;
   double below = 1;
 
@@ -37,8 +37,8 @@ struct Unlisted {
 
 /// For each n-gram, by what share the perplexity would rise without it, or without any n-gram that
 /// it is a context of, whichever is most.
-std::vector<double> MeasureHarm(const NgramModel& model) {
-  std::vector<Unlisted> unlisted(model.num_ngrams());
+std::vector<double> RelativePerplexityIncrease(const NgramModel& model) {
+  std::vector<BackoffMass> unlisted(model.num_ngrams());
   std::vector<double> occurrence(model.num_ngrams(), 1);
   for (int ngram = 1; ngram < model.num_ngrams(); ++ngram) {
     const int context = model.Context(ngram);
@@ -50,11 +50,11 @@ std::vector<double> MeasureHarm(const NgramModel& model) {
     if (context != kEmpty) unlisted[context].List(model, ngram);
   }
 
-  std::vector<double> harm(model.num_ngrams());
+  std::vector<double> increase(model.num_ngrams());
   for (int ngram = model.num_ngrams() - 1; ngram > 0; --ngram) {
     const int context = model.Context(ngram);
     if (context == kEmpty) {
-      harm[ngram] = kInfinity;
+      increase[ngram] = kInfinity;
       continue;
     }
     const double own = Probability(model[ngram].log_prob);
@@ -62,23 +62,23 @@ std::vector<double> MeasureHarm(const NgramModel& model) {
     const double here = std::max(0.0, unlisted[context].here);
     const double new_backoff = (here + own) / (std::max(0.0, unlisted[context].below) + lower);
     double entropy = own > 0 ? own * std::log(own / (new_backoff * lower)) : 0;
-    if (here > kLeastMass) {
+    if (here > kMinMass) {
       entropy += here * std::log(Probability(model[context].log_backoff) / new_backoff);
     }
     const double rise = std::expm1(occurrence[context] * entropy);
-    harm[ngram] = std::max(harm[ngram], std::isnan(rise) ? kInfinity : rise);
-    harm[context] = std::max(harm[context], harm[ngram]);
+    increase[ngram] = std::max(increase[ngram], std::isnan(rise) ? kInfinity : rise);
+    increase[context] = std::max(increase[context], increase[ngram]);
   }
-  return harm;
+  return increase;
 }
 
 std::vector<bool> ChooseKept(const NgramModel& model, const PruningOptions& options) {
-  const std::vector<double> harm = MeasureHarm(model);
+  const std::vector<double> increase = RelativePerplexityIncrease(model);
   std::vector<bool> kept(model.num_ngrams());
   std::vector<int> longer;
   int64_t num_unigrams = 0;
   for (int ngram = 1; ngram < model.num_ngrams(); ++ngram) {
-    kept[ngram] = harm[ngram] >= options.threshold;
+    kept[ngram] = increase[ngram] >= options.threshold;
     if (model.Length(ngram) == 1) {
       ++num_unigrams;
     } else if (kept[ngram]) {
@@ -92,15 +92,16 @@ std::vector<bool> ChooseKept(const NgramModel& model, const PruningOptions& opti
                 num_unigrams);
   }
   // Among equals a context comes before its n-grams, since its number is lower.
-  std::nth_element(longer.begin(), longer.begin() + room, longer.end(),
-                   [&](int a, int b) { return std::pair(-harm[a], a) < std::pair(-harm[b], b); });
+  std::nth_element(longer.begin(), longer.begin() + room, longer.end(), [&](int a, int b) {
+    return std::pair(-increase[a], a) < std::pair(-increase[b], b);
+  });
   for (const int ngram : std::span(longer).subspan(room)) kept[ngram] = false;
   return kept;
 }
 
 /// Makes each context's probabilities sum to 1, from the shortest contexts up.
 void SetBackoffs(NgramModel& model) {
-  std::vector<Unlisted> unlisted(model.num_ngrams());
+  std::vector<BackoffMass> unlisted(model.num_ngrams());
   for (int length = 1; length < model.order(); ++length) {
     for (int ngram = 1; ngram < model.num_ngrams(); ++ngram) {
       if (model.Length(ngram) == length + 1) unlisted[model.Context(ngram)].List(model, ngram);
@@ -108,7 +109,7 @@ void SetBackoffs(NgramModel& model) {
     for (int context = 1; context < model.num_ngrams(); ++context) {
       const auto [here, below] = unlisted[context];
       // Where next to nothing is left, the old weight is better than a ratio of rounding errors.
-      if (model.Length(context) != length || here < kLeastMass || below < kLeastMass) continue;
+      if (model.Length(context) != length || here < kMinMass || below < kMinMass) continue;
       model[context].log_backoff = static_cast<float>(std::log10(here / below));
     }
   }

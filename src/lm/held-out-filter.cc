@@ -31,13 +31,13 @@ void HeldOutFilter::AddTraining(Sentence sentence) {
   for (const int number : Find(sentence)) passages_[number].in_training = true;
 }
 
-std::vector<int> HeldOutFilter::Inspect(Sentence line) {
+std::vector<int> HeldOutFilter::FindInLine(Sentence line) {
   std::vector<int> found = Find(line);
   CountLine(line, found);
   return found;
 }
 
-std::vector<int> HeldOutFilter::InspectBreak(Sentence line) {
+std::vector<int> HeldOutFilter::FindAcrossLineBreak(Sentence line) {
   const size_t edge = recent_.size();
   recent_.insert(recent_.end(), line.begin(), line.end());
   std::vector<int> found = Find(recent_, edge);
@@ -57,11 +57,11 @@ void HeldOutFilter::CountLine(Sentence line, std::span<const int> passages) {
   }
 }
 
-bool HeldOutFilter::GivesAway(std::span<const int> passages) const {
+bool HeldOutFilter::Leaks(std::span<const int> passages) const {
   return std::ranges::any_of(passages, [&](int number) { return !IsCommon(passages_[number]); });
 }
 
-int64_t HeldOutFilter::NumGivenAway() const {
+int64_t HeldOutFilter::NumLeaked() const {
   std::set<int> sentences;
   for (const Passage& passage : passages_) {
     if (passage.lines.empty() || IsCommon(passage)) continue;

@@ -30,16 +30,16 @@ class HeldOutFilter {
   void AddTraining(Sentence sentence);
 
   /// Then each line. Returns the numbers of the passages in it; a line with none is safe.
-  std::vector<int> Inspect(Sentence line);
+  std::vector<int> FindInLine(Sentence line);
 
   /// And the passages that run into the line from those before it, as in text that was wrapped.
-  std::vector<int> InspectBreak(Sentence line);
+  std::vector<int> FindAcrossLineBreak(Sentence line);
 
   /// Last, whether a line with these passages must be left out.
-  bool GivesAway(std::span<const int> passages) const;
+  bool Leaks(std::span<const int> passages) const;
 
   /// The number of held-out sentences that some line gives away.
-  int64_t NumGivenAway() const;
+  int64_t NumLeaked() const;
 
  private:
   struct Passage {

@@ -8,8 +8,8 @@ namespace ossicle {
 
 NgramModel::NgramModel(int order, std::string_view start, std::string_view end)
     : order_(order), lengths_(1), weights_(1) {
-  if (order < 1 || order > kMostOrder) {
-    throw Error("a language model's order must be from 1 to {}, not {}.", kMostOrder, order);
+  if (order < 1 || order > kMaxOrder) {
+    throw Error("a language model's order must be from 1 to {}, not {}.", kMaxOrder, order);
   }
   if (start == end) throw Error("\"{}\" cannot both begin and end sentences.", start);
   FindOrAddWord(std::string(start));

@@ -18,7 +18,7 @@ inline constexpr std::string_view kSentenceEnd = "</s>";
 /// context, and one more word. All logarithms are to base 10, as in an ARPA file.
 class NgramModel {
  public:
-  static constexpr int kMostOrder = 32;
+  static constexpr int kMaxOrder = 32;
   static constexpr int kAbsent = PairIndex::kAbsent;
 
   /// The n-gram of no words, which is the context of the unigrams.

@@ -20,8 +20,8 @@ struct Line {
 /// Ids never repeat, as the first words of sentences soon do. Among few lines, they must also look
 /// like ids.
 bool BeginWithIds(const std::vector<Line>& sample) {
-  constexpr size_t kFewestToTell = 10;
-  constexpr size_t kFewestOfAnyLook = 200;
+  constexpr size_t kMinToTell = 10;
+  constexpr size_t kMinOfAnyLook = 200;
   std::unordered_set<std::string_view> ids;
   size_t num_marked = 0;
   size_t num_followed = 0;
@@ -32,13 +32,13 @@ bool BeginWithIds(const std::vector<Line>& sample) {
     num_followed += rest.empty() ? 0 : 1;
   }
   // A plain list of words has nothing after them.
-  if (sample.size() < kFewestToTell || 2 * num_followed <= sample.size()) return false;
+  if (sample.size() < kMinToTell || 2 * num_followed <= sample.size()) return false;
   if (2 * num_marked > sample.size()) return true;
   const auto has_id_inside = [&](const Line& line) {
     return std::ranges::any_of(SplitFields(SplitFirstField(line.text).second),
                                [&](std::string_view word) { return ids.contains(word); });
   };
-  return sample.size() >= kFewestOfAnyLook && std::ranges::none_of(sample, has_id_inside);
+  return sample.size() >= kMinOfAnyLook && std::ranges::none_of(sample, has_id_inside);
 }
 
 }  // namespace

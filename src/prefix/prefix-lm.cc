@@ -8,9 +8,8 @@
 
 #include "base/log.h"
 #include "base/text.h"
-#include "lang/symbol-table.h"
-#include "lang/word-match.h"
-#include "lm/ngram-walker.h"
+#include "lang/oov.h"
+#include "lm/ngram-automaton.h"
 #include "lm/pair-index.h"
 
 namespace ossicle {
@@ -23,24 +22,27 @@ constexpr int kFirstWord = NgramModel::kEnd + 1;
 constexpr float kLogZero = -99;
 
 /// Finite, so that a weight of 0 removes it, and never positive, which the search relies on.
-double Natural(float log10_prob) {
+double ToNaturalLog(float log10_prob) {
   return std::numbers::ln10 * std::clamp(log10_prob, kLogZero, 0.0F);
 }
 
 /// What the models over units and over words have in common.
 class NgramLm : public PrefixLm {
  public:
-  NgramLm(NgramModel model, const Speller& speller, float unk_penalty)
-      : PrefixLm(speller), model_(std::move(model)), walker_(model_), unk_penalty_(unk_penalty) {
+  NgramLm(NgramModel model, const Tokenizer& tokenizer, float unk_penalty)
+      : PrefixLm(tokenizer),
+        model_(std::move(model)),
+        automaton_(model_),
+        unk_penalty_(unk_penalty) {
     for (int word = kFirstWord; word < model_.num_words(); ++word) {
-      const float log_prob = walker_.Next(NgramModel::kEmpty, word).log_prob;
+      const float log_prob = automaton_.Next(NgramModel::kEmpty, word).log_prob;
       if (log_prob <= kLogZero) continue;
       rarest_ = std::min(rarest_, log_prob);
       if (IsUnknownWord(model_.Spelling(word))) unknown_ = word;
     }
   }
 
-  State Start() const override { return {.history = walker_.Start()}; }
+  State Start() const override { return {.history = automaton_.Start()}; }
 
  protected:
   const NgramModel& model() const { return model_; }
@@ -48,15 +50,16 @@ class NgramLm : public PrefixLm {
   /// `word` may be kAbsent. It is then <unk> or, failing that, as likely as the rarest word.
   Step Predict(int history, int word) const {
     const int token = word == kAbsent ? unknown_ : word;
-    const NgramWalker::Step step = token == kAbsent ? NgramWalker::Step{NgramModel::kEmpty, rarest_}
-                                                    : walker_.Next(history, token);
+    const NgramAutomaton::Step step = token == kAbsent
+                                          ? NgramAutomaton::Step{NgramModel::kEmpty, rarest_}
+                                          : automaton_.Next(history, token);
     return {.state = {.history = step.history},
-            .log_prob = Natural(step.log_prob) - (word == kAbsent ? unk_penalty_ : 0)};
+            .log_prob = ToNaturalLog(step.log_prob) - (word == kAbsent ? unk_penalty_ : 0)};
   }
 
  private:
   NgramModel model_;
-  NgramWalker walker_;
+  NgramAutomaton automaton_;
   float unk_penalty_;
   int unknown_ = kAbsent;
   float rarest_ = 0;
@@ -65,33 +68,35 @@ class NgramLm : public PrefixLm {
 /// A model whose tokens are the units.
 class UnitLm final : public NgramLm {
  public:
-  UnitLm(NgramModel ngrams, const std::string& name, const Speller& speller, float unk_penalty)
-      : NgramLm(std::move(ngrams), speller, unk_penalty), words_(speller.num_units() + 1, kAbsent) {
+  UnitLm(NgramModel ngrams, const std::string& name, const Tokenizer& tokenizer, float unk_penalty)
+      : NgramLm(std::move(ngrams), tokenizer, unk_penalty),
+        words_(tokenizer.num_units() + 1, kAbsent) {
     MissingWords missing;
-    for (int unit = 1; unit <= speller.num_units(); ++unit) {
-      const int word = model().FindWord(speller.Name(unit));
+    for (int unit = 1; unit <= tokenizer.num_units(); ++unit) {
+      const int word = model().FindWord(tokenizer.UnitName(unit));
       if (word >= kFirstWord) {
         words_[unit] = word;
-      } else if (unit == speller.space()) {
-        Warn("{} lacks {}, so it has no say in where words end.", name, speller.Name(unit));
+      } else if (unit == tokenizer.space()) {
+        Warn("{} lacks {}, so it has no say in where words end.", name, tokenizer.UnitName(unit));
       } else {
-        missing.Add(speller.Name(unit));
+        missing.Add(tokenizer.UnitName(unit));
       }
     }
     if (missing.total() == 0) return;
     const std::string finding =
         fmt::format("{} lacks {} of the {} units, such as {}", name, missing.total(),
-                    speller.num_units(), missing.Examples());
-    const int num_letters = speller.num_units() - (speller.space() == Speller::kNoSpace ? 0 : 1);
-    if (NextToNone(num_letters - missing.total(),
-                   std::min(num_letters, model().num_words() - kFirstWord))) {
+                    tokenizer.num_units(), missing.Examples());
+    const int num_letters =
+        tokenizer.num_units() - (tokenizer.space() == Tokenizer::kNoSpace ? 0 : 1);
+    if (IsNegligibleShare(num_letters - missing.total(),
+                          std::min(num_letters, model().num_words() - kFirstWord))) {
       throw Error("{}. Check that both use the same letter case and script.", finding);
     }
     Warn("{}. They are scored as unknown.", finding);
   }
 
   Step Extend(State state, int unit) const override {
-    if (unit == speller().space() && words_[unit] == kAbsent) return {state};
+    if (unit == tokenizer().space() && words_[unit] == kAbsent) return {state};
     Step step = Predict(state.history, words_[unit]);
     step.tokens = 1;
     return step;
@@ -105,39 +110,39 @@ class UnitLm final : public NgramLm {
   std::vector<int> words_;  // The model's word for each unit.
 };
 
-/// A model over words. An unfinished word is charged for the likeliest word that it could become,
-/// or the search would favour prefixes that put off the end of a word.
+/// A model over words. An unfinished word is charged for the likeliest word that it could become
+/// (unigram look-ahead), or the search would favour prefixes that put off the end of a word.
 class WordLm final : public NgramLm {
  public:
-  WordLm(NgramModel ngrams, const std::string& name, const Speller& speller, float unk_penalty)
-      : NgramLm(std::move(ngrams), speller, unk_penalty),
-        unknown_guess_(Predict(NgramModel::kEmpty, kAbsent).log_prob),
-        log_prob_of_unit_(-std::log(speller.num_units())) {
-    if (!speller.marks_words()) {
+  WordLm(NgramModel ngrams, const std::string& name, const Tokenizer& tokenizer, float unk_penalty)
+      : NgramLm(std::move(ngrams), tokenizer, unk_penalty),
+        unknown_look_ahead_(Predict(NgramModel::kEmpty, kAbsent).log_prob),
+        log_prob_of_unit_(-std::log(tokenizer.num_units())) {
+    if (!tokenizer.marks_words()) {
       throw Error(
           "{} is a model over words, but no unit parts words. Name that unit with --space-char, "
           "use a model over the units, or give decode-faster a graph with a lexicon.",
           name);
     }
-    tree_.FindOrAdd({kAbsent, 0});
-    nodes_.push_back({.guess = 0});
+    trie_.FindOrAdd({kAbsent, 0});
+    nodes_.push_back({.look_ahead = 0});
     for (int word = kFirstWord; word < model().num_words(); ++word) Insert(word);
     ReportUnspellableWords(name);
   }
 
   Step Extend(State state, int unit) const override {
-    Step step = speller().BeginsWord(unit) ? EndWord(state) : Step{state};
-    const std::string_view letters = speller().Letters(unit);
+    Step step = tokenizer().BeginsWord(unit) ? EndWord(state) : Step{state};
+    const std::string_view letters = tokenizer().UnitText(unit);
     if (letters.empty()) return step;
-    step.log_prob -= Guess(step.state);
+    step.log_prob -= LookAhead(step.state);
     step.tokens = step.state.length == 0 ? 1 : 0;
-    step.state.letters = Descend(step.state.letters, letters);
+    step.state.trie_node = Descend(step.state.trie_node, letters);
     ++step.state.length;
-    step.log_prob += Guess(step.state);
+    step.log_prob += LookAhead(step.state);
     return step;
   }
 
-  double MostLogProb(State state) const override { return -Guess(state); }
+  double LogProbBound(State state) const override { return -LookAhead(state); }
 
   double Finish(State state) const override {
     const Step step = EndWord(state);
@@ -147,16 +152,16 @@ class WordLm final : public NgramLm {
  private:
   struct Node {
     int word = kAbsent;
-    double guess;  // The highest unigram of the words that begin so.
+    double look_ahead;  // The highest unigram of the words that begin so.
   };
 
   void Insert(int word) {
     const double unigram = Predict(NgramModel::kEmpty, word).log_prob;
     int node = 0;
     for (const char byte : model().Spelling(word)) {
-      node = tree_.FindOrAdd({node, byte});
-      nodes_.resize(tree_.size(), {.guess = unigram});
-      nodes_[node].guess = std::max(nodes_[node].guess, unigram);
+      node = trie_.FindOrAdd({node, byte});
+      nodes_.resize(trie_.size(), {.look_ahead = unigram});
+      nodes_[node].look_ahead = std::max(nodes_[node].look_ahead, unigram);
     }
     nodes_[node].word = word;
   }
@@ -164,78 +169,67 @@ class WordLm final : public NgramLm {
   /// kAbsent once the letters begin no word.
   int Descend(int node, std::string_view letters) const {
     for (const char byte : letters) {
-      if (node != kAbsent) node = tree_.Find({node, byte});
+      if (node != kAbsent) node = trie_.Find({node, byte});
     }
     return node;
   }
 
   // An unknown word pays for each of its units too, or running words together would be cheap.
-  double Guess(State state) const {
-    return state.letters == kAbsent ? unknown_guess_ + state.length * log_prob_of_unit_
-                                    : nodes_[state.letters].guess;
+  double LookAhead(State state) const {
+    return state.trie_node == kAbsent ? unknown_look_ahead_ + state.length * log_prob_of_unit_
+                                      : nodes_[state.trie_node].look_ahead;
   }
 
   Step EndWord(State state) const {
     if (state.length == 0) return {state};
-    const int word = state.letters == kAbsent ? kAbsent : nodes_[state.letters].word;
+    const int word = state.trie_node == kAbsent ? kAbsent : nodes_[state.trie_node].word;
     Step step = Predict(state.history, word);
     if (word == kAbsent) step.log_prob += state.length * log_prob_of_unit_;
-    step.log_prob -= Guess(state);
+    step.log_prob -= LookAhead(state);
     return step;
   }
 
   void ReportUnspellableWords(const std::string& name) const {
-    SymbolTable alphabet;
-    for (int unit = 1; unit <= speller().num_units(); ++unit) {
-      alphabet.FindOrAdd(speller().Letters(unit));
-      for (const auto& letter : SplitCharacters(speller().Letters(unit))) {
-        alphabet.FindOrAdd(letter);
-      }
-    }
-    const auto is_known = [&](const std::string& text) { return alphabet.Find(text).has_value(); };
     MissingWords missing;
     int num_words = 0;
     for (int word = kFirstWord; word < model().num_words(); ++word) {
       const std::string& spelling = model().Spelling(word);
       if (IsUnknownWord(spelling)) continue;
       ++num_words;
-      if (!is_known(spelling) && !std::ranges::all_of(SplitCharacters(spelling), is_known)) {
-        missing.Add(spelling);
-      }
+      if (!tokenizer().Covers(spelling)) missing.Add(spelling);
     }
     if (missing.total() == 0) return;
     const std::string finding =
         fmt::format("the units cannot spell {} of the {} words of {}, such as {}", missing.total(),
                     num_words, name, missing.Examples());
-    if (MostlyUnknown(missing.total(), num_words)) {
+    if (ExceedsMaxOovRate(missing.total(), num_words)) {
       throw Error("{}. Check that both use the same letter case and script.", finding);
     }
     Warn("{}.", finding);
   }
 
-  PairIndex tree_;  // Numbers a node by its parent and its last byte. The root is 0.
+  PairIndex trie_;  // Numbers a node by its parent and its last byte. The root is 0.
   std::vector<Node> nodes_;
-  double unknown_guess_;
+  double unknown_look_ahead_;
   double log_prob_of_unit_;
 };
 
 /// Whether nearly all of the model's words are units or single characters.
-bool IsOverUnits(const NgramModel& model, const Speller& speller) {
-  SymbolTable units;
-  for (int unit = 1; unit <= speller.num_units(); ++unit) units.FindOrAdd(speller.Name(unit));
+bool IsOverUnits(const NgramModel& model, const Tokenizer& tokenizer) {
   int longer = 0;
   for (int word = kFirstWord; word < model.num_words(); ++word) {
     const std::string& spelling = model.Spelling(word);
-    if (!IsUnknownWord(spelling) && !units.Find(spelling) && SplitCharacters(spelling).size() > 1) {
+    if (!IsUnknownWord(spelling) && !tokenizer.FindUnit(spelling) &&
+        SplitCharacters(spelling).size() > 1) {
       ++longer;
     }
   }
-  return NextToNone(longer, model.num_words() - kFirstWord);
+  return IsNegligibleShare(longer, model.num_words() - kFirstWord);
 }
 
 }  // namespace
 
-PrefixLm::Step PrefixLm::Sentence(std::span<const int> units) const {
+PrefixLm::Step PrefixLm::ScoreSentence(std::span<const int> units) const {
   Step sum{Start()};
   for (const int unit : units) {
     const Step step = Extend(sum.state, unit);
@@ -256,16 +250,16 @@ void PrefixLmOptions::Register(Options& options) {
 void PrefixLmOptions::Check() const { RequireInRange("--unk-penalty", unk_penalty, 0, 1e6); }
 
 std::unique_ptr<PrefixLm> MakePrefixLm(NgramModel model, const std::string& name,
-                                       const Speller& speller, const PrefixLmOptions& options) {
+                                       const Tokenizer& tokenizer, const PrefixLmOptions& options) {
   using enum PrefixLmOptions::Type;
   const bool over_units =
-      options.type == kAuto ? IsOverUnits(model, speller) : options.type == kCharacters;
+      options.type == kAuto ? IsOverUnits(model, tokenizer) : options.type == kCharacters;
   Log("{} is taken as a {}-gram model over {}.", name, model.order(),
       over_units ? "units" : "words");
   if (over_units) {
-    return std::make_unique<UnitLm>(std::move(model), name, speller, options.unk_penalty);
+    return std::make_unique<UnitLm>(std::move(model), name, tokenizer, options.unk_penalty);
   }
-  return std::make_unique<WordLm>(std::move(model), name, speller, options.unk_penalty);
+  return std::make_unique<WordLm>(std::move(model), name, tokenizer, options.unk_penalty);
 }
 
 }  // namespace ossicle

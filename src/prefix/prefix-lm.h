@@ -5,53 +5,53 @@
 #include <string>
 
 #include "base/options.h"
-#include "lang/speller.h"
+#include "lang/tokenizer.h"
 #include "lm/ngram-model.h"
 
 namespace ossicle {
 
 /// A language model as the prefix search sees it: one that reads a unit at a time, whatever its own
 /// tokens are. Logarithms are natural. This class itself is the absence of a model, under which
-/// every unit but the space is a token of probability 1.
+/// every unit but the space is a token of probability 1. It is constant, so threads may share it.
 class PrefixLm {
  public:
   struct State {
-    int history = 0;  ///< the finished tokens, as NgramWalker numbers them
-    int letters = 0;  ///< the unfinished word, as a node of the vocabulary's prefix tree
-    int length = 0;   ///< the units in that word
+    int history = 0;    ///< the finished tokens, as NgramAutomaton numbers them
+    int trie_node = 0;  ///< the unfinished word, as a node of the vocabulary's trie
+    int length = 0;     ///< the units in that word
   };
 
   struct Step {
     State state;
-    double log_prob = 0;  ///< Guesses at unfinished words are made good by later steps.
+    double log_prob = 0;  ///< with the look-ahead of an unfinished word, which later steps undo
     int tokens = 0;       ///< that the step begins
   };
 
-  /// `speller` must outlive this object.
-  explicit PrefixLm(const Speller& speller) : speller_(speller) {}
+  /// `tokenizer` must outlive this object.
+  explicit PrefixLm(const Tokenizer& tokenizer) : tokenizer_(tokenizer) {}
   virtual ~PrefixLm() = default;
   PrefixLm(const PrefixLm&) = delete;
   PrefixLm& operator=(const PrefixLm&) = delete;
 
-  const Speller& speller() const { return speller_; }
+  const Tokenizer& tokenizer() const { return tokenizer_; }
 
   virtual State Start() const { return {}; }
 
   virtual Step Extend(State state, int unit) const {
-    return {state, 0, unit == speller_.space() ? 0 : 1};
+    return {state, 0, unit == tokenizer_.space() ? 0 : 1};
   }
 
   /// No step from this state has a higher log_prob.
-  virtual double MostLogProb(State /*state*/) const { return 0; }
+  virtual double LogProbBound(State /*state*/) const { return 0; }
 
   /// The log-probability that the sentence ends here.
   virtual double Finish(State /*state*/) const { return 0; }
 
   /// The sum of the steps through a whole sentence and its end.
-  Step Sentence(std::span<const int> units) const;
+  Step ScoreSentence(std::span<const int> units) const;
 
  private:
-  const Speller& speller_;
+  const Tokenizer& tokenizer_;
 };
 
 struct PrefixLmOptions {
@@ -67,6 +67,6 @@ struct PrefixLmOptions {
 /// Adapts a model over units or over words, which messages call `name`. Throws an Error if it
 /// matches next to none of the units, or has words that the units cannot part.
 std::unique_ptr<PrefixLm> MakePrefixLm(NgramModel model, const std::string& name,
-                                       const Speller& speller, const PrefixLmOptions& options);
+                                       const Tokenizer& tokenizer, const PrefixLmOptions& options);
 
 }  // namespace ossicle

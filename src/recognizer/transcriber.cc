@@ -75,7 +75,7 @@ Transcriber::Transcriber(Device& device, Model model, const FeatureOptions& feat
       pauses_(std::move(pauses)),
       scorer_(device, model_, {}, std::move(offsets)),
       finder_(finder),
-      space_(Speller(model_.units, {}).space()),
+      space_(Tokenizer(model_.units).space()),
       window_frames_(std::max(10 * model_.Subsampling(),
                               static_cast<int>(1000 * window_seconds / features.frame_shift_ms))) {
   model_.RequireFeatureDim(features.Dim());

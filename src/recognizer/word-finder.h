@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "base/matrix.h"
-#include "lang/speller.h"
+#include "lang/tokenizer.h"
 #include "recognizer/transcript.h"
 #include "wfst/lattice-search.h"
 
@@ -22,11 +22,11 @@ class WordFinder {
 
 /// Spells the best unit of each frame. The scores must be log-posteriors: a word's confidence is
 /// the product of its units' highest ones.
-std::unique_ptr<WordFinder> NewSpellingFinder(Speller speller);
+std::unique_ptr<WordFinder> NewSpellingFinder(Tokenizer tokenizer);
 
 /// Searches the graph of a graph directory, and gives no times or confidences.
 std::unique_ptr<WordFinder> NewGraphFinder(const std::string& directory,
-                                           const SearchOptions& options);
+                                           const GraphSearchOptions& options);
 
 /// The same words with their times and confidences, which take a lattice and the lexicon.
 std::unique_ptr<WordFinder> NewTimingGraphFinder(const std::string& directory,

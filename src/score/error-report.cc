@@ -51,12 +51,12 @@ std::string ShowAlignment(const std::vector<AlignedToken>& aligned) {
       text += line.substr(0, line.find_last_not_of(' ') + 1) + '\n';
     }
   };
-  for (const auto& [edit, said, heard] : aligned) {
-    const int width = std::max({1, DisplayWidth(said), DisplayWidth(heard)});
+  for (const auto& [edit, ref, hyp] : aligned) {
+    const int width = std::max({1, DisplayWidth(ref), DisplayWidth(hyp)});
     if (lines != margins && std::ssize(lines[2]) + 1 + width > kLineWidth) flush();
     const std::string gap(width, '*');
-    const std::array<std::string_view, 3> cells = {
-        said.empty() ? gap : said, heard.empty() ? gap : heard, kMarks[static_cast<int>(edit)]};
+    const std::array<std::string_view, 3> cells = {ref.empty() ? gap : ref, hyp.empty() ? gap : hyp,
+                                                   kMarks[static_cast<int>(edit)]};
     for (size_t i = 0; i < lines.size(); ++i) {
       lines[i] += fmt::format(" {}{}", cells[i], Padding(cells[i], width));
     }

@@ -12,8 +12,8 @@ namespace ossicle {
 
 struct AlignedToken {
   Edit edit;
-  std::string said;   ///< empty for an insertion
-  std::string heard;  ///< empty for a deletion
+  std::string ref;  ///< empty for an insertion
+  std::string hyp;  ///< empty for a deletion
 };
 
 struct ErrorReportOptions {

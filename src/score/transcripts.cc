@@ -124,16 +124,15 @@ double MeanWordLength(const Table& table) {
 }  // namespace
 
 void TranscriptPair::RequireSameCase() const {
-  const LetterCensus said = CensusOf(references);
-  const LetterCensus heard = CensusOf(hypotheses);
+  const LetterCensus ref = CensusOf(references);
+  const LetterCensus hyp = CensusOf(hypotheses);
   const auto is_upper = [](const LetterCensus& text) {
     return text.upper_case() > 10 * text.lower_case();
   };
   const auto is_lower = [](const LetterCensus& text) {
     return text.lower_case() > text.upper_case();
   };
-  if (said.IsUnspaced() ||
-      !((is_upper(said) && is_lower(heard)) || (is_lower(said) && is_upper(heard))))
+  if (ref.IsUnspaced() || !((is_upper(ref) && is_lower(hyp)) || (is_lower(ref) && is_upper(hyp))))
     return;
 
   const Normalizer lower({.fold_case = NormalizerOptions::Case::kLower});
@@ -149,17 +148,17 @@ void TranscriptPair::RequireSameCase() const {
     throw Error(
         "{} is in upper case and {} is not, so even the right words would count as errors. Give "
         "--fold-case=lower to compare them alike, or --check-case=false to count those errors.",
-        is_upper(said) ? reference_name : hypothesis_name,
-        is_upper(said) ? hypothesis_name : reference_name);
+        is_upper(ref) ? reference_name : hypothesis_name,
+        is_upper(ref) ? hypothesis_name : reference_name);
   }
 }
 
 bool TranscriptPair::LacksWordBoundaries() const {
   constexpr double kLongestMeanWord = 6;  // Words average under 2 characters in Chinese, 4 in Thai.
   if (!CensusOf(references).IsUnspaced()) return false;
-  const double said = MeanWordLength(references);
-  const double heard = MeanWordLength(hypotheses);
-  return (heard > 0 && (said == 1) != (heard == 1)) || std::max(said, heard) > kLongestMeanWord;
+  const double ref = MeanWordLength(references);
+  const double hyp = MeanWordLength(hypotheses);
+  return (hyp > 0 && (ref == 1) != (hyp == 1)) || std::max(ref, hyp) > kLongestMeanWord;
 }
 
 TranscriptPair ReadTranscriptPair(const std::string& references, const std::string& hypotheses,

@@ -62,29 +62,29 @@ std::vector<std::string> KeysMissingFrom(const NumberedTable& other, const Numbe
 std::vector<AlignedToken> AlignTokens(const IntVector& reference, const IntVector& hypothesis,
                                       const Vocabulary& vocabulary) {
   std::vector<AlignedToken> aligned;
-  auto said = reference.begin();
-  auto heard = hypothesis.begin();
+  auto ref = reference.begin();
+  auto hyp = hypothesis.begin();
   for (const Edit edit : AlignEdits(reference, hypothesis)) {
-    aligned.push_back({edit, edit == Edit::kInsertion ? "" : vocabulary.Word(*said++),
-                       edit == Edit::kDeletion ? "" : vocabulary.Word(*heard++)});
+    aligned.push_back({edit, edit == Edit::kInsertion ? "" : vocabulary.Word(*ref++),
+                       edit == Edit::kDeletion ? "" : vocabulary.Word(*hyp++)});
   }
   return aligned;
 }
 
 void WriteDetails(std::span<const AlignedToken> aligned, std::ostream& stream) {
-  for (const auto& [edit, said, heard] : aligned) {
+  for (const auto& [edit, ref, hyp] : aligned) {
     switch (edit) {
       case Edit::kCorrect:
-        stream << "correct " << said;
+        stream << "correct " << ref;
         break;
       case Edit::kSubstitution:
-        stream << "substitution " << said << ' ' << heard;
+        stream << "substitution " << ref << ' ' << hyp;
         break;
       case Edit::kInsertion:
-        stream << "insertion " << heard;
+        stream << "insertion " << hyp;
         break;
       case Edit::kDeletion:
-        stream << "deletion " << said;
+        stream << "deletion " << ref;
         break;
     }
     stream << '\n';

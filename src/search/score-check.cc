@@ -15,16 +15,16 @@ namespace ossicle {
 namespace {
 
 // Enough to tell where the blank is. To watch every frame would slow a search over many units.
-constexpr int kMostFramesToWatch = 10000;
+constexpr int kMaxFramesToWatch = 10000;
 
-bool IsNumber(float score) { return score < std::numeric_limits<float>::infinity(); }
+bool IsValidScore(float score) { return score < std::numeric_limits<float>::infinity(); }
 
-void RequireNumbers(const Matrix& scores) {
+void RequireValidScores(const Matrix& scores) {
   for (int frame = 0; frame < scores.rows(); ++frame) {
     const std::span<const float> row = scores.Row(frame);
-    if (AreNumbers(row)) continue;
+    if (AreValidScores(row)) continue;
     throw Skip("not finite", "frame {} has the score {}. Check its features, and the model.", frame,
-               *std::ranges::find_if_not(row, IsNumber));
+               *std::ranges::find_if_not(row, IsValidScore));
   }
 }
 
@@ -44,16 +44,16 @@ void ApplyTypicalPriors(Matrix& scores) {
 
 }  // namespace
 
-bool AreNumbers(std::span<const float> scores) {
+bool AreValidScores(std::span<const float> scores) {
   // With a fixed length and no branch, the inner loop is vectorised even at -O2.
   constexpr int kBlock = 64;
   size_t faults = 0;
   for (; scores.size() >= kBlock; scores = scores.subspan(kBlock)) {
     int in_block = 0;
-    for (int i = 0; i < kBlock; ++i) in_block += !IsNumber(scores[i]);
+    for (int i = 0; i < kBlock; ++i) in_block += !IsValidScore(scores[i]);
     faults += in_block;
   }
-  return faults == 0 && std::ranges::all_of(scores, IsNumber);
+  return faults == 0 && std::ranges::all_of(scores, IsValidScore);
 }
 
 bool AreProbabilities(std::span<const float> frame) {
@@ -67,15 +67,21 @@ void TakeLogarithms(std::span<float> probabilities) {
   for (float& x : probabilities) x = std::log(std::max(x, std::numeric_limits<float>::min()));
 }
 
+void RequireColumnsForUnits(const Matrix& scores, int num_units) {
+  if (scores.rows() == 0 || scores.cols() == num_units + 1) return;
+  throw Error("the scores have {} columns, but {} units and the blank need {}.", scores.cols(),
+              num_units, num_units + 1);
+}
+
 void ScoreCheckOptions::Register(Options& options) {
   options.Add("check-blank", &check_blank,
               "Refuse scores whose last column behaves as the blank, which must be column 0.");
 }
 
 // A CTC model's blank wins far more frames than any unit does.
-bool OutdoesBlank(int64_t wins, int64_t blank_wins, int64_t frames) {
-  constexpr int kFewestFrames = 20;
-  return frames >= kFewestFrames && 3 * wins > frames && wins > 2 * blank_wins;
+bool BehavesAsBlank(int64_t wins, int64_t blank_wins, int64_t frames) {
+  constexpr int kMinFrames = 20;
+  return frames >= kMinFrames && 3 * wins > frames && wins > 2 * blank_wins;
 }
 
 void ScoreCheck::RequireGraph(int largest_input, const std::string& graph_name,
@@ -111,7 +117,7 @@ void ScoreCheck::RequireUnits(const std::string& units_name) {
 void ScoreCheck::Inspect(const Matrix& scores) {
   if (scores.empty()) throw Skip("empty", "it has no frames.");
   CheckWidth(scores.cols());
-  RequireNumbers(scores);
+  RequireValidScores(scores);
 
   const std::lock_guard guard(watching_);
   if (!warned_of_width_ && units_name_.empty() && !graph_name_.empty() &&
@@ -131,7 +137,7 @@ void ScoreCheck::Prepare(Matrix& scores) {
   if (are_probabilities) TakeLogarithms(scores.values());
   {
     const std::lock_guard guard(watching_);
-    if (options_.check_blank && frames_ < kMostFramesToWatch) WatchForBlankLast(scores);
+    if (options_.check_blank && frames_ < kMaxFramesToWatch) WatchForBlankLast(scores);
   }
   if (are_probabilities && options_.priors_for_probabilities) ApplyTypicalPriors(scores);
 }
@@ -154,8 +160,8 @@ void ScoreCheck::CheckWidth(int columns) const {
 void ScoreCheck::WatchForBlankLast(const Matrix& scores) {
   // An untrained network may favour the last column too, but not by so many nats.
   constexpr float kSureMargin = 3;
-  constexpr int kFewestFramesToRefuse = 100;
-  for (int frame = 0; frame < scores.rows() && frames_ < kMostFramesToWatch; ++frame, ++frames_) {
+  constexpr int kMinFramesToRefuse = 100;
+  for (int frame = 0; frame < scores.rows() && frames_ < kMaxFramesToWatch; ++frame, ++frames_) {
     const std::span<const float> row = scores.Row(frame);
     const int column = BestColumn(row);
     if (column == 0) {
@@ -165,14 +171,14 @@ void ScoreCheck::WatchForBlankLast(const Matrix& scores) {
       if (row.back() > std::ranges::max(row.first(column)) + kSureMargin) ++sure_last_column_wins_;
     }
   }
-  if (!OutdoesBlank(last_column_wins_, first_column_wins_, frames_)) return;
+  if (!BehavesAsBlank(last_column_wins_, first_column_wins_, frames_)) return;
   const std::string finding = fmt::format(
       "the last column is the best in {} of {} frames, and column 0 in {}, so the blank seems to "
       "be last. It must be column 0: move the last column to the front with convert-scores "
       "--blank=last.",
       last_column_wins_, frames_, first_column_wins_);
-  if (frames_ >= kFewestFramesToRefuse &&
-      OutdoesBlank(sure_last_column_wins_, first_column_wins_, frames_)) {
+  if (frames_ >= kMinFramesToRefuse &&
+      BehavesAsBlank(sure_last_column_wins_, first_column_wins_, frames_)) {
     throw Error("{} If it is a unit after all, give --check-blank=false.", finding);
   }
   if (!std::exchange(warned_of_blank_, true)) Warn("{}", finding);

@@ -11,16 +11,19 @@
 namespace ossicle {
 
 /// Whether no score is NaN or plus infinity. Minus infinity is that of an impossible unit.
-bool AreNumbers(std::span<const float> scores);
+bool AreValidScores(std::span<const float> scores);
 
 /// Whether no score is negative, and they sum to about 1.
 bool AreProbabilities(std::span<const float> frame);
 
 /// Whether a column is the best in so many `frames` that it must be the true blank.
-bool OutdoesBlank(int64_t wins, int64_t blank_wins, int64_t frames);
+bool BehavesAsBlank(int64_t wins, int64_t blank_wins, int64_t frames);
 
 /// A probability of 0 is an underflow, and so gets a finite logarithm that rules no text out.
 void TakeLogarithms(std::span<float> probabilities);
+
+/// Throws an Error unless the frames, if any, have a column for the blank and one for each unit.
+void RequireColumnsForUnits(const Matrix& scores, int num_units);
 
 struct ScoreCheckOptions {
   bool check_blank = true;

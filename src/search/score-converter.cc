@@ -34,7 +34,7 @@ void RequireKind(const Matrix& scores, Input input) {
   int odd_frame = -1;
   for (int frame = 0; frame < scores.rows(); ++frame) {
     const std::span<const float> row = scores.Row(frame);
-    if (!AreNumbers(row) || std::isinf(std::ranges::max(row))) {
+    if (!AreValidScores(row) || std::isinf(std::ranges::max(row))) {
       throw Skip("not finite", "frame {} has NaN, plus infinity or no finite score.", frame);
     }
     if (odd_frame < 0 && !AreProbabilities(row)) odd_frame = frame;
@@ -101,11 +101,11 @@ int ScoreConverter::BlankColumn() const {
   return blank_ == kLast ? static_cast<int>(wins_.size()) - 1 : blank_;
 }
 
-std::string ScoreConverter::DoubtBlank() const {
+std::string ScoreConverter::DiagnoseBlank() const {
   if (wins_.empty()) return "";
   const int64_t frames = std::accumulate(wins_.begin(), wins_.end(), int64_t{0});
   const auto most = std::ranges::max_element(wins_);
-  if (!OutdoesBlank(*most, wins_[BlankColumn()], frames)) return "";
+  if (!BehavesAsBlank(*most, wins_[BlankColumn()], frames)) return "";
   const std::string column = most == wins_.begin()     ? "first"
                              : most + 1 == wins_.end() ? "last"
                                                        : std::to_string(most - wins_.begin());

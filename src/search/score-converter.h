@@ -29,7 +29,7 @@ class ScoreConverter {
   Matrix Convert(Matrix scores);
 
   /// Says so if another column than the stated one has behaved like a blank so far; else empty.
-  std::string DoubtBlank() const;
+  std::string DiagnoseBlank() const;
 
  private:
   void CheckWidth(int columns);

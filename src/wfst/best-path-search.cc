@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <limits>
 
-#include "search/blank-skip.h"
+#include "wfst/input-costs.h"
+#include "wfst/search-failure.h"
 
 namespace ossicle {
 namespace {
@@ -17,89 +18,118 @@ const T& Ahead(std::span<T> items, size_t index) {
 
 }  // namespace
 
-BestPathSearch::BestPathSearch(const FlatGraph& graph, const SearchOptions& options, Keep keep)
+BestPathSearch::BestPathSearch(const DecodingGraph& graph, const GraphSearchOptions& options,
+                               Keep keep)
     : graph_(graph),
+      fst_(graph.fst()),
       options_(options),
       keep_alignment_(keep == Keep::kWordsAndAlignment),
-      token_number_of_state_(graph.num_states()),
-      cost_of_input_(graph.largest_input() + 1) {
+      skipper_(options.blank_skip),
+      token_number_of_state_(fst_.num_states()),
+      cost_of_input_(fst_.largest_input() + 1) {
   options_.Check();
 }
 
-std::optional<BestPath> BestPathSearch::Decode(const Matrix& scores) {
-  RequireColumns(graph_, scores);
-  const std::vector<int> frames = FramesToSearch(scores, options_.blank_skip);
-  Start();
-  for (const int frame : frames) {
-    Advance(scores.Row(frame));
-    if (tokens_.empty()) return std::nullopt;
-  }
-  BestPath best = Finish();
-  best.num_frames = scores.rows();
-  if (keep_alignment_) best.alignment = FillSkipped(best.alignment, frames, scores.rows());
-  return best;
-}
-
-void BestPathSearch::Start() {
+void BestPathSearch::Begin() {
+  num_frames_ = 0;
+  skipper_ = BlankSkipper(options_.blank_skip);
+  searched_frames_.clear();
+  best_path_ = {};
   traceback_.Clear();
-  settled_cost_ = 0;
-  ForgetTokens();
+  cost_offset_ = 0;
+  ClearTokens();
   candidates_.Clear();
-  Candidate* first = candidates_.Room(1);
-  *first = {{0, 0, 0, graph_.start()}, Traceback::kEmptyPath};
-  candidates_.EndAt(first + 1);
+  Candidate* first = candidates_.ReserveMore(1);
+  *first = {{0, 0, 0, fst_.start()}, Traceback::kEmptyPath};
+  candidates_.SetEnd(first + 1);
   Recombine(kInfiniteCost);
   FollowEpsilonArcs(kInfiniteCost);
 }
 
-void BestPathSearch::Advance(std::span<const float> frame) {
-  if (traceback_.CollectionDue()) traceback_.Collect(tokens_.items());
+void BestPathSearch::Advance(const Matrix& scores) {
+  RequireColumns(fst_, scores);
+  for (int row = 0; row < scores.rows() && !tokens_.empty(); ++row, ++num_frames_) {
+    if (skipper_.Skips(scores.Row(row))) continue;
+    if (keep_alignment_) searched_frames_.push_back(num_frames_);
+    AdvanceFrame(scores.Row(row));
+  }
+}
+
+Hypothesis BestPathSearch::PartialResult() const {
+  if (tokens_.empty()) return {};
+  const Token best = std::ranges::min(tokens_.items(), {}, &Token::cost);
+  return graph_.ToHypothesis(traceback_.Labels(best.path, &Traceback::Step::output));
+}
+
+Hypothesis BestPathSearch::Finish() {
+  if (tokens_.empty()) ThrowNoPath();
+  const bool reached_final = std::ranges::any_of(tokens_.items(), [&](const Token& token) {
+    return fst_.FinalCost(token.state) < kInfiniteCost;
+  });
+  const auto total_cost = [&](const Token& token) {
+    return token.cost + (reached_final ? fst_.FinalCost(token.state) : 0);
+  };
+  const Token best = std::ranges::min(tokens_.items(), {}, total_cost);
+  best_path_ = {.words = traceback_.Labels(best.path, &Traceback::Step::output),
+                .alignment = {},
+                .cost = cost_offset_ + total_cost(best),
+                .num_frames = num_frames_,
+                .reached_final = reached_final};
+  if (keep_alignment_) {
+    best_path_.alignment = FillSkipped(traceback_.Labels(best.path, &Traceback::Step::input),
+                                       searched_frames_, num_frames_);
+  }
+  return graph_.ToHypothesis(best_path_.words);
+}
+
+void BestPathSearch::AdvanceFrame(std::span<const float> frame) {
+  if (traceback_.CollectionDue()) traceback_.CollectGarbage(tokens_.items());
   SetInputCosts(frame, options_.acoustic_scale, cost_of_input_);
   const Token best = std::ranges::min(tokens_.items(), {}, &Token::cost);
-  const Pruning pruning = pruner_.Choose(tokens_.items(), best.cost, options_);
-  ChooseEmittingSources(pruning.cutoff, best.cost);
-  settled_cost_ += best.cost;
+  const auto [token_cutoff, beam] = pruner_.GetCutoff(tokens_.items(), best.cost, options_);
+  ChooseEmittingSources(token_cutoff, best.cost);
+  cost_offset_ += best.cost;
 
   // The best token's successors bound the cutoff before any candidate is made.
   float cutoff = kInfiniteCost;
-  for (const GraphArc& arc : graph_.EmittingArcs(best.state)) {
-    cutoff = std::min(cutoff, arc.cost + cost_of_input_[arc.input] + pruning.beam);
+  for (const GraphArc& arc : fst_.EmittingArcs(best.state)) {
+    cutoff = std::min(cutoff, arc.cost + cost_of_input_[arc.input] + beam);
   }
-  cutoff = Expand(cutoff, pruning.beam);
-  ForgetTokens();
+  cutoff = Expand(cutoff, beam);
+  ClearTokens();
   Recombine(cutoff);
   FollowEpsilonArcs(cutoff);
 }
 
 void BestPathSearch::ChooseEmittingSources(float cutoff, float best_cost) {
-  const std::span<const GraphState> states = graph_.states();
+  const std::span<const GraphState> states = fst_.states();
   sources_.Clear();
-  Source* out = sources_.Room(tokens_.size());
+  Source* out = sources_.ReserveMore(tokens_.size());
   for (const Token& token : tokens_.items()) {
     const GraphState& state = states[token.state];
     *out = {state.first_emitting, state.end, token.cost - best_cost, token.path};
     out += token.cost < cutoff;
   }
-  sources_.EndAt(out);
+  sources_.SetEnd(out);
 }
 
 void BestPathSearch::ChooseEpsilonSources() {
-  const std::span<const GraphState> states = graph_.states();
+  const std::span<const GraphState> states = fst_.states();
   const std::span<const Token> tokens = tokens_.items();
   sources_.Clear();
-  Source* out = sources_.Room(improved_.size());
+  Source* out = sources_.ReserveMore(improved_.size());
   for (const uint32_t index : improved_.items()) {
     const Token& token = tokens[index];
     const GraphState& state = states[token.state];
     *out = {state.begin, state.first_emitting, token.cost, token.path};
     out += state.begin != state.first_emitting;
   }
-  sources_.EndAt(out);
+  sources_.SetEnd(out);
 }
 
 // Makes candidates from the sources. Returns the cutoff, lowered to `beam` above the best of them.
 float BestPathSearch::Expand(float cutoff, float beam) {
-  const GraphArc* const arcs = graph_.arcs().data();
+  const GraphArc* const arcs = fst_.arcs().data();
   const float* const cost_of_input = cost_of_input_.data();
   const std::span<const Source> sources = sources_.items();
   candidates_.Clear();
@@ -109,7 +139,7 @@ float BestPathSearch::Expand(float cutoff, float beam) {
     __builtin_prefetch(arcs + later.end_arc);
 
     const Source source = sources[i];
-    Candidate* out = candidates_.Room(source.end_arc - source.first_arc);
+    Candidate* out = candidates_.ReserveMore(source.end_arc - source.first_arc);
     for (const GraphArc& arc : std::span(arcs + source.first_arc, arcs + source.end_arc)) {
       const float cost = source.cost + arc.cost + cost_of_input[arc.input];
       out->arc = arc;
@@ -118,17 +148,17 @@ float BestPathSearch::Expand(float cutoff, float beam) {
       out += cost < cutoff;
       cutoff = std::min(cutoff, cost + beam);
     }
-    candidates_.EndAt(out);
+    candidates_.SetEnd(out);
   }
   return cutoff;
 }
 
-void BestPathSearch::ForgetTokens() {
+void BestPathSearch::ClearTokens() {
   first_token_number_ += tokens_.size();
   tokens_.Clear();
   // A frame has fewer than 2^31 tokens, so their numbers never wrap round.
   if (first_token_number_ > std::numeric_limits<int32_t>::max()) {
-    std::ranges::fill(token_number_of_state_, 0);
+    token_number_of_state_ = StateIndex(fst_.num_states());
     first_token_number_ = 1;
   }
 }
@@ -136,13 +166,13 @@ void BestPathSearch::ForgetTokens() {
 // Gives each state the best of its token and its candidates, and lists the tokens that gained.
 void BestPathSearch::Recombine(float cutoff) {
   const std::span<const Candidate> candidates = candidates_.items();
-  const GraphState* const states = graph_.states().data();
+  const GraphState* const states = fst_.states().data();
   uint32_t* const number_of_state = token_number_of_state_.data();
   const uint32_t first_number = first_token_number_;
   uint32_t num_tokens = tokens_.size();
-  Token* const tokens = tokens_.Room(candidates.size() + 1) - num_tokens;
+  Token* const tokens = tokens_.ReserveMore(candidates.size() + 1) - num_tokens;
   improved_.Clear();
-  uint32_t* improved = improved_.Room(candidates.size());
+  uint32_t* improved = improved_.ReserveMore(candidates.size());
 
   for (size_t i = 0; i < candidates.size(); ++i) {
     __builtin_prefetch(number_of_state + Ahead(candidates, i).arc.next);
@@ -160,8 +190,8 @@ void BestPathSearch::Recombine(float cutoff) {
                      (input | arc.output) != 0 ? traceback_.Extend(path, input, arc.output) : path};
     *improved++ = index;
   }
-  tokens_.EndAt(tokens + num_tokens);
-  improved_.EndAt(improved);
+  tokens_.SetEnd(tokens + num_tokens);
+  improved_.SetEnd(improved);
 }
 
 // Bellman-Ford, since a back-off arc can have a negative cost.
@@ -172,20 +202,6 @@ void BestPathSearch::FollowEpsilonArcs(float cutoff) {
     Expand(cutoff, kInfiniteCost);
     Recombine(cutoff);
   }
-}
-
-BestPath BestPathSearch::Finish() const {
-  const bool reached_final = std::ranges::any_of(tokens_.items(), [&](const Token& token) {
-    return graph_.FinalCost(token.state) < kInfiniteCost;
-  });
-  const auto total = [&](const Token& token) {
-    return token.cost + (reached_final ? graph_.FinalCost(token.state) : 0);
-  };
-  const Token best = std::ranges::min(tokens_.items(), {}, total);
-  return {.words = traceback_.Labels(best.path, &Traceback::Step::output),
-          .alignment = traceback_.Labels(best.path, &Traceback::Step::input),
-          .cost = settled_cost_ + total(best),
-          .reached_final = reached_final};
 }
 
 }  // namespace ossicle

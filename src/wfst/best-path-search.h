@@ -2,15 +2,16 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 #include <span>
 #include <vector>
 
-#include "base/matrix.h"
-#include "graph/flat-graph.h"
-#include "wfst/scratch-list.h"
-#include "wfst/search-options.h"
-#include "wfst/search-rules.h"
+#include "search/search.h"
+#include "wfst/append-buffer.h"
+#include "wfst/beam-pruning.h"
+#include "wfst/blank-skip.h"
+#include "wfst/decoding-graph.h"
+#include "wfst/graph-search-options.h"
+#include "wfst/state-index.h"
 #include "wfst/traceback.h"
 
 namespace ossicle {
@@ -23,20 +24,26 @@ struct BestPath {
   bool reached_final = false;  ///< if false, this is the best path that ends anywhere
 };
 
-/// Viterbi beam search, which prunes by the rules of Kaldi's decode-faster. An object serves one
-/// thread, and reuses its memory from one utterance to the next. The graph must outlive it.
+/// Viterbi beam search, which prunes by the rules of Kaldi's decode-faster. The input label k reads
+/// column k - 1 of the scores. Its words have no times, since a graph need not put a word out where
+/// it was said; a LatticeSearch gives those.
 ///
 /// A frame is a few short loops over arrays, each of which fetches ahead and has no branch on a
 /// cost: whether an arc is within the beam is as good as random, and so is where it leads.
-class alignas(64) BestPathSearch {  // So that threads' objects share no cache line.
+class BestPathSearch final : public Search {
  public:
   enum class Keep { kWords, kWordsAndAlignment };
 
-  BestPathSearch(const FlatGraph& graph, const SearchOptions& options, Keep keep = Keep::kWords);
+  BestPathSearch(const DecodingGraph& graph, const GraphSearchOptions& options,
+                 Keep keep = Keep::kWords);
 
-  /// `scores` is [frames, columns], in the log domain; the input label k reads column k - 1, which
-  /// must exist. The result is empty if no path of the graph lasts for all the frames.
-  std::optional<BestPath> Decode(const Matrix& scores);
+  void Begin() override;
+  void Advance(const Matrix& scores) override;
+  Hypothesis PartialResult() const override;
+  Hypothesis Finish() override;
+
+  /// After Finish.
+  const BestPath& best_path() const { return best_path_; }
 
   /// The steps of paths that are held in memory.
   size_t traceback_size() const { return traceback_.size(); }
@@ -57,38 +64,43 @@ class alignas(64) BestPathSearch {  // So that threads' objects share no cache l
     Traceback::Path path;
   };
 
-  /// A path that has taken one more arc, and has yet to meet its rivals for that arc's state.
+  /// A path that has taken one more arc, and is yet to be recombined in that arc's state.
   struct Candidate {
     GraphArc arc;  ///< with the cost of the whole path
     Traceback::Path path;
   };
 
-  void Start();
-  void Advance(std::span<const float> frame);
+  void AdvanceFrame(std::span<const float> frame);
   void ChooseEmittingSources(float cutoff, float best_cost);
   void ChooseEpsilonSources();
   float Expand(float cutoff, float beam);
-  void ForgetTokens();
+  void ClearTokens();
   void Recombine(float cutoff);
   void FollowEpsilonArcs(float cutoff);
-  BestPath Finish() const;
 
-  const FlatGraph& graph_;
-  SearchOptions options_;
+  const DecodingGraph& graph_;
+  const FlatGraph& fst_;
+  GraphSearchOptions options_;
   bool keep_alignment_;
 
-  ScratchList<Token> tokens_;
-  ScratchList<Source> sources_;
-  ScratchList<Candidate> candidates_;
-  ScratchList<uint32_t> improved_;  // Tokens whose epsilon arcs are yet to be followed.
-  Pruner pruner_;
+  int num_frames_ = 0;
+  BlankSkipper skipper_;
+  std::vector<int> searched_frames_;  // Only for an alignment.
+  AppendBuffer<Token> tokens_;
   // Tokens are numbered through all frames, so what an earlier one left here needs no clearing.
-  std::vector<uint32_t> token_number_of_state_;
+  StateIndex token_number_of_state_;
   uint32_t first_token_number_ = 1;
   // Taken out of the tokens' costs, which keeps a float precise however long the utterance is.
-  double settled_cost_ = 0;
+  double cost_offset_ = 0;
   Traceback traceback_;
+  BestPath best_path_;
+
+  // Workspaces.
   std::vector<float> cost_of_input_;
+  HistogramPruner pruner_;
+  AppendBuffer<Source> sources_;
+  AppendBuffer<Candidate> candidates_;
+  AppendBuffer<uint32_t> improved_;  // Tokens whose epsilon arcs are yet to be followed.
 };
 
 }  // namespace ossicle

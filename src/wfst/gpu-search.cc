@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <new>
 
-#include "search/blank-skip.h"
+#include "wfst/blank-skip.h"
+#include "wfst/input-costs.h"
 
 namespace ossicle {
 
@@ -20,7 +21,7 @@ void GpuSearchOptions::Check() const {
 }
 
 GpuSearch::GpuSearch(const GpuPlugin& plugin, int gpu, const FlatGraph& graph,
-                     const SearchOptions& options, int max_tokens, BestPathSearch::Keep keep)
+                     const GraphSearchOptions& options, int max_tokens, BestPathSearch::Keep keep)
     : graph_(graph),
       options_(options),
       keep_alignment_(keep == BestPathSearch::Keep::kWordsAndAlignment) {
@@ -62,7 +63,7 @@ std::vector<GpuSearch::Result> GpuSearch::Decode(std::span<const Matrix> scores)
   }
   std::vector<Result> results(paths.size());
   for (size_t i = 0; i < paths.size(); ++i) {
-    if (paths[i].found) results[i].path = Spell(paths[i], frames[i], scores[i].rows());
+    if (paths[i].found) results[i].path = ToBestPath(paths[i], frames[i], scores[i].rows());
     results[i].narrowed_frames = paths[i].narrowed_frames;
   }
   return results;
@@ -79,8 +80,8 @@ std::vector<float> GpuSearch::InputCosts(const Matrix& scores, std::span<const i
   return costs;
 }
 
-BestPath GpuSearch::Spell(const SearchedPath& found, std::span<const int> frames,
-                          int num_frames) const {
+BestPath GpuSearch::ToBestPath(const SearchedPath& found, std::span<const int> frames,
+                               int num_frames) const {
   BestPath path = {.words = {},
                    .alignment = {},
                    .cost = found.cost,

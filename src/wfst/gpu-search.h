@@ -25,23 +25,23 @@ struct GpuSearchOptions {
 class GpuSearch {
  public:
   struct Result {
-    std::optional<BestPath> path;
+    std::optional<BestPath> path;  ///< empty if no path lasts for all the frames
     /// Frames that reached more than max_tokens states, and were searched with a narrower beam.
     int narrowed_frames = 0;
   };
 
-  GpuSearch(const GpuPlugin& plugin, int gpu, const FlatGraph& graph, const SearchOptions& options,
-            int max_tokens, BestPathSearch::Keep keep);
+  GpuSearch(const GpuPlugin& plugin, int gpu, const FlatGraph& graph,
+            const GraphSearchOptions& options, int max_tokens, BestPathSearch::Keep keep);
 
-  /// Each matrix is as for BestPathSearch::Decode.
+  /// Each matrix is a whole utterance, as for Search::Decode.
   std::vector<Result> Decode(std::span<const Matrix> scores);
 
  private:
   std::vector<float> InputCosts(const Matrix& scores, std::span<const int> frames) const;
-  BestPath Spell(const SearchedPath& found, std::span<const int> frames, int num_frames) const;
+  BestPath ToBestPath(const SearchedPath& found, std::span<const int> frames, int num_frames) const;
 
   const FlatGraph& graph_;
-  SearchOptions options_;
+  GraphSearchOptions options_;
   bool keep_alignment_;
   std::unique_ptr<GraphSearcher> searcher_;
 };

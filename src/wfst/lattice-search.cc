@@ -2,9 +2,13 @@
 
 #include <algorithm>
 #include <bit>
+#include <limits>
 #include <numeric>
 
-#include "search/blank-skip.h"
+#include "lattice/confidence.h"
+#include "lattice/paths.h"
+#include "wfst/input-costs.h"
+#include "wfst/search-failure.h"
 
 namespace ossicle {
 namespace {
@@ -26,74 +30,97 @@ void LatticeSearchOptions::Check() const {
   search.Check();
   if (!(lattice_beam > 0)) throw Error("--lattice-beam must be above 0, not {}.", lattice_beam);
   RequireAtLeast("--prune-interval", prune_interval, 1);
+  RequireAtLeast("--max-mem", static_cast<double>(determinizer.max_mem), 1);
+  RequireAtLeast("--delta", determinizer.delta, 0);
 }
 
-LatticeSearch::LatticeSearch(const FlatGraph& graph, const LatticeSearchOptions& options)
+LatticeSearch::LatticeSearch(const DecodingGraph& graph, const LatticeSearchOptions& options)
     : graph_(graph),
+      fst_(graph.fst()),
       options_(options),
-      node_of_state_(graph.num_states()),
-      cost_of_input_(graph.largest_input() + 1) {
+      skipper_(options.search.blank_skip),
+      node_of_state_(fst_.num_states()),
+      cost_of_input_(fst_.largest_input() + 1) {
   options_.Check();
+  options_.determinizer.beam = options.lattice_beam;
 }
 
-std::optional<LatticeSearch::Result> LatticeSearch::Decode(const Matrix& scores) {
-  RequireColumns(graph_, scores);
+void LatticeSearch::Begin() {
+  num_frames_ = 0;
+  skipper_ = BlankSkipper(options_.search.blank_skip);
+  decoded_ = {};
   trellis_.Clear();
   nodes_.clear();
-  nodes_[NodeOf(graph_.start())].cost = 0;
-  FinishColumn({}, kInfiniteCost);
+  const uint32_t start = NodeOf(fst_.start());
+  nodes_[start].cost = 0;
+  AddColumn({.links = {}, .cutoff = kInfiniteCost});
+}
 
-  const std::vector<int> frames = FramesToSearch(scores, options_.search.blank_skip);
-  const size_t interval = options_.prune_interval;
-  for (size_t done = 1; done <= frames.size(); ++done) {
-    Advance(scores.Row(frames[done - 1]));
-    if (nodes_.empty()) return std::nullopt;
-    if (done % interval != 0) continue;
-    // Any active node may yet win. Reaching twice as far back half as often thins out the distant
-    // past too, and visits a column a logarithmic number of times.
-    trellis_.Prune(std::vector<float>(nodes_.size()), options_.lattice_beam,
-                   2 * interval << std::countr_zero(done / interval));
+void LatticeSearch::Advance(const Matrix& scores) {
+  RequireColumns(fst_, scores);
+  for (int row = 0; row < scores.rows() && !nodes_.empty(); ++row) {
+    ++num_frames_;
+    if (!skipper_.Skips(scores.Row(row))) AdvanceFrame(scores.Row(row));
   }
-  return Finish(scores, frames);
 }
 
-void LatticeSearch::Advance(std::span<const float> frame) {
-  SetInputCosts(frame, options_.search.acoustic_scale, cost_of_input_);
-  const Node best = std::ranges::min(nodes_, {}, &Node::cost);
-  const Pruning pruning = pruner_.Choose(std::span(nodes_), best.cost, options_.search);
-  float cutoff = kInfiniteCost;
-  const std::span<Trellis::Link> links = FollowEmittingArcs(best, pruning, cutoff);
+Hypothesis LatticeSearch::PartialResult() const {
+  if (nodes_.empty()) return {};
+  const auto best = std::ranges::min_element(nodes_, {}, &Node::cost);
+  return graph_.ToHypothesis(trellis_.BestWords(best - nodes_.begin()));
+}
+
+Hypothesis LatticeSearch::Finish() {
+  if (nodes_.empty()) ThrowNoPath();
+  decoded_ = MakeRawLattice();
+  nodes_.clear();  // Their trellis is gone.
+  const WordAligner* aligner = graph_.word_aligner();
+  if (options_.determinize || aligner) {
+    Determinized result =
+        Determinize(decoded_.lattice, scales().acoustic_scale, options_.determinizer);
+    decoded_.lattice = std::move(result.lattice);
+    decoded_.lattice_beam = result.beam;
+  }
+  if (aligner) return TimeWords(*aligner);
+  return graph_.ToHypothesis(ShortestPath(decoded_.lattice, scales()).Words());
+}
+
+void LatticeSearch::AdvanceFrame(std::span<const float> frame) {
+  const Candidates candidates = FollowEmittingArcs(frame);
   nodes_.clear();
-  FinishColumn(links, cutoff);
+  AddColumn(candidates);
+  PruneIfDue();
 }
 
-// Until FinishColumn, a link's `to` is a state and its `detour` is the cost of its whole path.
-std::span<Trellis::Link> LatticeSearch::FollowEmittingArcs(const Node& best, Pruning pruning,
-                                                           float& cutoff) {
+LatticeSearch::Candidates LatticeSearch::FollowEmittingArcs(std::span<const float> frame) {
+  SetInputCosts(frame, options_.search.acoustic_scale, cost_of_input_);
   const float* const cost_of_input = cost_of_input_.data();
-  float bound = kInfiniteCost;
-  for (const GraphArc& arc : graph_.EmittingArcs(best.state)) {
-    bound = std::min(bound, arc.cost + cost_of_input[arc.input] + pruning.beam);
+  const Node best = std::ranges::min(nodes_, {}, &Node::cost);
+  const auto [node_cutoff, beam] = pruner_.GetCutoff(std::span(nodes_), best.cost, options_.search);
+
+  // The best node's successors bound the cutoff before any link is made.
+  float cutoff = kInfiniteCost;
+  for (const GraphArc& arc : fst_.EmittingArcs(best.state)) {
+    cutoff = std::min(cutoff, arc.cost + cost_of_input[arc.input] + beam);
   }
   size_t count = 0;
   for (uint32_t from = 0; from < nodes_.size(); ++from) {
     const Node& later = nodes_[std::min(from + kLookAhead, nodes_.size() - 1)];
-    __builtin_prefetch(graph_.EmittingArcs(later.state).data());
+    __builtin_prefetch(fst_.EmittingArcs(later.state).data());
     const Node node = nodes_[from];
-    if (node.cost >= pruning.cutoff) continue;
-    const std::span<const GraphArc> arcs = graph_.EmittingArcs(node.state);
+    if (node.cost >= node_cutoff) continue;
+    const std::span<const GraphArc> arcs = fst_.EmittingArcs(node.state);
     if (count + arcs.size() > emitting_.size()) emitting_.resize(2 * (count + arcs.size()));
     Trellis::Link* const links = emitting_.data();
     for (const GraphArc& arc : arcs) {
       const float cost = (node.cost - best.cost) + arc.cost + cost_of_input[arc.input];
       // Written whether it is wanted or not, since a branch here would be a toss of a coin.
-      links[count] = {&arc, from, static_cast<uint32_t>(arc.next), cost, arc.next == node.state};
-      count += cost < bound;
-      bound = std::min(bound, cost + pruning.beam);
+      links[count] = {&arc, from, static_cast<uint32_t>(arc.next), cost, frame[arc.input - 1]};
+      count += cost < cutoff;
+      cutoff = std::min(cutoff, cost + beam);
     }
   }
-  cutoff = bound;
-  return std::span(emitting_).first(count);
+  return {std::span(emitting_).first(count), cutoff};
 }
 
 uint32_t LatticeSearch::NodeOf(int32_t state) {
@@ -105,37 +132,40 @@ uint32_t LatticeSearch::NodeOf(int32_t state) {
   return index;
 }
 
-void LatticeSearch::FinishColumn(std::span<Trellis::Link> emitting, float cutoff) {
+// Recombines the candidates into nodes, follows epsilon arcs, and hands the links to the trellis.
+void LatticeSearch::AddColumn(Candidates candidates) {
+  const auto [emitting, cutoff] = candidates;
   size_t count = 0;
   for (size_t i = 0; i < emitting.size(); ++i) {
     const uint32_t later = emitting[std::min(i + kLookAhead, emitting.size() - 1)].to;
     __builtin_prefetch(&node_of_state_[later]);
-    __builtin_prefetch(&graph_.states()[later]);
+    __builtin_prefetch(&fst_.states()[later]);
     Trellis::Link link = emitting[i];
-    if (link.detour >= cutoff) continue;
+    if (link.extra_cost >= cutoff) continue;
     link.to = NodeOf(static_cast<int32_t>(link.to));
-    nodes_[link.to].cost = std::min(nodes_[link.to].cost, link.detour);
+    nodes_[link.to].cost = std::min(nodes_[link.to].cost, link.extra_cost);
     emitting[count++] = link;
   }
   FollowEpsilonArcs(cutoff);
 
-  const auto keep_close = [&](std::span<Trellis::Link> links) {
+  const auto within_lattice_beam = [&](std::span<Trellis::Link> links) {
     size_t kept = 0;
     for (Trellis::Link link : links) {
-      link.detour = std::max(0.0F, link.detour - nodes_[link.to].cost);
+      link.extra_cost = std::max(0.0F, link.extra_cost - nodes_[link.to].cost);
       links[kept] = link;
-      kept += link.detour <= options_.lattice_beam;
+      kept += link.extra_cost <= options_.lattice_beam;
     }
     return std::vector(links.data(), links.data() + kept);
   };
-  trellis_.Add({nodes_.size(), keep_close(emitting.first(count)), keep_close(epsilon_)});
+  trellis_.Add({num_frames_, nodes_.size(), within_lattice_beam(emitting.first(count)),
+                within_lattice_beam(epsilon_)});
 }
 
 // Bellman-Ford, since a back-off arc can have a negative cost. Links are made once costs are final.
 void LatticeSearch::FollowEpsilonArcs(float cutoff) {
   const auto for_each_arc = [&](uint32_t from, const auto& action) {
     const Node node = nodes_[from];
-    for (const GraphArc& arc : graph_.EpsilonArcs(node.state)) {
+    for (const GraphArc& arc : fst_.EpsilonArcs(node.state)) {
       if (node.cost + arc.cost < cutoff && arc.next != node.state) {
         action(arc, NodeOf(arc.next), node.cost + arc.cost);
       }
@@ -157,28 +187,50 @@ void LatticeSearch::FollowEpsilonArcs(float cutoff) {
   epsilon_.clear();
   for (uint32_t from = 0; from < nodes_.size(); ++from) {
     for_each_arc(from, [&](const GraphArc& arc, uint32_t to, float cost) {
-      epsilon_.push_back({&arc, from, to, cost, false});
+      epsilon_.push_back({&arc, from, to, cost, 0});
     });
   }
 }
 
-LatticeSearch::Result LatticeSearch::Finish(const Matrix& scores, std::span<const int> frames) {
+void LatticeSearch::PruneIfDue() {
+  const size_t interval = options_.prune_interval;
+  const size_t frames_searched = trellis_.num_columns() - 1;
+  if (frames_searched % interval != 0) return;
+  // Any active node may yet win. Reaching twice as far back half as often thins out the distant
+  // past too, and visits a column a logarithmic number of times.
+  trellis_.Prune(std::vector<float>(nodes_.size()), options_.lattice_beam,
+                 2 * interval << std::countr_zero(frames_searched / interval));
+}
+
+DecodedLattice LatticeSearch::MakeRawLattice() {
   std::vector<float> final_costs;
   final_costs.reserve(nodes_.size());
-  for (const Node& node : nodes_) final_costs.push_back(graph_.FinalCost(node.state));
+  for (const Node& node : nodes_) final_costs.push_back(fst_.FinalCost(node.state));
   const bool reached_final = std::ranges::min(final_costs) < kInfiniteCost;
   if (!reached_final) std::ranges::fill(final_costs, 0);
 
-  std::vector<float> excesses;
-  excesses.reserve(nodes_.size());
-  for (size_t i = 0; i < nodes_.size(); ++i) excesses.push_back(nodes_[i].cost + final_costs[i]);
-  const float best = std::ranges::min(excesses);
+  std::vector<float> extra_costs;
+  extra_costs.reserve(nodes_.size());
+  for (size_t i = 0; i < nodes_.size(); ++i) extra_costs.push_back(nodes_[i].cost + final_costs[i]);
+  const float best = std::ranges::min(extra_costs);
   for (size_t i = 0; i < nodes_.size(); ++i) {
-    excesses[i] -= best;
-    if (excesses[i] > options_.lattice_beam) final_costs[i] = kInfiniteCost;
+    extra_costs[i] -= best;
+    if (extra_costs[i] > options_.lattice_beam) final_costs[i] = kInfiniteCost;
   }
-  trellis_.Prune(std::move(excesses), options_.lattice_beam, frames.size() + 1);
-  return {trellis_.TakeLattice(scores, frames, final_costs), reached_final};
+  trellis_.Prune(std::move(extra_costs), options_.lattice_beam, trellis_.num_columns());
+  return {trellis_.TakeLattice(num_frames_, final_costs), options_.lattice_beam, reached_final};
+}
+
+Hypothesis LatticeSearch::TimeWords(const WordAligner& aligner) const {
+  constexpr double kNoLimit = std::numeric_limits<double>::infinity();
+  const Lattice aligned = aligner.Align(decoded_.lattice, kNoLimit).lattice;
+  const std::vector<int> best_words = ShortestPath(aligned, scales()).Words();
+  Hypothesis hypothesis{.words = {}, .has_times = true};
+  for (const auto& [word, begin, end, confidence] :
+       WordConfidences(aligned, scales(), best_words, {.minimise_risk = false})) {
+    hypothesis.words.push_back({graph_.WordText(word), begin, end, confidence});
+  }
+  return hypothesis;
 }
 
 }  // namespace ossicle

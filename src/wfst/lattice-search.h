@@ -1,24 +1,32 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <span>
+#include <utility>
 #include <vector>
 
-#include "base/matrix.h"
-#include "graph/flat-graph.h"
+#include "lattice/determinize.h"
 #include "lattice/lattice.h"
-#include "wfst/search-options.h"
-#include "wfst/search-rules.h"
+#include "search/search.h"
+#include "wfst/beam-pruning.h"
+#include "wfst/blank-skip.h"
+#include "wfst/decoding-graph.h"
+#include "wfst/graph-search-options.h"
+#include "wfst/state-index.h"
 #include "wfst/trellis.h"
 
 namespace ossicle {
 
 /// The defaults are Kaldi's.
 struct LatticeSearchOptions {
-  SearchOptions search{.min_active = 200};
+  GraphSearchOptions search{.min_active = 200};
   float lattice_beam = 10;
   int prune_interval = 25;
+
+  /// Whether to keep one path for each word sequence, as word times always do. Register leaves out
+  /// these two, and the determiniser's beam is `lattice_beam`.
+  bool determinize = true;
+  DeterminizeOptions determinizer = {};
 
   void Register(Options& options);
 
@@ -26,20 +34,29 @@ struct LatticeSearchOptions {
   void Check() const;
 };
 
+struct DecodedLattice {
+  /// Its costs are unscaled. Unless determinised, it has an arc for each graph arc at each frame.
+  Lattice lattice;
+  float lattice_beam = 0;      ///< narrower than was asked for, if determinising lacked memory
+  bool reached_final = false;  ///< if false, paths end anywhere
+};
+
 /// Beam search that keeps, of the paths that it meets, all those within the lattice beam of the
-/// best. An object serves one thread. The graph must outlive it.
-class alignas(64) LatticeSearch {  // So that threads' objects share no cache line.
+/// best. The input label k reads column k - 1 of the scores.
+///
+/// If the graph has its lexicon, the words of Finish have times and confidences from the lattice.
+/// Those of a partial result never do.
+class LatticeSearch final : public Search {
  public:
-  struct Result {
-    Lattice lattice;  ///< with an arc for each arc of the graph at each frame; costs are unscaled
-    bool reached_final;  ///< if false, paths end anywhere
-  };
+  LatticeSearch(const DecodingGraph& graph, const LatticeSearchOptions& options);
 
-  LatticeSearch(const FlatGraph& graph, const LatticeSearchOptions& options);
+  void Begin() override;
+  void Advance(const Matrix& scores) override;
+  Hypothesis PartialResult() const override;
+  Hypothesis Finish() override;
 
-  /// `scores` is [frames, columns], in the log domain; the input label k reads column k - 1, which
-  /// must exist. The result is empty if no path of the graph lasts for all the frames.
-  std::optional<Result> Decode(const Matrix& scores);
+  /// Once, after Finish.
+  DecodedLattice TakeLattice() { return std::move(decoded_); }
 
  private:
   /// A state that is active, with its best cost beyond the best of the frame before.
@@ -48,23 +65,38 @@ class alignas(64) LatticeSearch {  // So that threads' objects share no cache li
     float cost;
   };
 
-  void Advance(std::span<const float> frame);
-  std::span<Trellis::Link> FollowEmittingArcs(const Node& best, Pruning pruning, float& cutoff);
-  void FinishColumn(std::span<Trellis::Link> emitting, float cutoff);
+  /// Links whose `to` is still a state of the graph, and whose `extra_cost` is their whole path's.
+  struct Candidates {
+    std::span<Trellis::Link> links;
+    float cutoff;
+  };
+
+  void AdvanceFrame(std::span<const float> frame);
+  Candidates FollowEmittingArcs(std::span<const float> frame);
+  void AddColumn(Candidates candidates);
   void FollowEpsilonArcs(float cutoff);
   uint32_t NodeOf(int32_t state);
-  Result Finish(const Matrix& scores, std::span<const int> frames);
+  void PruneIfDue();
+  DecodedLattice MakeRawLattice();
+  Hypothesis TimeWords(const WordAligner& aligner) const;
 
-  const FlatGraph& graph_;
+  LatticeScales scales() const { return {.acoustic_scale = options_.search.acoustic_scale}; }
+
+  const DecodingGraph& graph_;
+  const FlatGraph& fst_;
   LatticeSearchOptions options_;
-  Trellis trellis_;
 
+  int num_frames_ = 0;
+  BlankSkipper skipper_;
+  Trellis trellis_;
   std::vector<Node> nodes_;
   // An entry counts only if the node that it points to has that state, so none is ever cleared.
-  std::vector<uint32_t> node_of_state_;
+  StateIndex node_of_state_;
+  DecodedLattice decoded_;
 
+  // Workspaces.
   std::vector<float> cost_of_input_;
-  Pruner pruner_;
+  HistogramPruner pruner_;
   std::vector<Trellis::Link> emitting_;
   std::vector<Trellis::Link> epsilon_;
   std::vector<uint32_t> improved_;

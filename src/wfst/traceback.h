@@ -31,28 +31,28 @@ class Traceback {
   /// One side of a path from its start, without epsilons. `side` is &Step::input or &Step::output.
   std::vector<int> Labels(Path path, int32_t Step::*side) const;
 
-  /// Whether the tree has grown enough for Collect to cost a constant time a step.
+  /// Whether the tree has grown enough for CollectGarbage to cost a constant time a step.
   bool CollectionDue() const { return steps_.size() >= next_collection_; }
 
-  /// Frees the steps that are on no holder's `path`, and renames those paths.
+  /// Frees the steps that are on no holder's `path`, and renumbers those paths.
   template <typename Holder>
-  void Collect(std::span<Holder> holders) {
-    new_names_.assign(steps_.size(), kEmptyPath);
-    for (const Holder& holder : holders) new_names_[holder.path] = holder.path;
+  void CollectGarbage(std::span<Holder> holders) {
+    new_paths_.assign(steps_.size(), kEmptyPath);
+    for (const Holder& holder : holders) new_paths_[holder.path] = holder.path;
     Compact();
-    for (Holder& holder : holders) holder.path = new_names_[holder.path];
+    for (Holder& holder : holders) holder.path = new_paths_[holder.path];
   }
 
   size_t size() const { return steps_.size(); }
 
  private:
-  static constexpr size_t kFewestToCollect = size_t{1} << 16;
+  static constexpr size_t kMinToCollect = size_t{1} << 16;
 
   void Compact();
 
   std::vector<Step> steps_ = {Step{}};
-  std::vector<Path> new_names_;  // kEmptyPath marks a step as garbage.
-  size_t next_collection_ = kFewestToCollect;
+  std::vector<Path> new_paths_;  // kEmptyPath marks a step as garbage.
+  size_t next_collection_ = kMinToCollect;
 };
 
 }  // namespace ossicle

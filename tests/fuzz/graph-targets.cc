@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <utility>
 
 #include "fuzz/target.h"
 #include "graph/ctc-graph.h"
@@ -12,11 +13,16 @@
 namespace ossicle::fuzz {
 namespace {
 
-void Search(const FlatGraph& graph) {
-  constexpr int kMostInputs = 1000;
-  if (graph.largest_input() > kMostInputs) return;
-  const Matrix scores = RandomMatrix(/*rows=*/5, std::max(1, graph.largest_input()), /*seed=*/1);
-  BestPathSearch(graph, {}, BestPathSearch::Keep::kWordsAndAlignment).Decode(scores);
+void TrySearch(FlatGraph fst) {
+  constexpr int kMaxInputs = 1000;
+  if (fst.largest_input() > kMaxInputs) return;
+  const Matrix scores = RandomMatrix(/*rows=*/5, std::max(1, fst.largest_input()), /*seed=*/1);
+  const DecodingGraph graph(std::move(fst));
+  try {
+    BestPathSearch(graph, {}, BestPathSearch::Keep::kWordsAndAlignment).Decode(scores);
+  } catch (const Skip&) {
+    // A sound graph may have no path of this length.
+  }
 }
 
 }  // namespace
@@ -29,7 +35,7 @@ void Arpa(std::string_view bytes) {
 
   static const Lang lang({{"A", "B"}, {{"a", {1}}, {"ab", {1, 2}}, {"b", {2}}}}, "");
   WriteFst(MakeDecodingGraph(lang, model), Scratch().Path("graph"), ArcOrder::kAny);
-  Search(FlatGraph::ReadUnmapped(Scratch().Path("graph")));
+  TrySearch(FlatGraph::ReadUnmapped(Scratch().Path("graph")));
 }
 
 void LexiconFile(std::string_view bytes) {
@@ -46,7 +52,7 @@ void LexiconFile(std::string_view bytes) {
   MakeLexiconGraph(lang);
   std::vector<GraphArc> loops;
   for (int word = 1; word + 1 < lang.words().size(); ++word) loops.push_back({word, word, 1, 0});
-  Search(ExpandCtc(ComposeLexicon(lang, FlatGraph({loops}, {0}))));
+  TrySearch(ExpandCtc(ComposeLexicon(lang, FlatGraph({loops}, {0}))));
 }
 
 void Symbols(std::string_view bytes) {
@@ -68,7 +74,7 @@ void Graph(std::string_view bytes) {
   const FlatGraph copy = Surely([] { return FlatGraph::ReadUnmapped(Scratch().Path("copy")); });
   Require(copy.num_states() == graph.num_states() && copy.num_arcs() == graph.num_arcs(),
           "a graph keeps its states and arcs");
-  Search(graph);
+  TrySearch(graph);
 }
 
 }  // namespace ossicle::fuzz

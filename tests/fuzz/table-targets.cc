@@ -1,11 +1,11 @@
 #include "fuzz/target.h"
 #include "io/compressed-matrix.h"
+#include "io/npy-matrix.h"
 #include "io/table-reader.h"
 #include "lattice/confidence.h"
 #include "lattice/determinize.h"
 #include "lattice/lattice-codec.h"
 #include "lattice/paths.h"
-#include "search/npy-matrix.h"
 
 namespace ossicle::fuzz {
 namespace {

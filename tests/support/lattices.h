@@ -35,16 +35,15 @@ inline std::vector<Sentence> AllSentences(const Lattice& lattice) {
 
 /// The best path of each word sequence, for those within `beam` of the best of all.
 inline std::map<std::vector<int>, Sentence> BestByWords(const std::vector<Sentence>& sentences,
-                                                        const Weighing& weighing, double beam) {
+                                                        const LatticeScales& scales, double beam) {
   std::map<std::vector<int>, Sentence> best;
   double least = 1e30;
   for (const Sentence& sentence : sentences) {
     Sentence& kept = best.try_emplace(sentence.words, sentence).first->second;
-    if (weighing(sentence.costs) < weighing(kept.costs)) kept = sentence;
-    least = std::min(least, weighing(sentence.costs));
+    if (scales(sentence.costs) < scales(kept.costs)) kept = sentence;
+    least = std::min(least, scales(sentence.costs));
   }
-  std::erase_if(best,
-                [&](const auto& entry) { return weighing(entry.second.costs) > least + beam; });
+  std::erase_if(best, [&](const auto& entry) { return scales(entry.second.costs) > least + beam; });
   return best;
 }
 
@@ -57,10 +56,10 @@ inline void ExpectSame(const Sentence& found, const Sentence& expected) {
 
 /// Within the beam, the two lists have the same word sequences, with the same best paths.
 inline void ExpectSameBest(const std::vector<Sentence>& found,
-                           const std::vector<Sentence>& expected, const Weighing& weighing = {},
+                           const std::vector<Sentence>& expected, const LatticeScales& scales = {},
                            double beam = 1e9) {
-  const auto found_best = BestByWords(found, weighing, beam);
-  const auto expected_best = BestByWords(expected, weighing, beam);
+  const auto found_best = BestByWords(found, scales, beam);
+  const auto expected_best = BestByWords(expected, scales, beam);
   ASSERT_EQ(found_best.size(), expected_best.size());
   for (auto one = found_best.begin(); const auto& other : expected_best) {
     ExpectSame((one++)->second, other.second);

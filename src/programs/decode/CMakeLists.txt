@@ -1,5 +1,6 @@
 ossicle_programs(convert-scores decode-greedy USES search)
-ossicle_programs(decode-faster latgen-faster USES gpu wfst)
+ossicle_programs(decode-faster USES gpu wfst)
+ossicle_programs(latgen-faster USES wfst)
 ossicle_programs(decode-prefix-beam USES prefix)
-ossicle_programs(align-ctc align-transcripts USES align lattice)
+ossicle_programs(align-ctc align-transcripts USES align)
 ossicle_programs(compute-wer USES score)

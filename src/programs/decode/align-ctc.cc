@@ -1,8 +1,8 @@
-#include <optional>
 #include <string>
 
 #include "align/forced-alignment.h"
 #include "base/tool.h"
+#include "io/optional-table.h"
 #include "io/table-loop.h"
 #include "search/score-check.h"
 
@@ -44,16 +44,15 @@ int Main(int argc, char** argv) {
         ScoreCheck check(checks);
         if (!units.empty()) check.RequireUnits(units);
         RandomTableReader<IntVector> labels(args[1]);
-        std::optional<TableWriter> fits;
-        if (!args[3].empty()) fits.emplace(args[3]);
+        OptionalTable fits(args[3]);
         Tally tally =
             MapTable<Matrix>(args[0], args[2], [&](const std::string& key, Matrix& scores) {
               check.Prepare(scores);
               const Alignment alignment = Align(scores, GraphOf(labels, key), options);
-              if (fits) fits->Write(key, static_cast<float>(alignment.Fit()));
+              fits.Write(key, static_cast<float>(alignment.Fit()));
               return alignment.columns;
             });
-        if (fits) fits->Commit();
+        fits.Commit();
         return tally;
       });
 }

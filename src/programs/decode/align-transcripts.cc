@@ -4,7 +4,9 @@
 
 #include "align/forced-alignment.h"
 #include "align/transcript-compiler.h"
+#include "align/word-times.h"
 #include "base/tool.h"
+#include "io/optional-table.h"
 #include "io/table-loop.h"
 #include "search/score-check.h"
 
@@ -43,74 +45,45 @@ struct ProgramOptions {
   }
 };
 
-/// Everything that becomes of the alignments.
-class Results {
- public:
-  Results(const ProgramOptions& options, const Lang& lang, const std::string& word_ctm)
-      : frame_shift_(options.frame_shift), lang_(lang), word_ctm_(word_ctm) {
-    if (!options.unit_ctm.empty()) unit_ctm_.emplace(options.unit_ctm);
-    if (!options.alignments.empty()) alignments_.emplace(options.alignments);
-    if (!options.fit.empty()) fits_.emplace(options.fit);
+void WriteCtm(const std::string& key, const Hypothesis& timed, double frame_shift, Output& ctm) {
+  // Both ends are rounded, so that words which touch do not come to overlap.
+  const auto seconds = [&](double frame) { return std::round(1000 * frame_shift * frame) / 1000; };
+  for (const auto& [text, begin, end, confidence] : timed.words) {
+    ctm.stream() << fmt::format("{} 1 {:.3f} {:.3f} {} {:.2f}\n", key, seconds(begin),
+                                seconds(end) - seconds(begin), text, confidence);
   }
-
-  void Add(const std::string& key, const Words& words, const Alignment& alignment) {
-    const auto write_line = [&](Output& ctm, int begin, int end, const std::string& name) {
-      ctm.stream() << fmt::format("{} 1 {:.3f} {:.3f} {} {:.2f}\n", key, Seconds(begin),
-                                  Seconds(end) - Seconds(begin), name,
-                                  std::exp(alignment.Fit(begin, end)));
-    };
-    const std::vector<Alignment::Unit>& units = alignment.units;
-    for (size_t i = 0, first = 0; i < units.size(); ++i) {
-      const auto [unit, word, begin, end] = units[i];
-      if (word == TranscriptCompiler::kBetweenWords) continue;
-      if (unit_ctm_) write_line(*unit_ctm_, begin, end, lang_.lexicon().units[unit - 1]);
-      if (units[first].tag != word) first = i;
-      if (i + 1 == units.size() || units[i + 1].tag != word) {
-        write_line(word_ctm_, units[first].begin, end, words[word]);
-      }
-    }
-    if (alignments_) alignments_->Write(key, alignment.columns);
-    if (fits_) fits_->Write(key, static_cast<float>(alignment.Fit()));
-  }
-
-  void Commit() {
-    word_ctm_.Commit();
-    if (unit_ctm_) unit_ctm_->Commit();
-    if (alignments_) alignments_->Commit();
-    if (fits_) fits_->Commit();
-  }
-
- private:
-  // Rounded here, so that words which touch do not come to overlap.
-  double Seconds(int frame) const { return std::round(1000 * frame_shift_ * frame) / 1000; }
-
-  double frame_shift_;
-  const Lang& lang_;
-  Output word_ctm_;
-  std::optional<Output> unit_ctm_;
-  std::optional<TableWriter> alignments_;
-  std::optional<TableWriter> fits_;
-};
+}
 
 Tally AlignAll(const ProgramOptions& options, const Arguments& args) {
   options.alignment.Check();
   RequireInRange("--frame-shift", options.frame_shift, 0.001, 1);
-  const Lang lang = Lang::Read(args[0]);
-  TranscriptCompiler compiler(lang, options.oov);
+  const Tokenizer tokenizer(Lang::Read(args[0]), options.oov);
+  TranscriptCompiler compiler(tokenizer);
   ScoreCheck check(options.scores);
   check.RequireUnits(args[0] + "/units.txt");
   RandomTableReader<Words> text(args[2]);
-  Results results(options, lang, args[3]);
+  Output word_ctm(args[3]);
+  std::optional<Output> unit_ctm;
+  if (!options.unit_ctm.empty()) unit_ctm.emplace(options.unit_ctm);
+  OptionalTable alignments(options.alignments);
+  OptionalTable fits(options.fit);
 
   Tally tally = ForEachEntry<Matrix>(args[1], [&](const std::string& key, Matrix& scores) {
     check.Prepare(scores);
-    const Words* found = text.Find(key);
-    if (found == nullptr) throw Skip("without a transcript", "it is not in {}.", text.name());
-    const Words words = lang.SplitTranscript(*found);
-    results.Add(key, words, Align(scores, compiler.Compile(words), options.alignment));
+    const Words* transcript = text.Find(key);
+    if (!transcript) throw Skip("without a transcript", "it is not in {}.", text.name());
+    const Words words = tokenizer.SplitTranscript(*transcript);
+    const Alignment alignment = Align(scores, compiler.Compile(words), options.alignment);
+    WriteCtm(key, WordTimes(alignment, words), options.frame_shift, word_ctm);
+    if (unit_ctm) WriteCtm(key, UnitTimes(alignment, tokenizer), options.frame_shift, *unit_ctm);
+    alignments.Write(key, alignment.columns);
+    fits.Write(key, static_cast<float>(alignment.Fit()));
   });
   compiler.ReportUnknownWords(text.name());
-  results.Commit();
+  word_ctm.Commit();
+  if (unit_ctm) unit_ctm->Commit();
+  alignments.Commit();
+  fits.Commit();
   return tally;
 }
 

@@ -13,12 +13,10 @@ constexpr ToolDoc kDoc{
     .arguments = {"ref-rspecifier", "hyp-rspecifier", "[stats-out]"},
     .example = "compute-wer ark:data/test/text ark:exp/blstm/decode_test/hyp_1.0.txt",
     .details =
-        "The tables hold words or integers, or are sclite's .trn files. Letter case and "
-        "punctuation\n"
-        "matter unless the options say otherwise; composed and decomposed Unicode are one word.\n"
-        "stats-out gets a line for each aligned word, such as \"correct A\", \"substitution A "
-        "B\",\n"
-        "\"insertion B\" or \"deletion A\".",
+        "The tables hold words or integers, or are sclite's .trn files. Letter case and\n"
+        "punctuation matter unless the options say otherwise; composed and decomposed Unicode are\n"
+        "one word. stats-out gets a line for each aligned word, such as \"correct A\",\n"
+        "\"substitution A B\", \"insertion B\" or \"deletion A\".",
 };
 
 struct ProgramOptions {

@@ -2,8 +2,8 @@
 
 #include "base/log.h"
 #include "base/tool.h"
+#include "io/npy-matrix.h"
 #include "io/table-loop.h"
-#include "search/npy-matrix.h"
 #include "search/score-converter.h"
 
 namespace ossicle {
@@ -47,9 +47,9 @@ int Main(int argc, char** argv) {
         ForEachEntry<ForeignScores>(args[0], [&](const std::string& key, ForeignScores& scores) {
           writer.Write(key, converter.Convert(std::move(scores.matrix)));
         });
-    if (const std::string doubt = converter.DoubtBlank(); !doubt.empty()) {
-      if (!tool.options().WasGiven("blank")) throw Error("{} --blank=first insists.", doubt);
-      Warn("{}", doubt);
+    if (const std::string problem = converter.DiagnoseBlank(); !problem.empty()) {
+      if (!tool.options().WasGiven("blank")) throw Error("{} --blank=first insists.", problem);
+      Warn("{}", problem);
     }
     writer.Commit();
     return tally;

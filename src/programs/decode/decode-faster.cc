@@ -1,17 +1,15 @@
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "base/log.h"
 #include "base/timer.h"
 #include "base/tool.h"
 #include "gpu/select-gpu.h"
 #include "io/table-batches.h"
-#include "io/table-writer.h"
-#include "lattice/path-writer.h"
-#include "search/decode-table.h"
-#include "wfst/best-path-search.h"
+#include "programs/decode/decode-table.h"
+#include "wfst/best-path-writer.h"
 #include "wfst/gpu-search.h"
+#include "wfst/search-failure.h"
 
 namespace ossicle {
 namespace {
@@ -19,19 +17,16 @@ namespace {
 constexpr ToolDoc kDoc{
     .summary = "Find each utterance's best word sequence in a decoding graph.",
     .arguments = {"fst", "scores-rspecifier", "words-wspecifier", "[alignments-wspecifier]"},
-    .example =
-        "decode-faster --max-active=7000 exp/graph/TLG.fst ark:scores.ark "
-        "ark,t:words.int",
+    .example = "decode-faster --max-active=7000 exp/graph/TLG.fst ark:scores.ark ark,t:words.int",
     .details =
         "Scores are frames by units, as logarithms or probabilities, with the blank in column 0.\n"
-        "The graph's input label k reads column k - 1. Words are the graph's output labels, and "
-        "an\n"
-        "alignment is its input label at each frame.",
+        "The graph's input label k reads column k - 1. Words are the graph's output labels, and\n"
+        "an alignment is its input label at each frame.",
 };
 
 struct ProgramOptions {
   ScoreCheckOptions scores{.priors_for_probabilities = true};
-  SearchOptions search;
+  GraphSearchOptions search;
   bool allow_partial = true;
   std::string word_symbol_table;
   std::string units;
@@ -62,73 +57,24 @@ struct ProgramOptions {
   }
 };
 
-/// Everything that becomes of the best paths.
-class Results {
- public:
-  Results(const ProgramOptions& options, const std::string& words, const std::string& alignments)
-      : allow_partial_(options.allow_partial),
-        words_(words),
-        alignments_(alignments),
-        echo_(options.word_symbol_table),
-        wanted_(alignments.empty() ? BestPathSearch::Keep::kWords
-                                   : BestPathSearch::Keep::kWordsAndAlignment) {}
-
-  BestPathSearch::Keep wanted() const { return wanted_; }
-
-  /// Throws a Skip if there is no path that may be written.
-  void Add(const std::string& key, const std::optional<BestPath>& found) {
-    if (!found)
-      throw Skip("without a path", "no path lasts for all its frames. Try a wider --beam.");
-    const BestPath& path = *found;
-    if (!path.reached_final) {
-      if (!allow_partial_) {
-        throw Skip("unfinished",
-                   "no path reached a final state. Try a wider --beam, or --allow-partial=true.");
-      }
-      Warn("{}: no path reached a final state, so its words are partial. Try a wider --beam.", key);
-    }
-    words_.Write(key, path.words);
-    alignments_.Write(key, path.alignment);
-    echo_.Show(key, path.words);
-    LogDetail("{}: log-likelihood {:.4f} over {} frames.", key, -path.cost, path.num_frames);
-    cost_ += path.cost;
-    frames_ += path.num_frames;
-  }
-
-  void Commit(double seconds) {
-    words_.Commit();
-    alignments_.Commit();
-    Log("{} frames in {:.2f} s: {:.0f} frames a second. The log-likelihood is {:.4f} a frame.",
-        frames_, seconds, frames_ / seconds, -cost_ / frames_);
-  }
-
- private:
-  bool allow_partial_;
-  TableWriter words_;
-  OptionalTable alignments_;
-  WordEcho echo_;
-  BestPathSearch::Keep wanted_;
-  double cost_ = 0;
-  int64_t frames_ = 0;
-};
-
-Tally SearchOnCpu(const ProgramOptions& options, const FlatGraph& graph,
-                  const std::string& rspecifier, ScoreCheck& check, Results& results) {
-  std::vector<BestPathSearch> searches(options.num_threads,
-                                       {graph, options.search, results.wanted()});
-  ThreadPool pool(options.num_threads);
+Tally SearchOnCpu(const ProgramOptions& options, const DecodingGraph& graph,
+                  const std::string& rspecifier, ScoreCheck& check, BestPathWriter& writer) {
   return DecodeTable(
-      rspecifier, check, pool,
-      [&](int thread, const Matrix& scores) { return searches[thread].Decode(scores); },
-      [&](const std::string& key, const std::optional<BestPath>& path) { results.Add(key, path); });
+      rspecifier, check, options.num_threads,
+      [&] { return BestPathSearch(graph, options.search, writer.needs()); },
+      [](BestPathSearch& search, const Matrix& scores) {
+        search.Decode(scores);
+        return search.best_path();
+      },
+      [&](const std::string& key, const BestPath& path) { writer.Write(key, path); });
 }
 
 Tally SearchOnGpu(const ProgramOptions& options, const FlatGraph& graph, GpuSearch& search,
-                  const std::string& rspecifier, ScoreCheck& check, Results& results) {
-  constexpr int64_t kMostScoresInBatch = int64_t{1} << 27;
+                  const std::string& rspecifier, ScoreCheck& check, BestPathWriter& writer) {
+  constexpr int64_t kMaxScoresInBatch = int64_t{1} << 27;
   return ForEachBatch(
       rspecifier,
-      {options.gpu_search.num_sequences, kMostScoresInBatch / (graph.largest_input() + 1)},
+      {options.gpu_search.num_sequences, kMaxScoresInBatch / (graph.largest_input() + 1)},
       [&](const std::string& /*key*/, Matrix scores) {
         check.Prepare(scores);
         return scores;
@@ -141,27 +87,28 @@ Tally SearchOnGpu(const ProgramOptions& options, const FlatGraph& graph, GpuSear
               "Raise --max-tokens, or lower --beam or --max-active.",
               key, result.narrowed_frames, options.gpu_search.max_tokens);
         }
-        results.Add(key, result.path);
+        if (!result.path) ThrowNoPath();
+        writer.Write(key, *result.path);
       });
 }
 
 Tally DecodeAll(const ProgramOptions& options, const Arguments& args) {
   options.Check();
-  Results results(options, args[2], args[3]);
-  const FlatGraph graph = FlatGraph::Read(args[0]);
+  BestPathWriter writer(args[2], args[3], options.word_symbol_table, options.allow_partial);
+  const DecodingGraph graph(FlatGraph::Read(args[0]));
   ScoreCheck check(options.scores);
-  check.RequireGraph(graph.largest_input(), args[0], options.units);
+  check.RequireGraph(graph.fst().largest_input(), args[0], options.units);
 
   std::optional<GpuSearch> on_gpu;
   TryGpu(options.gpu, [&](const ChosenGpu& gpu) {
-    on_gpu.emplace(*gpu.plugin, gpu.info.index, graph, options.search,
-                   options.gpu_search.max_tokens, results.wanted());
+    on_gpu.emplace(*gpu.plugin, gpu.info.index, graph.fst(), options.search,
+                   options.gpu_search.max_tokens, writer.needs());
     Log("searching on GPU {} ({}).", gpu.info.index, gpu.info.name);
   });
   const Timer timer;
-  Tally tally = on_gpu ? SearchOnGpu(options, graph, *on_gpu, args[1], check, results)
-                       : SearchOnCpu(options, graph, args[1], check, results);
-  results.Commit(timer.Seconds());
+  Tally tally = on_gpu ? SearchOnGpu(options, graph.fst(), *on_gpu, args[1], check, writer)
+                       : SearchOnCpu(options, graph, args[1], check, writer);
+  writer.Commit(timer.Seconds());
   return tally;
 }
 

@@ -26,9 +26,11 @@ int Main(int argc, char** argv) {
       .Run(argc, argv, [&](const Arguments& args) {
         ScoreCheck check(checks);
         if (!units.empty()) check.RequireUnits(units);
+        GreedySearch search;
         return MapTable<Matrix>(args[0], args[1], [&](Matrix& scores) {
           check.Prepare(scores);
-          return DecodeGreedy(scores);
+          search.Decode(scores);
+          return search.units();
         });
       });
 }

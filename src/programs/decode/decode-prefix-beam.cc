@@ -2,17 +2,16 @@
 #include <atomic>
 #include <ctime>
 #include <memory>
-#include <optional>
 #include <string>
 #include <vector>
 
 #include "base/log.h"
 #include "base/tool.h"
-#include "io/table-writer.h"
+#include "io/optional-table.h"
 #include "lang/units.h"
 #include "lm/arpa.h"
 #include "prefix/prefix-search.h"
-#include "search/decode-table.h"
+#include "programs/decode/decode-table.h"
 
 namespace ossicle {
 namespace {
@@ -32,7 +31,7 @@ constexpr ToolDoc kDoc{
 struct ProgramOptions {
   ScoreCheckOptions scores;
   PrefixSearchOptions search;
-  SpellingOptions spelling;
+  TokenizerOptions tokenizer;
   std::string lm;
   PrefixLmOptions lm_options;
   ArpaOptions arpa;
@@ -43,15 +42,22 @@ struct ProgramOptions {
     search.Register(options);
     lm_options.Register(options);
     arpa.Register(options);
-    spelling.Register(options);
+    tokenizer.Register(options);
     scores.Register(options);
     options.Add("num-threads", &num_threads, "Utterances to search at once.");
   }
+
+  void Check() const {
+    search.Check();
+    lm_options.Check();
+    RequireAtLeast("--num-threads", num_threads, 1);
+  }
 };
 
-std::unique_ptr<PrefixLm> ReadLm(const ProgramOptions& options, const Speller& speller) {
-  if (options.lm.empty()) return std::make_unique<PrefixLm>(speller);
-  return MakePrefixLm(ReadArpa(options.lm, options.arpa), options.lm, speller, options.lm_options);
+std::unique_ptr<PrefixLm> ReadLm(const ProgramOptions& options, const Tokenizer& tokenizer) {
+  if (options.lm.empty()) return std::make_unique<PrefixLm>(tokenizer);
+  return MakePrefixLm(ReadArpa(options.lm, options.arpa), options.lm, tokenizer,
+                      options.lm_options);
 }
 
 /// Unlike the wall clock, this leaves out the wait for whatever makes the scores.
@@ -62,42 +68,38 @@ double ThreadSeconds() {
 }
 
 Tally DecodeAll(const ProgramOptions& options, const Arguments& args) {
-  options.search.Check();
-  options.lm_options.Check();
-  RequireAtLeast("--num-threads", options.num_threads, 1);
+  options.Check();
   TableWriter texts(args[2]);
-  std::optional<TableWriter> totals;
-  if (!args[3].empty()) totals.emplace(args[3]);
+  OptionalTable totals(args[3]);
 
   const std::vector<std::string> units = ReadUnits(args[0]);
-  const Speller speller = At(args[0], [&] { return Speller(units, options.spelling); });
-  const std::unique_ptr<PrefixLm> lm = ReadLm(options, speller);
+  const Tokenizer tokenizer = At(args[0], [&] { return Tokenizer(units, options.tokenizer); });
+  const std::unique_ptr<PrefixLm> lm = ReadLm(options, tokenizer);
   ScoreCheck check(options.scores);
   check.RequireUnits(args[0]);
 
   std::atomic<int64_t> frames = 0;
   std::atomic<double> seconds = 0;
-  const auto search = [&](int /*thread*/, const Matrix& scores) {
+  const auto make_search = [&] { return PrefixSearch(*lm, options.search); };
+  const auto decode = [&](PrefixSearch& search, const Matrix& scores) {
     const double start = ThreadSeconds();
-    std::vector<Hypothesis> best = SearchPrefixes(scores, *lm, options.search);
+    search.Decode(scores);
     seconds += ThreadSeconds() - start;
     frames += scores.rows();
-    if (best.empty()) throw Skip("without a path", "its scores rule out every text in the beam.");
-    return best;
+    return search.nbest();
   };
-  const auto deliver = [&](const std::string& key, const std::vector<Hypothesis>& best) {
+  const auto deliver = [&](const std::string& key, const std::vector<NbestEntry>& best) {
     for (int rank = 1; const auto& [words, score, acoustic, log_prob] : best) {
       const std::string id = options.search.nbest == 1 ? key : fmt::format("{}-{}", key, rank++);
       texts.Write(id, words);
       const std::array parts = {score, acoustic, log_prob};
-      if (totals) totals->Write(id, std::vector<float>(parts.begin(), parts.end()));
+      totals.Write(id, std::vector<float>(parts.begin(), parts.end()));
     }
   };
 
-  ThreadPool pool(options.num_threads);
-  Tally tally = DecodeTable(args[1], check, pool, search, deliver);
+  Tally tally = DecodeTable(args[1], check, options.num_threads, make_search, decode, deliver);
   texts.Commit();
-  if (totals) totals->Commit();
+  totals.Commit();
   Log("the search of {} frames took {:.3f} s of processor time.", frames.load(), seconds.load());
   return tally;
 }

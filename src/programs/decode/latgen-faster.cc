@@ -1,15 +1,13 @@
-#include <optional>
 #include <string>
-#include <vector>
 
 #include "base/log.h"
 #include "base/timer.h"
 #include "base/tool.h"
-#include "lattice/determinize.h"
 #include "lattice/lattice-codec.h"
 #include "lattice/path-writer.h"
-#include "search/decode-table.h"
+#include "programs/decode/decode-table.h"
 #include "wfst/lattice-search.h"
+#include "wfst/search-failure.h"
 
 namespace ossicle {
 namespace {
@@ -30,7 +28,6 @@ constexpr ToolDoc kDoc{
 struct ProgramOptions {
   ScoreCheckOptions scores{.priors_for_probabilities = true};
   LatticeSearchOptions lattice;
-  DeterminizeOptions determinize;
   bool determinize_lattice = true;
   bool word_determinize = true;
   bool allow_partial = false;
@@ -45,9 +42,10 @@ struct ProgramOptions {
                 "an arc for each frame.");
     options.Add("word-determinize", &word_determinize,
                 "If false, write the compact form but keep all paths.");
-    options.Add("max-mem", &determinize.max_mem,
+    options.Add("max-mem", &lattice.determinizer.max_mem,
                 "Working memory for determinising, in bytes. Beyond it, the lattice beam narrows.");
-    options.Add("delta", &determinize.delta, "Costs that differ by less than this count as equal.");
+    options.Add("delta", &lattice.determinizer.delta,
+                "Costs that differ by less than this count as equal.");
     options.Add("allow-partial", &allow_partial,
                 "When no path reaches a final state, let paths end anywhere and do not skip.");
     options.Add("word-symbol-table", &word_symbol_table,
@@ -63,54 +61,27 @@ struct ProgramOptions {
 
   void Check() const {
     lattice.Check();
-    RequireAtLeast("--max-mem", static_cast<double>(determinize.max_mem), 1);
-    RequireAtLeast("--delta", determinize.delta, 0);
     RequireAtLeast("--num-threads", num_threads, 1);
   }
 };
 
-struct Decoded {
-  Lattice lattice;
-  float lattice_beam;
-  bool reached_final;
-};
-
-Decoded Decode(LatticeSearch& search, const Matrix& scores, const ProgramOptions& options) {
-  std::optional<LatticeSearch::Result> found = search.Decode(scores);
-  if (!found) {
-    throw Skip("without a path", "no path lasts for its {} frames. Try a wider --beam.",
-               scores.rows());
-  }
-  if (!found->reached_final && !options.allow_partial) {
-    throw Skip("unfinished",
-               "no path reached a final state. Try a wider --beam, or --allow-partial=true.");
-  }
-  DeterminizeOptions determinize = options.determinize;
-  determinize.beam = options.lattice.lattice_beam;
-  if (!options.determinize_lattice || !options.word_determinize) {
-    return {std::move(found->lattice), determinize.beam, found->reached_final};
-  }
-  Determinized result =
-      Determinize(found->lattice, options.lattice.search.acoustic_scale, determinize);
-  return {std::move(result.lattice), result.beam, found->reached_final};
-}
-
-Tally DecodeAll(const ProgramOptions& options, const Arguments& args) {
+Tally DecodeAll(ProgramOptions options, const Arguments& args) {
   options.Check();
+  options.lattice.determinize = options.determinize_lattice && options.word_determinize;
   TableWriter lattices(args[2]);
   PathWriter best_paths(args[3], args[4], options.word_symbol_table);
-  const FlatGraph graph = FlatGraph::Read(args[0]);
+  const DecodingGraph graph(FlatGraph::Read(args[0]));
   ScoreCheck check(options.scores);
-  check.RequireGraph(graph.largest_input(), args[0], options.units);
+  check.RequireGraph(graph.fst().largest_input(), args[0], options.units);
 
-  std::vector<LatticeSearch> searches(options.num_threads, {graph, options.lattice});
-  const auto search = [&](int thread, const Matrix& scores) {
-    return Decode(searches[thread], scores, options);
+  const auto make_search = [&] { return LatticeSearch(graph, options.lattice); };
+  const auto decode = [](LatticeSearch& search, const Matrix& scores) {
+    search.Decode(scores);
+    return search.TakeLattice();
   };
-  const auto deliver = [&](const std::string& key, const Decoded& decoded) {
+  const auto deliver = [&](const std::string& key, const DecodedLattice& decoded) {
     if (!decoded.reached_final) {
-      Warn("{}: no path reached a final state, so its lattice is partial. Try a wider --beam.",
-           key);
+      ReportNoFinalState(key, options.allow_partial, "its lattice is partial");
     }
     if (decoded.lattice_beam < options.lattice.lattice_beam) {
       Warn("{}: its lattice beam was narrowed to {:.2f}. Raise --max-mem to keep more paths.", key,
@@ -121,9 +92,8 @@ Tally DecodeAll(const ProgramOptions& options, const Arguments& args) {
                                        {.acoustic_scale = options.lattice.search.acoustic_scale}));
   };
 
-  ThreadPool pool(options.num_threads);
   const Timer timer;
-  Tally tally = DecodeTable(args[1], check, pool, search, deliver);
+  Tally tally = DecodeTable(args[1], check, options.num_threads, make_search, decode, deliver);
   lattices.Commit();
   best_paths.Commit();
   const double seconds = timer.Seconds();

@@ -3,7 +3,8 @@
 
 #include "base/tool.h"
 #include "io/table-loop.h"
-#include "lang/labels.h"
+#include "lang/label-counts.h"
+#include "lang/symbol-table.h"
 
 namespace ossicle {
 namespace {

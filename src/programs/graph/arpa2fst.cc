@@ -1,7 +1,7 @@
 #include "base/tool.h"
 #include "graph/fst-file.h"
 #include "graph/grammar.h"
-#include "lang/word-match.h"
+#include "lang/oov.h"
 #include "lm/arpa.h"
 
 namespace ossicle {
@@ -22,7 +22,7 @@ struct ConversionOptions {
   std::string disambig_symbol;
   std::string read_symbol_table;
   std::string write_symbol_table;
-  double max_unknown_share = kMostUnknownShare;
+  double max_unknown_share = kMaxOovRate;
   bool keep_symbols = false;
   bool ilabel_sort = true;
   bool natural_base = true;
@@ -60,7 +60,7 @@ SymbolTable NumberWords(const NgramModel& model, const std::string& model_name,
                 options.disambig_symbol);
   }
   CompareVocabularies(model, model_name, words, words.name());
-  RequireMostlyKnown(model, model_name, words, words.name(), options.max_unknown_share);
+  RequireLowOovRate(model, model_name, words, words.name(), options.max_unknown_share);
   words.FindOrAdd(options.arpa.bos_symbol);
   words.FindOrAdd(options.arpa.eos_symbol);
   return words;

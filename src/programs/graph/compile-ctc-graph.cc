@@ -3,7 +3,7 @@
 #include "graph/ctc-graph.h"
 #include "graph/directories.h"
 #include "graph/grammar.h"
-#include "lang/word-match.h"
+#include "lang/oov.h"
 #include "lm/arpa.h"
 
 namespace ossicle {
@@ -21,7 +21,7 @@ constexpr ToolDoc kDoc{
 
 int Main(int argc, char** argv) {
   ArpaOptions options;
-  double most_unknown = kMostUnknownShare;
+  double most_unknown = kMaxOovRate;
   return Tool(kDoc)
       .With(options)
       .With("max-unknown-share", &most_unknown,
@@ -31,7 +31,7 @@ int Main(int argc, char** argv) {
         NgramModel model = ReadArpa(args[1], options);
         const std::string lexicon = "the lexicon of " + args[0];
         CompareVocabularies(model, args[1], lang.words(), lexicon);
-        RequireMostlyKnown(model, args[1], lang.words(), lexicon, most_unknown);
+        RequireLowOovRate(model, args[1], lang.words(), lexicon, most_unknown);
         const FlatGraph graph = MakeDecodingGraph(lang, std::move(model));
         WriteGraphDirectory(lang, args[0], graph, args[2]);
         Log("{}/TLG.fst has {} states and {} arcs.", args[2], graph.num_states(), graph.num_arcs());

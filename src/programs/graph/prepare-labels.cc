@@ -2,7 +2,7 @@
 
 #include "base/tool.h"
 #include "io/table-loop.h"
-#include "lang/labels.h"
+#include "lang/tokenizer.h"
 
 namespace ossicle {
 namespace {
@@ -17,35 +17,36 @@ constexpr ToolDoc kDoc{
         "of Chinese or Thai for words, the text may be spaced in any way.",
 };
 
-Tally WriteLabels(Labeller labeller, double most_unknown, const std::string& text,
+Tally WriteLabels(const Tokenizer& tokenizer, double max_oov_rate, const std::string& text,
                   const std::string& wspecifier) {
   const bool is_rspecifier = text.starts_with("ark:") || text.starts_with("ark,");
   TableWriter writer(wspecifier);
   std::unordered_set<std::string> seen;
+  OovStats stats;
   Tally tally = ForEachEntry<Words>(
       is_rspecifier ? text : "ark:" + text, [&](const std::string& key, const Words& words) {
         if (!seen.insert(key).second) {
           throw Error("this id has a second transcript. Run utils/fix_data_dir.sh.");
         }
-        writer.Write(key, labeller.Labels(words));
+        writer.Write(key, tokenizer.Encode(words, &stats));
       });
-  labeller.ReportUnknownWords(text, most_unknown);
+  stats.Report(text, tokenizer.oov_word(), max_oov_rate);
   writer.Commit();
   return tally;
 }
 
 int Main(int argc, char** argv) {
   std::string oov;
-  double most_unknown = kMostUnknownShare;
+  double max_oov_rate = kMaxOovRate;
   return Tool(kDoc)
       .With("oov", &oov,
             "The word that stands for those outside the lexicon; if empty, <UNK> or <unk>.")
-      .With("max-unknown-share", &most_unknown,
+      .With("max-unknown-share", &max_oov_rate,
             "Fail if a greater share of the words is outside the lexicon.")
       .Run(argc, argv, [&](const Arguments& args) {
-        RequireInRange("--max-unknown-share", most_unknown, 0, 1);
-        const Lang lang = Lang::Read(args[0]);
-        return WriteLabels(Labeller(lang, oov), most_unknown, args[1], args[2]);
+        RequireInRange("--max-unknown-share", max_oov_rate, 0, 1);
+        const Tokenizer tokenizer(Lang::Read(args[0]), oov);
+        return WriteLabels(tokenizer, max_oov_rate, args[1], args[2]);
       });
 }
 

@@ -12,8 +12,8 @@
 #include "io/staged-directory.h"
 #include "io/table-reader.h"
 #include "lang/lexicon.h"
+#include "lang/oov.h"
 #include "lang/text-config.h"
-#include "lang/word-match.h"
 #include "lm/held-out-filter.h"
 #include "lm/sentences.h"
 #include "score/tokens.h"
@@ -91,27 +91,30 @@ class LetterDict {
     for (const std::string& transcript : training_) filter_.AddTraining(Simplify(transcript));
     if (IsPrivate(name)) lm_text_.CopyAccess(name);
     const Normalizer normalizer(config_);
-    using Line = std::pair<Words, std::vector<int>>;  // With the passages that it has part of.
-    std::vector<Line> doubtful;
-    const auto settle = [&](Line line) {
-      if (line.second.empty()) return AddOutsideSentence(line.first);
-      doubtful.push_back(std::move(line));
+    struct Line {
+      Words words;
+      std::vector<int> passages;  ///< the held-out ones that it has part of
+    };
+    std::vector<Line> deferred;
+    const auto add_or_defer = [&](Line line) {
+      if (line.passages.empty()) return AddOutsideSentence(line.words);
+      deferred.push_back(std::move(line));
     };
     Line last;
     ForEachSentence(name, options, [&](std::string_view text) {
       const Words tokens = Simplify(text);
-      Line line{Split(normalizer.Words(text)), filter_.Inspect(tokens)};
-      if (line.first.empty()) return;
-      for (const int passage : filter_.InspectBreak(tokens)) {
-        last.second.push_back(passage);
-        line.second.push_back(passage);
+      Line line{Split(normalizer.Words(text)), filter_.FindInLine(tokens)};
+      if (line.words.empty()) return;
+      for (const int passage : filter_.FindAcrossLineBreak(tokens)) {
+        last.passages.push_back(passage);
+        line.passages.push_back(passage);
       }
-      settle(std::exchange(last, std::move(line)));
+      add_or_defer(std::exchange(last, std::move(line)));
     });
-    settle(std::move(last));
+    add_or_defer(std::move(last));
     int64_t left_out = 0;
-    for (const auto& [sentence, passages] : doubtful) {
-      if (filter_.GivesAway(passages)) {
+    for (const auto& [sentence, passages] : deferred) {
+      if (filter_.Leaks(passages)) {
         ++left_out;
       } else {
         AddOutsideSentence(sentence);
@@ -119,7 +122,7 @@ class LetterDict {
     }
     if (left_out > 0) {
       Warn("{} lines of {} hold {} of the test or development sentences, and were left out.",
-           left_out, name, filter_.NumGivenAway());
+           left_out, name, filter_.NumLeaked());
     }
     RequireMostlySpelled(name);
   }
@@ -152,8 +155,10 @@ class LetterDict {
   /// False if the word has a letter that the network never hears, and so could not learn.
   bool AddWord(const std::string& word) {
     if (words_.contains(word)) return true;
-    const auto is_heard = [&](const std::string& letter) { return alphabet_.contains(letter); };
-    if (!std::ranges::all_of(SpellWord(word), is_heard)) return false;
+    const auto is_in_alphabet = [&](const std::string& letter) {
+      return alphabet_.contains(letter);
+    };
+    if (!std::ranges::all_of(SpellWord(word), is_in_alphabet)) return false;
     words_.insert(word);
     return true;
   }
@@ -171,7 +176,7 @@ class LetterDict {
   }
 
   void RequireMostlySpelled(const std::string& name) const {
-    if (!MostlyUnknown(unspellable_.total(), num_outside_words_)) return;
+    if (!ExceedsMaxOovRate(unspellable_.total(), num_outside_words_)) return;
     throw Error(
         "{} of the {} words of {} have letters that no training transcript has, such as {}. That "
         "is "

@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "base/tool.h"
 #include "lang/lexicon.h"
-#include "lang/word-match.h"
+#include "lang/oov.h"
 #include "lm/arpa.h"
 #include "lm/kneser-ney.h"
 #include "lm/sentences.h"
@@ -38,7 +38,7 @@ void RequireSameSpelling(const NgramModel& model, const std::string& text,
       respelled.Add(spelling);
     }
   }
-  if (!MostlyUnknown(respelled.total(), num_same + respelled.total())) return;
+  if (!ExceedsMaxOovRate(respelled.total(), num_same + respelled.total())) return;
   throw Error(
       "{} of the {} words that {} shares with {} differ in letter case or punctuation, such as {}. "
       "Write the text as the vocabulary is, with normalize-text.",
@@ -47,7 +47,7 @@ void RequireSameSpelling(const NgramModel& model, const std::string& text,
 
 NgramModel Train(const std::string& text, const SentenceOptions& options, int order,
                  const std::string& vocabulary) {
-  RequireInRange("order", order, 1, NgramModel::kMostOrder);
+  RequireInRange("order", order, 1, NgramModel::kMaxOrder);
   KneserNeyEstimator estimator(order);
   ForEachSentence(text, options, [&](std::string_view line) { estimator.AddSentence(line); });
   if (!vocabulary.empty()) {

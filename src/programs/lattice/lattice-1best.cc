@@ -14,17 +14,17 @@ constexpr ToolDoc kDoc{
 };
 
 int Main(int argc, char** argv) {
-  ScaleOptions scales{.has_lm_scale = true};
+  ScaleOptions scale_options{.has_lm_scale = true};
   float penalty = 0;
   return Tool(kDoc)
-      .With(scales)
+      .With(scale_options)
       .With("word-ins-penalty", &penalty, "A cost for each word.")
       .Run(argc, argv, [&](const Arguments& args) {
         RequireFinite("--word-ins-penalty", penalty);
-        Weighing weighing = scales.ToWeighing();
-        weighing.word_penalty = penalty;
+        LatticeScales scales = scale_options.ToLatticeScales();
+        scales.word_penalty = penalty;
         return ChangeLattices(args[0], args[1], [&](const std::string& /*key*/, Lattice& lattice) {
-          lattice = ShortestPath(lattice, weighing).ToLattice();
+          lattice = ShortestPath(lattice, scales).ToLattice();
         });
       });
 }

@@ -20,8 +20,8 @@ constexpr ToolDoc kDoc{
         "blanks and spaces between. The lang directory is the one that the graph was built from.",
 };
 
-Tally AlignAll(const Arguments& args, float max_expand, const Weighing& weighing) {
-  RequireFinite("--acoustic-scale", weighing.acoustic_scale);
+Tally AlignAll(const Arguments& args, float max_expand, const LatticeScales& scales) {
+  RequireFinite("--acoustic-scale", scales.acoustic_scale);
   RequireAtLeast("--max-expand", max_expand, 0);
   const Lang lang = Lang::Read(args[0]);
   const WordAligner aligner(lang);
@@ -39,8 +39,8 @@ Tally AlignAll(const Arguments& args, float max_expand, const Weighing& weighing
     WordAligner::Result aligned =
         aligner.Align(lattice, max_expand > 0 ? max_arcs : std::numeric_limits<double>::infinity());
     if (aligned.ends_within_word) Warn("{}: a path ends in the middle of a word.", key);
-    if (!aligned.misspelt.empty() && ShortestPath(aligned.lattice, weighing).Words() !=
-                                         ShortestPath(lattice, weighing).Words()) {
+    if (!aligned.misspelt.empty() &&
+        ShortestPath(aligned.lattice, scales).Words() != ShortestPath(lattice, scales).Words()) {
       Warn(
           "{}: its best words changed, since paths were dropped whose tokens do not spell their "
           "words, such as \"{}\". If many do, check the lang directory.",
@@ -52,13 +52,13 @@ Tally AlignAll(const Arguments& args, float max_expand, const Weighing& weighing
 
 int Main(int argc, char** argv) {
   float max_expand = 1000;
-  Weighing weighing;
+  LatticeScales scales;
   return Tool(kDoc)
       .With("max-expand", &max_expand,
             "Skip a lattice that would grow more than so many times; 0 sets no limit.")
-      .With("acoustic-scale", &weighing.acoustic_scale,
+      .With("acoustic-scale", &scales.acoustic_scale,
             "Weight of the acoustic costs, only to tell whether the best path was dropped.")
-      .Run(argc, argv, [&](const Arguments& args) { return AlignAll(args, max_expand, weighing); });
+      .Run(argc, argv, [&](const Arguments& args) { return AlignAll(args, max_expand, scales); });
 }
 
 }  // namespace

@@ -12,17 +12,17 @@ constexpr ToolDoc kDoc{
 };
 
 int Main(int argc, char** argv) {
-  ScaleOptions scales{.has_lm_scale = true};
+  ScaleOptions scale_options{.has_lm_scale = true};
   std::string symbols;
   return Tool(kDoc)
-      .With(scales)
+      .With(scale_options)
       .With("word-symbol-table", &symbols,
             "A words.txt, to show each result as text on standard error.")
       .Run(argc, argv, [&](const Arguments& args) {
-        const Weighing weighing = scales.ToWeighing();
+        const LatticeScales scales = scale_options.ToLatticeScales();
         PathWriter writer(args[1], args[2], symbols);
         Tally tally = ForEachLattice(args[0], [&](const std::string& key, Lattice& lattice) {
-          writer.Write(key, ShortestPath(lattice, weighing));
+          writer.Write(key, ShortestPath(lattice, scales));
         });
         writer.Commit();
         return tally;

@@ -51,8 +51,7 @@ FlatGraph ReadGrammar(const std::string& name, const RescoreOptions& options) {
 Rescorer MakeRescorer(const std::string& name, const RescoreOptions& options) {
   using enum Rescorer::Backoff;
   const FlatGraph grammar = ReadGrammar(name, options);
-  return At(name,
-            [&] { return Rescorer(grammar, options.exact_backoff ? kLastResort : kAnyTime); });
+  return At(name, [&] { return Rescorer(grammar, options.exact_backoff ? kFailure : kEpsilon); });
 }
 
 int Main(int argc, char** argv) {

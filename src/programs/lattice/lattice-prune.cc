@@ -14,20 +14,20 @@ constexpr ToolDoc kDoc{
 };
 
 int Main(int argc, char** argv) {
-  ScaleOptions scales{.has_inverse = true};
+  ScaleOptions scale_options{.has_inverse = true};
   float beam = 10;
   return Tool(kDoc)
-      .With(scales)
+      .With(scale_options)
       .With("beam", &beam, "Keep the paths that cost at most this much more than the best.")
       .Run(argc, argv, [&](const Arguments& args) {
         RequireAtLeast("--beam", beam, 0);
-        const Weighing weighing = scales.ToWeighing();
+        const LatticeScales scales = scale_options.ToLatticeScales();
         size_t before = 0;
         size_t after = 0;
         Tally tally =
             ChangeLattices(args[0], args[1], [&](const std::string& /*key*/, Lattice& lattice) {
               before += lattice.arcs().size();
-              lattice = Prune(lattice, weighing, beam);
+              lattice = Prune(lattice, scales, beam);
               after += lattice.arcs().size();
             });
         Log("{} of {} arcs remain.", after, before);

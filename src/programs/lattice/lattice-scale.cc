@@ -23,11 +23,11 @@ int Main(int argc, char** argv) {
             "Add the graph's old costs, times this, to the acoustic ones.")
       .With("write-compact", &compact, kWriteCompactHelp)
       .Run(argc, argv, [&](const Arguments& args) {
-        const Weighing scales = options.ToWeighing();
+        const LatticeScales scales = options.ToLatticeScales();
         RequireFinite("--acoustic2lm-scale", acoustic_to_lm);
         RequireFinite("--lm2acoustic-scale", lm_to_acoustic);
-        const Weighing graph{scales.lm_scale, acoustic_to_lm};
-        const Weighing acoustic{lm_to_acoustic, scales.acoustic_scale};
+        const LatticeScales graph{scales.lm_scale, acoustic_to_lm};
+        const LatticeScales acoustic{lm_to_acoustic, scales.acoustic_scale};
         const auto scale = [&](const std::string& /*key*/, Lattice& lattice) {
           lattice.SetCosts([&](const LatticeArc& arc) { return Costs{graph(arc), acoustic(arc)}; });
         };

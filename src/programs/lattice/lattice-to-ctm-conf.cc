@@ -49,7 +49,7 @@ std::string CtmLine(const std::string& key, const TimedWord& word, const CtmOpti
 Tally WriteCtm(const Arguments& args, const CtmOptions& options) {
   RequireInRange("--frame-shift", options.frame_shift, 0.001, 10);
   RequireInRange("--confidence-digits", options.confidence_digits, 0, 15);
-  const Weighing weighing = options.scales.ToWeighing();
+  const LatticeScales scales = options.scales.ToLatticeScales();
   const std::string name = args[args.size() - 1];
   if (name.starts_with("ark:") || name.starts_with("ark,") || name.starts_with("scp:")) {
     throw Error("the last argument is the name of the CTM file, not a table such as {}.", name);
@@ -57,7 +57,7 @@ Tally WriteCtm(const Arguments& args, const CtmOptions& options) {
   std::optional<RandomTableReader<IntVector>> hypotheses;
   if (args.size() > 2 && !args[1].empty()) hypotheses.emplace(args[1]);
   const auto first_hypothesis = [&](const std::string& key, const Lattice& lattice) {
-    if (!hypotheses) return ShortestPath(lattice, weighing).Words();
+    if (!hypotheses) return ShortestPath(lattice, scales).Words();
     if (const IntVector* words = hypotheses->Find(key)) return *words;
     throw Skip("without a hypothesis", "it is not in {}.", hypotheses->name());
   };
@@ -65,7 +65,7 @@ Tally WriteCtm(const Arguments& args, const CtmOptions& options) {
   Output ctm(name);
   Tally tally = ForEachLattice(args[0], [&](const std::string& key, Lattice& lattice) {
     for (const TimedWord& word :
-         WordConfidences(lattice, weighing, first_hypothesis(key, lattice), options.confidence)) {
+         WordConfidences(lattice, scales, first_hypothesis(key, lattice), options.confidence)) {
       ctm.stream() << CtmLine(key, word, options);
     }
   });

@@ -17,18 +17,18 @@ constexpr ToolDoc kDoc{
 };
 
 int Main(int argc, char** argv) {
-  ScaleOptions scales{.has_lm_scale = true};
+  ScaleOptions scale_options{.has_lm_scale = true};
   int count = 1;
   bool at_random = false;
   int seed = 0;
   return Tool(kDoc)
-      .With(scales)
+      .With(scale_options)
       .With("n", &count, "The number of paths.")
       .With("random", &at_random, "Draw paths without regard to costs, and write them with none.")
       .With("srand", &seed, "The seed for --random.")
       .Run(argc, argv, [&](const Arguments& args) {
         RequireAtLeast("--n", count, 1);
-        const Weighing weighing = scales.ToWeighing();
+        const LatticeScales scales = scale_options.ToLatticeScales();
         TableWriter writer(args[1]);
         Tally tally = ForEachLattice(args[0], [&](const std::string& key, Lattice& lattice) {
           std::vector<LatticePath> paths;
@@ -37,7 +37,7 @@ int Main(int argc, char** argv) {
             Random random = Random(seed).For(key);
             while (std::ssize(paths) < count) paths.push_back(RandomPath(lattice, random));
           } else {
-            paths = ShortestPaths(lattice, weighing, count);
+            paths = ShortestPaths(lattice, scales, count);
           }
           for (int rank = 0; const LatticePath& path : paths) {
             writer.Write(fmt::format("{}-{}", key, ++rank), path.ToLattice());

@@ -17,7 +17,7 @@ void ScaleOptions::Register(Options& options) {
   if (has_lm_scale) options.Add("lm-scale", &lm_scale, "Weight of the graph's costs.");
 }
 
-Weighing ScaleOptions::ToWeighing() const {
+LatticeScales ScaleOptions::ToLatticeScales() const {
   RequireFinite("--acoustic-scale", acoustic_scale);
   RequireFinite("--ascale-factor", factor);
   RequireFinite("--lm-scale", lm_scale);

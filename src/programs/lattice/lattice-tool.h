@@ -23,7 +23,7 @@ struct ScaleOptions {
   void Register(Options& options);
 
   /// Throws an Error if the options conflict.
-  Weighing ToWeighing() const;
+  LatticeScales ToLatticeScales() const;
 };
 
 /// Throws an Error that names the option, unless its value is finite.

@@ -124,7 +124,7 @@ std::unique_ptr<WordFinder> NewFinder(const ProgramOptions& options, Model& mode
       throw Error("{} does not name its units. Give --graph, or add them with net-copy --units.",
                   model_name);
     }
-    return NewSpellingFinder(Speller(model.units, {}));
+    return NewSpellingFinder(Tokenizer(model.units));
   }
   if (const std::string units = options.graph + "/units.txt"; fs::exists(units)) {
     model.AdoptUnits(units, model_name);

@@ -15,7 +15,7 @@ namespace ossicle {
 namespace {
 
 using Labels = std::vector<int>;
-using Choice = AlignmentGraph::Choice;
+using Alternative = AlignmentGraph::Alternative;
 using Slot = AlignmentGraph::Slot;
 
 constexpr double kImpossible = -std::numeric_limits<double>::infinity();
@@ -52,18 +52,18 @@ TEST(ForcedAlignmentTest, FindsTheBestOfAllPathsThatSpellATranscript) {
     for (int slot = random.Integer(0, 3); slot > 0; --slot) {
       const Labels one = RandomLabels(random.Integer(1, 2), random);
       const Labels other = RandomLabels(random.Integer(1, 2), random);
-      std::vector<Choice> choices = {{one}, {other, -0.5F}};
-      choices.resize(random.Integer(1, 2));
+      std::vector<Alternative> alternatives = {{one}, {other, -0.5F}};
+      alternatives.resize(random.Integer(1, 2));
       const bool optional = random.Integer(0, 2) == 0;
-      graph.Append(choices, slot, optional ? Slot::kOptional : Slot::kRequired);
+      graph.Append(alternatives, slot, optional ? Slot::kOptional : Slot::kRequired);
 
       const auto shorter = optional ? readings : std::exchange(readings, {});
       for (const auto& [start, log_prob] : shorter) {
-        for (const Choice& choice : choices) {
+        for (const Alternative& alternative : alternatives) {
           Labels labels = start;
-          labels.insert(labels.end(), choice.units.begin(), choice.units.end());
+          labels.insert(labels.end(), alternative.units.begin(), alternative.units.end());
           double& best = readings.try_emplace(labels, kImpossible).first->second;
-          best = std::max(best, log_prob + choice.log_prob);
+          best = std::max(best, log_prob + alternative.log_prob);
         }
       }
     }
@@ -133,9 +133,9 @@ TEST(ForcedAlignmentTest, AWildcardTakesTheSpeechBetweenItsNeighbours) {
   const Labels a = {1};
   const Labels noise = {4};
   AlignmentGraph graph;
-  graph.Append(std::array{Choice{a}}, 0);
-  graph.Append(std::array{Choice{noise}}, 1, Slot::kWildcard);
-  graph.Append(std::array{Choice{a}}, 2);
+  graph.Append(std::array{Alternative{a}}, 0);
+  graph.Append(std::array{Alternative{noise}}, 1, Slot::kWildcard);
+  graph.Append(std::array{Alternative{a}}, 2);
   const Alignment alignment = Align(SpellFrames("a--b-a-c--a", "-abcn"), graph, {});
   EXPECT_EQ(alignment.columns, (Labels{1, 0, 0, 4, 4, 4, 4, 4, 0, 0, 1}));
   EXPECT_EQ(alignment.Fit(), 0);

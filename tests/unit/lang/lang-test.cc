@@ -4,7 +4,7 @@
 
 #include <set>
 
-#include "lang/labels.h"
+#include "lang/label-counts.h"
 #include "support/arbitrary.h"
 #include "support/files.h"
 
@@ -197,42 +197,6 @@ TEST_F(LangTest, SpellsBareWordsInWholeCharacters) {
 TEST_F(LangTest, AByteOrderMarkIsNeverPartOfAUnit) {
   EXPECT_EQ(Entries("\uFEFFab\t\uFEFFA B\n\uFEFF\uFEFF\n"), "ab 1 A B\n");
   EXPECT_EQ(Entries("a\uFEFFb\n", kCharacters), "ab 1 a b\n");
-}
-
-using LabelTest = LangTest;
-using Words = std::vector<std::string>;
-
-TEST_F(LabelTest, TakesTheFirstPronunciation) {
-  const Lang lang = Make("A b\nA a\nn\u00E9 a c\n");
-  EXPECT_THAT(Labeller(lang, "").Labels(Words{"<s>", "A", "ne\u0301", "</s>"}),
-              ElementsAre(2, 1, 3));
-}
-
-TEST_F(LabelTest, PutsTheSpaceBetweenWordsOfCharacters) {
-  const Lang lang = Make("ab\nb\n", kCharacters);
-  EXPECT_THAT(Labeller(lang, "").Labels(Words{"ab", "b"}), ElementsAre(2, 3, 1, 3));
-}
-
-TEST_F(LabelTest, SplitsUnspacedTextIntoTheLexiconsCharacters) {
-  const Lang lang =
-      Make("<UNK>\nK\n你\n好\n", {.type = DictOptions::Type::kCharacters, .space_char = ""});
-  EXPECT_THAT(Labeller(lang, "").Labels(Words{"你好", "\u200E好吗K"}), ElementsAre(3, 4, 4, 1, 2));
-}
-
-TEST_F(LabelTest, SkipsATranscriptWithoutWords) {
-  const Lang lang = Make("A a\n");
-  EXPECT_THROW(Labeller(lang, "").Labels(Words{}), Skip);
-  EXPECT_THROW(Labeller(lang, "").Labels(Words{"<s>", "</s>"}), Skip);
-}
-
-TEST_F(LabelTest, CountsUnknownWords) {
-  const Lang lang = Make("A a\n<unk> z\n");
-  Labeller labeller(lang, "");
-  EXPECT_THAT(labeller.Labels(Words{"X", "A", "Y", "Y"}), ElementsAre(2, 1, 2, 2));
-  EXPECT_THAT(ErrorOf([&] { labeller.ReportUnknownWords("text"); }), HasSubstr("over 50%"));
-  labeller.Labels(Words{"A", "A"});
-  EXPECT_THAT(LogOf([&] { labeller.ReportUnknownWords("text"); }),
-              AllOf(HasSubstr("3 of 6 words (2 distinct)"), HasSubstr("\"Y\", \"X\"")));
 }
 
 TEST(LabelCounterTest, AddsABlankAroundEveryLabel) {

@@ -28,7 +28,7 @@ using Ints = std::vector<int>;
 constexpr int kStart = LatticeBuilder::kStart;
 constexpr int kEnd = LatticeBuilder::kEnd;
 constexpr int kNumSeeds = 100;
-constexpr Weighing kWeighing{.acoustic_scale = 0.6F};
+constexpr LatticeScales kScales{.acoustic_scale = 0.6F};
 
 // Of the words 1 to 3, with negative costs too. An arc has a token for each state that it passes.
 Lattice RandomLattice(Random random) {
@@ -61,7 +61,7 @@ void ForRandomLattices(const Test& test) {
 std::vector<Sentence> Ranked(const Lattice& lattice) {
   std::vector<Sentence> sentences = AllSentences(lattice);
   std::sort(sentences.begin(), sentences.end(), [](const Sentence& a, const Sentence& b) {
-    return kWeighing(a.costs) < kWeighing(b.costs);
+    return kScales(a.costs) < kScales(b.costs);
   });
   return sentences;
 }
@@ -126,8 +126,8 @@ TEST(LatticeCodecTest, DamageIsAnErrorOrAnotherLattice) {
 TEST(PathsTest, ShortestPathsAreTheFirstOfAllPaths) {
   ForRandomLattices([](const Lattice& lattice) {
     const std::vector<Sentence> expected = Ranked(lattice);
-    ExpectSame(AllSentences(ShortestPath(lattice, kWeighing).ToLattice()).at(0), expected[0]);
-    const std::vector<LatticePath> paths = ShortestPaths(lattice, kWeighing, 7);
+    ExpectSame(AllSentences(ShortestPath(lattice, kScales).ToLattice()).at(0), expected[0]);
+    const std::vector<LatticePath> paths = ShortestPaths(lattice, kScales, 7);
     ASSERT_EQ(paths.size(), std::min<size_t>(7, expected.size()));
     for (size_t i = 0; i < paths.size(); ++i) {
       ExpectSame({paths[i].Words(), paths[i].Tokens(), paths[i].TotalCosts()}, expected[i]);
@@ -137,26 +137,26 @@ TEST(PathsTest, ShortestPathsAreTheFirstOfAllPaths) {
 
 TEST(PathsTest, PruningKeepsJustTheArcsOfThePathsWithinTheBeam) {
   ForRandomLattices([](const Lattice& lattice) {
-    const std::vector<LatticePath> paths = ShortestPaths(lattice, kWeighing, 10000);
+    const std::vector<LatticePath> paths = ShortestPaths(lattice, kScales, 10000);
     std::map<const LatticeArc*, int> wanted;
     for (const LatticePath& path : paths) {
-      if (kWeighing(path.TotalCosts() - paths[0].TotalCosts()) > 1.5) break;
+      if (kScales(path.TotalCosts() - paths[0].TotalCosts()) > 1.5) break;
       for (const LatticeArc* arc : path.arcs) ++wanted[arc];
     }
-    const Lattice pruned = Prune(lattice, kWeighing, 1.5);
+    const Lattice pruned = Prune(lattice, kScales, 1.5);
     EXPECT_EQ(pruned.arcs().size(), wanted.size());
-    ExpectSameBest(AllSentences(pruned), AllSentences(lattice), kWeighing, 1.5);
+    ExpectSameBest(AllSentences(pruned), AllSentences(lattice), kScales, 1.5);
   });
 }
 
 TEST(DeterminizeTest, LeavesTheBestPathOfEachWordSequenceWithinTheBeam) {
   ForRandomLattices([](const Lattice& lattice) {
     for (const float beam : {0.0F, 2.0F, 100.0F}) {
-      const Lattice result = Determinize(lattice, kWeighing.acoustic_scale, {.beam = beam}).lattice;
+      const Lattice result = Determinize(lattice, kScales.acoustic_scale, {.beam = beam}).lattice;
       EXPECT_TRUE(IsDeterministic(result));
       const std::vector<Sentence> found = AllSentences(result);
-      EXPECT_EQ(BestByWords(found, kWeighing, 1e9).size(), found.size());
-      ExpectSameBest(found, AllSentences(lattice), kWeighing, beam);
+      EXPECT_EQ(BestByWords(found, kScales, 1e9).size(), found.size());
+      ExpectSameBest(found, AllSentences(lattice), kScales, beam);
     }
   });
 }
@@ -164,9 +164,9 @@ TEST(DeterminizeTest, LeavesTheBestPathOfEachWordSequenceWithinTheBeam) {
 TEST(DeterminizeTest, NarrowsTheBeamToFitItsMemory) {
   int num_narrowed = 0;
   ForRandomLattices([&](const Lattice& lattice) {
-    const Determinized result = Determinize(lattice, kWeighing.acoustic_scale, {.max_mem = 150});
+    const Determinized result = Determinize(lattice, kScales.acoustic_scale, {.max_mem = 150});
     num_narrowed += result.beam < DeterminizeOptions().beam;
-    ExpectSameBest(AllSentences(result.lattice), AllSentences(lattice), kWeighing, result.beam);
+    ExpectSameBest(AllSentences(result.lattice), AllSentences(lattice), kScales, result.beam);
   });
   EXPECT_GT(num_narrowed, kNumSeeds / 4);
 }
@@ -368,12 +368,12 @@ class RescorerTest : public testing::Test {
 };
 
 TEST_F(RescorerTest, AddsTheCostOfTheGrammarsBestPath) {
-  ExpectAdds(Rescorer::Backoff::kAnyTime,
+  ExpectAdds(Rescorer::Backoff::kEpsilon,
              [&](const Ints& sentence) { return BestCost(grammar.start(), sentence); });
 }
 
 TEST_F(RescorerTest, AddsTheModelsOwnCostWhenBackingOffIsTheLastResort) {
-  ExpectAdds(Rescorer::Backoff::kLastResort, [&](const Ints& sentence) {
+  ExpectAdds(Rescorer::Backoff::kFailure, [&](const Ints& sentence) {
     Ints history = {NgramModel::kStart};
     double log_prob = 0;
     for (const int word : sentence) {

@@ -11,10 +11,11 @@
 #include "base/random.h"
 #include "base/text.h"
 #include "lm/kneser-ney.h"
-#include "prefix/likely-units.h"
+#include "prefix/top-units.h"
 #include "support/ctc-paths.h"
 #include "support/files.h"
 #include "support/matrices.h"
+#include "support/search-contract.h"
 
 namespace ossicle {
 namespace {
@@ -33,11 +34,40 @@ NgramModel Estimate(const Strings& sentences) {
   return model;
 }
 
-std::unique_ptr<PrefixLm> Adapt(const NgramModel& model, const Speller& speller) {
+std::unique_ptr<PrefixLm> Adapt(const NgramModel& model, const Tokenizer& tokenizer) {
   std::unique_ptr<PrefixLm> lm;
-  LogOf([&] { lm = MakePrefixLm(model, "lm.arpa", speller, {.unk_penalty = kUnkPenalty}); });
+  LogOf([&] { lm = MakePrefixLm(model, "lm.arpa", tokenizer, {.unk_penalty = kUnkPenalty}); });
   return lm;
 }
+
+std::vector<NbestEntry> SearchPrefixes(const Matrix& scores, const PrefixLm& lm,
+                                       const PrefixSearchOptions& options) {
+  PrefixSearch search(lm, options);
+  search.Decode(scores);
+  return search.nbest();
+}
+
+std::unique_ptr<Search> MakeSearch(bool with_lm) {
+  static const Tokenizer letters({"a", "b", "<SPACE>"});
+  static const PrefixLm none(letters);
+  static const auto words = Adapt(Estimate({"ab ba ab", "ba bb", "ab ab"}), letters);
+  return std::make_unique<PrefixSearch>(with_lm ? *words : none,
+                                        PrefixSearchOptions{.beam_size = 8, .nbest = 3});
+}
+
+std::string Nbest(Search& search) {
+  std::string lines;
+  for (const auto& [words, score, acoustic, lm] : dynamic_cast<PrefixSearch&>(search).nbest()) {
+    lines += fmt::format("{} {} {} {}\n", Join(words, " "), score, acoustic, lm);
+  }
+  return lines;
+}
+
+INSTANTIATE_TEST_SUITE_P(
+    Prefix, SearchContract,
+    testing::Values(SearchCase{"NoLm", [] { return MakeSearch(false); }, Nbest},
+                    SearchCase{"WordLm", [] { return MakeSearch(true); }, Nbest}),
+    testing::PrintToStringParamName());
 
 enum class Lm { kNone, kCharacters, kWords };
 
@@ -108,7 +138,7 @@ class PrefixSearchTest : public testing::TestWithParam<Lm> {
     }
     std::map<Strings, double> texts;
     for (const auto& [units, ways] : beam) {
-      texts[speller_.Spell(units)] += ways.in_blank + ways.in_unit;
+      texts[tokenizer_.Decode(units)] += ways.in_blank + ways.in_unit;
     }
     return texts;
   }
@@ -116,7 +146,7 @@ class PrefixSearchTest : public testing::TestWithParam<Lm> {
   /// Expects the search to give exactly these texts, with these probabilities, in the right order.
   void ExpectTexts(const Matrix& scores, const PrefixSearchOptions& options,
                    const std::map<Strings, double>& texts) const {
-    const std::vector<Hypothesis> found = SearchPrefixes(scores, *lm_, options);
+    const std::vector<NbestEntry> found = SearchPrefixes(scores, *lm_, options);
     ASSERT_EQ(found.size(), texts.size());
     for (const auto& [words, score, acoustic, log_prob] : found) {
       const auto [true_log_prob, tokens] = Judge(words);
@@ -125,15 +155,15 @@ class PrefixSearchTest : public testing::TestWithParam<Lm> {
       EXPECT_NEAR(score, acoustic + options.lm_weight * log_prob + options.insertion_bonus * tokens,
                   1e-4);
     }
-    EXPECT_TRUE(std::ranges::is_sorted(found, std::greater(), &Hypothesis::score));
+    EXPECT_TRUE(std::ranges::is_sorted(found, std::greater(), &NbestEntry::score));
   }
 
-  const Speller speller_{{"a", "b", "<SPACE>"}, {}};
+  const Tokenizer tokenizer_{{"a", "b", "<SPACE>"}, {}};
   const NgramModel model_ = Estimate(
       GetParam() == Lm::kWords ? Strings{"ab a ab", "ba ab", "a aab <unk> ba", "ab ab a", "bb"}
                                : Strings{"a b <SPACE> a", "b b a", "a <SPACE> b <SPACE> a a b"});
   const std::unique_ptr<PrefixLm> lm_ =
-      GetParam() == Lm::kNone ? std::make_unique<PrefixLm>(speller_) : Adapt(model_, speller_);
+      GetParam() == Lm::kNone ? std::make_unique<PrefixLm>(tokenizer_) : Adapt(model_, tokenizer_);
 };
 
 TEST_P(PrefixSearchTest, UnprunedItGivesEveryTextTheSumOverItsAlignments) {
@@ -178,15 +208,15 @@ TEST_P(PrefixSearchTest, ABlankPartsRepeatsAndSilenceIsTheEmptyText) {
   EXPECT_EQ(best("a-a"), "aa");
   EXPECT_EQ(best("---"), "");
   EXPECT_EQ(best("_a_-_ab_"), "a ab");
-  EXPECT_TRUE(SearchPrefixes(SpellFrames("a?b", "-ab_", -kInfinity), *lm_, {}).empty());
+  EXPECT_THROW(SearchPrefixes(SpellFrames("a?b", "-ab_", -kInfinity), *lm_, {}), Skip);
 }
 
 INSTANTIATE_TEST_SUITE_P(Models, PrefixSearchTest,
                          testing::Values(Lm::kNone, Lm::kCharacters, Lm::kWords));
 
 TEST(LongPrefixSearchTest, OldDoubtsDoNotCrowdOutNewOnes) {
-  const Speller speller({"a", "b", "c", "d", "e"}, {.space_char = "", .join_units = true});
-  const auto lm = Adapt(Estimate({"a e", "a e", "b c", "b c", "d d d d"}), speller);
+  const Tokenizer tokenizer({"a", "b", "c", "d", "e"}, {.space_char = "", .join_units = true});
+  const auto lm = Adapt(Estimate({"a e", "a e", "b c", "b c", "d d d d"}), tokenizer);
   std::string frames = "?-?-?-?-";
   for (int i = 0; i < 40; ++i) frames += "d-";
   Matrix scores = SpellFrames(frames + "a-c", "-abcde", -40);
@@ -200,7 +230,7 @@ TEST(LongPrefixSearchTest, OldDoubtsDoNotCrowdOutNewOnes) {
 }
 
 TEST(LongPrefixSearchTest, CollectingGarbageLosesNothing) {
-  const Speller speller({"a", "b", "c"}, {.space_char = "", .join_units = true});
+  const Tokenizer tokenizer({"a", "b", "c"}, {.space_char = "", .join_units = true});
   Random random(1);
   std::string text;
   std::string frames;
@@ -208,14 +238,14 @@ TEST(LongPrefixSearchTest, CollectingGarbageLosesNothing) {
     text += "abc"[random.Integer(0, 2)];
     frames += {text.back(), '-'};
   }
-  const auto found = SearchPrefixes(SpellFrames(frames, "-abc", -8), PrefixLm(speller),
+  const auto found = SearchPrefixes(SpellFrames(frames, "-abc", -8), PrefixLm(tokenizer),
                                     {.beam_size = 32, .nbest = 2});
   ASSERT_EQ(found.size(), 2);
   EXPECT_EQ(found[0].words, Strings{text});
   EXPECT_NE(found[1].words, Strings{text});
 }
 
-TEST(LikelyUnitsTest, AreTheBestAboveTheFloor) {
+TEST(TopUnitsTest, AreTheBestAboveTheFloor) {
   for (int seed = 0; seed < 40; ++seed) {
     const Matrix frame = RandomMatrix(1, 2 + 29 * seed, seed);
     const float floor = seed % 2 == 0 ? -kInfinity : 1.5F;
@@ -226,7 +256,7 @@ TEST(LikelyUnitsTest, AreTheBestAboveTheFloor) {
     expected.resize(std::min<size_t>(expected.size(), most));
     std::erase_if(expected, [&](int unit) { return frame(0, unit) <= floor; });
     std::vector<int> found;
-    FindLikelyUnits(frame.Row(0), floor, most, &found);
+    FindTopUnits(frame.Row(0), floor, most, &found);
     EXPECT_EQ(found, expected);
   }
 }
@@ -242,10 +272,10 @@ class CountingLm : public PrefixLm {
   mutable int64_t questions = 0;
 };
 
-TEST(LikelyUnitsTest, ThousandsOfUnitsCostNoMoreQuestionsThanThirty) {
+TEST(TopUnitsTest, ThousandsOfUnitsCostNoMoreQuestionsThanThirty) {
   const auto questions = [](int num_units) {
-    const Speller speller(Strings(num_units, "x"), {});
-    const CountingLm lm(speller);
+    const Tokenizer tokenizer(Strings(num_units, "x"), {});
+    const CountingLm lm(tokenizer);
     Matrix scores = RandomMatrix(60, num_units + 1, 1);
     for (int frame = 0; frame < scores.rows(); ++frame) {
       scores(frame, frame % 3 == 0 ? 1 + frame % 29 : 0) += 12;
@@ -256,21 +286,13 @@ TEST(LikelyUnitsTest, ThousandsOfUnitsCostNoMoreQuestionsThanThirty) {
   EXPECT_LT(questions(4000), 2 * questions(30));
 }
 
-TEST(SpellerTest, PartsWordsAsTheUnitsSuggest) {
-  const std::vector<int> units = {1, 2, 3, 2};
-  EXPECT_EQ(Speller({"a", "b", "|"}, {}).Spell(units), (Strings{"ab", "b"}));
-  EXPECT_EQ(Speller({"▁th", "e", "▁"}, {}).Spell(units), (Strings{"the", "e"}));
-  EXPECT_EQ(Speller({"AH", "B", "K"}, {}).Spell(units), (Strings{"AH", "B", "K", "B"}));
-  EXPECT_EQ(Speller({"语", "音", "识"}, {"", true}).Spell(units), Strings{"语音识音"});
-}
-
-TEST(SpellerTest, PiecesOfWordsTakeAWordModelAndGiveEachTextOnce) {
-  const Speller speller({"▁a", "b", "▁ab", "c"}, {});
-  const auto lm = Adapt(Estimate({"ab abc", "abc ab", "ab"}), speller);
-  EXPECT_NEAR(lm->Sentence(std::vector{1, 2, 3, 4}).log_prob,
-              lm->Sentence(std::vector{3, 1, 2, 4}).log_prob, 1e-9);
+TEST(PrefixLmTest, PiecesOfWordsTakeAWordModelAndGiveEachTextOnce) {
+  const Tokenizer tokenizer({"▁a", "b", "▁ab", "c"}, {});
+  const auto lm = Adapt(Estimate({"ab abc", "abc ab", "ab"}), tokenizer);
+  EXPECT_NEAR(lm->ScoreSentence(std::vector{1, 2, 3, 4}).log_prob,
+              lm->ScoreSentence(std::vector{3, 1, 2, 4}).log_prob, 1e-9);
   const auto found = SearchPrefixes(Matrix(2, 5), *lm, {.nbest = 64});
-  EXPECT_EQ(std::ranges::count(found, Strings{"ab"}, &Hypothesis::words), 1);
+  EXPECT_EQ(std::ranges::count(found, Strings{"ab"}, &NbestEntry::words), 1);
 }
 
 }  // namespace

@@ -1,7 +1,6 @@
-// The CPU search, which search-test.cc holds against brute force, is the judge here.
+// The CPU search, which its own test holds against brute force, is the judge here.
 
 #include "wfst/gpu-search.h"
-#include "gpu/plugin-loader.h"
 
 #include <gmock/gmock.h>
 
@@ -10,9 +9,11 @@
 #include <cstdlib>
 #include <tuple>
 
+#include "gpu/plugin-loader.h"
 #include "random-graph.h"
 #include "support/matrices.h"
 #include "support/simulated-gpu.h"
+#include "try-decode.h"
 
 namespace ossicle {
 namespace {
@@ -21,7 +22,7 @@ using cudasim::Order;
 using Keep = BestPathSearch::Keep;
 using Results = std::vector<GpuSearch::Result>;
 
-constexpr SearchOptions kExhaustive{.acoustic_scale = 0.7F, .beam = 1000};
+constexpr GraphSearchOptions kExhaustive{.acoustic_scale = 0.7F, .beam = 1000};
 
 /// `width` states, each reached from the start and from a few others, whose words name the arcs.
 /// Costs are multiples of `grain`, if that is above 0, so that many paths tie.
@@ -87,7 +88,7 @@ class GpuSearchTest : public testing::TestWithParam<bool> {
     return GetParam() ? SimulatedPlugin(order) : LoadGpuPlugin();
   }
 
-  static Results Decode(const FlatGraph& graph, const SearchOptions& options,
+  static Results Decode(const FlatGraph& graph, const GraphSearchOptions& options,
                         const std::vector<Matrix>& batch, int max_tokens,
                         Order order = Order::kShuffled) {
     return GpuSearch(Plugin(order), 0, graph, options, max_tokens, Keep::kWordsAndAlignment)
@@ -108,7 +109,7 @@ TEST_P(GpuSearchTest, FindsTheCpusCostWhenNothingIsPruned) {
     // Just enough tokens, and so few steps that they are collected and must grow.
     const Results results = Decode(graph, kExhaustive, batch, graph.num_states());
     for (size_t i = 0; i < batch.size(); ++i) {
-      const std::optional<BestPath> expected = BestPathSearch(graph, kExhaustive).Decode(batch[i]);
+      const std::optional<BestPath> expected = TryDecode(graph, kExhaustive, batch[i]);
       const std::optional<BestPath>& found = results[i].path;
       EXPECT_EQ(results[i].narrowed_frames, 0);
       ASSERT_EQ(found.has_value(), expected.has_value());
@@ -127,18 +128,19 @@ TEST_P(GpuSearchTest, FindsTheCpusPathUnderEachKindOfPruning) {
   std::vector<Matrix> batch = {RandomMatrix(20, kColumns, 1), RandomMatrix(9, kColumns, 2)};
   for (const int frame : {3, 4, 5}) batch[0](frame, 0) = 9;
   std::vector<double> costs;
-  for (const SearchOptions& options : {
-           SearchOptions{.acoustic_scale = 1, .beam = 1000},
-           SearchOptions{.acoustic_scale = 1, .beam = 1000, .blank_skip = 0.9F},
-           SearchOptions{.acoustic_scale = 1, .beam = 0.5F, .min_active = 0},
-           SearchOptions{.acoustic_scale = 1, .beam = 0.01F, .min_active = 30},
-           SearchOptions{.acoustic_scale = 1, .max_active = 8, .beam_delta = 0.1F},
-           SearchOptions{.acoustic_scale = 1, .max_active = 1},
+  for (const GraphSearchOptions& options : {
+           GraphSearchOptions{.acoustic_scale = 1, .beam = 1000},
+           GraphSearchOptions{.acoustic_scale = 1, .beam = 1000, .blank_skip = 0.9F},
+           GraphSearchOptions{.acoustic_scale = 1, .beam = 0.5F, .min_active = 0},
+           GraphSearchOptions{.acoustic_scale = 1, .beam = 0.01F, .min_active = 30},
+           GraphSearchOptions{.acoustic_scale = 1, .max_active = 8, .beam_delta = 0.1F},
+           GraphSearchOptions{.acoustic_scale = 1, .max_active = 1},
        }) {
-    BestPathSearch cpu(graph, options, Keep::kWordsAndAlignment);
+    const DecodingGraph on_cpu(graph);
+    BestPathSearch cpu(on_cpu, options, Keep::kWordsAndAlignment);
     const Results results = Decode(graph, options, batch, graph.num_states());
     for (size_t i = 0; i < batch.size(); ++i) {
-      EXPECT_EQ(Fields(results[i]), Fields({cpu.Decode(batch[i])}));
+      EXPECT_EQ(Fields(results[i]), Fields({TryDecode(cpu, batch[i])}));
     }
     // Each setting must have made a difference.
     EXPECT_THAT(costs, testing::Not(testing::Contains(std::get<double>(Fields(results[0])))));
@@ -150,18 +152,19 @@ TEST_P(GpuSearchTest, ALongUtteranceOutlastsLaunchesAndBuffers) {
   const FlatGraph graph = WideGraph(12, 0, Random(2));
   const std::vector<Matrix> batch = {RandomMatrix(3, kColumns, 1), RandomMatrix(300, kColumns, 2)};
   GpuSearch gpu(Plugin(Order::kShuffled), 0, graph, kExhaustive, graph.num_states(), Keep::kWords);
-  BestPathSearch cpu(graph, kExhaustive);
-  EXPECT_EQ(Fields(gpu.Decode(batch)[1]), Fields({cpu.Decode(batch[1])}));
+  const DecodingGraph on_cpu(graph);
+  BestPathSearch cpu(on_cpu, kExhaustive);
+  EXPECT_EQ(Fields(gpu.Decode(batch)[1]), Fields({TryDecode(cpu, batch[1])}));
   // The next batch finds the memory as that one left it.
   for (const GpuSearch::Result& result : gpu.Decode(std::vector(3, batch[0]))) {
-    EXPECT_EQ(Fields(result), Fields({cpu.Decode(batch[0])}));
+    EXPECT_EQ(Fields(result), Fields({TryDecode(cpu, batch[0])}));
   }
 }
 
 TEST_P(GpuSearchTest, AFullBufferNarrowsTheBeamAndStillGivesATruePath) {
   const FlatGraph graph = WideGraph(3000, 0, Random(3));
   const Matrix scores = RandomMatrix(8, kColumns, 3);
-  const double best = std::get<double>(Fields({BestPathSearch(graph, kExhaustive).Decode(scores)}));
+  const double best = std::get<double>(Fields({TryDecode(graph, kExhaustive, scores)}));
   for (const int max_tokens : {20, 600, 3000}) {
     const GpuSearch::Result result = Decode(graph, kExhaustive, {scores}, max_tokens)[0];
     const BestPath path = result.path.value_or(BestPath{});

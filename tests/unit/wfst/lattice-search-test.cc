@@ -10,12 +10,12 @@
 #include "support/files.h"
 #include "support/lattices.h"
 #include "support/matrices.h"
-#include "wfst/best-path-search.h"
+#include "try-decode.h"
 
 namespace ossicle {
 namespace {
 
-constexpr Weighing kWeighing{.acoustic_scale = 0.7F};
+constexpr LatticeScales kScales{.acoustic_scale = 0.7F};
 
 struct Endings {
   std::vector<Sentence> final;
@@ -39,10 +39,9 @@ void Enumerate(const FlatGraph& graph, const Matrix& scores, int state, Sentence
   if (std::isfinite(path.costs.graph)) endings.final.push_back(path);
 }
 
-LatticeSearch::Result MustDecode(LatticeSearch& search, const Matrix& scores) {
-  std::optional<LatticeSearch::Result> result = search.Decode(scores);
-  if (!result) throw Error("there is no path.");
-  return std::move(*result);
+DecodedLattice MustDecode(LatticeSearch& search, const Matrix& scores) {
+  search.Decode(scores);
+  return search.TakeLattice();
 }
 
 TEST(LatticeSearchTest, HoldsTheBestPathOfEveryWordSequenceWithinTheLatticeBeam) {
@@ -50,31 +49,31 @@ TEST(LatticeSearchTest, HoldsTheBestPathOfEveryWordSequenceWithinTheLatticeBeam)
   int num_pruned = 0;
   for (int seed = 0; seed < 200; ++seed) {
     SCOPED_TRACE(seed);
-    const FlatGraph graph = RandomGraph(Random(seed));
+    const DecodingGraph graph(RandomGraph(Random(seed)));
     const float beam = seed % 4 == 0 ? 1000 : 2;
-    LatticeSearch search(graph,
-                         {.search = {.acoustic_scale = kWeighing.acoustic_scale, .beam = 1000},
-                          .lattice_beam = beam,
-                          .prune_interval = 1 + seed % 3});
+    LatticeSearch search(graph, {.search = {.acoustic_scale = kScales.acoustic_scale, .beam = 1000},
+                                 .lattice_beam = beam,
+                                 .prune_interval = 1 + seed % 3,
+                                 .determinize = false});
     for (const int frames : {3, 0, 2}) {
       const Matrix scores = RandomMatrix(frames, kColumns, seed);
       Endings endings;
-      Enumerate(graph, scores, graph.start(), {}, endings);
+      Enumerate(graph.fst(), scores, graph.fst().start(), {}, endings);
       if (endings.anywhere.empty()) {
-        EXPECT_FALSE(search.Decode(scores).has_value());
+        EXPECT_THROW(search.Decode(scores), Skip);
         continue;
       }
-      const auto [lattice, reached_final] = MustDecode(search, scores);
+      const auto [lattice, lattice_beam, reached_final] = MustDecode(search, scores);
       ASSERT_EQ(reached_final, !endings.final.empty());
       const std::vector<Sentence>& expected = reached_final ? endings.final : endings.anywhere;
       const std::vector<Sentence> found = AllSentences(lattice);
-      ExpectSameBest(found, expected, kWeighing, beam);
-      EXPECT_EQ(Prune(lattice, kWeighing, beam + 1e-3).arcs().size(), lattice.arcs().size());
+      ExpectSameBest(found, expected, kScales, beam);
+      EXPECT_EQ(Prune(lattice, kScales, beam + 1e-3).arcs().size(), lattice.arcs().size());
       if (beam == 1000) {
         EXPECT_EQ(found.size(), expected.size());
       }
-      const Lattice words = Determinize(lattice, kWeighing.acoustic_scale, {.beam = beam}).lattice;
-      ExpectSameBest(AllSentences(words), expected, kWeighing, beam);
+      const Lattice words = Determinize(lattice, kScales.acoustic_scale, {.beam = beam}).lattice;
+      ExpectSameBest(AllSentences(words), expected, kScales, beam);
       num_partial += !reached_final;
       num_pruned += found.size() < expected.size();
     }
@@ -87,24 +86,48 @@ TEST(LatticeSearchTest, PrunesAsTheBestPathSearchDoes) {
   int num_compared = 0;
   for (int seed = 0; seed < 100; ++seed) {
     SCOPED_TRACE(seed);
-    const FlatGraph graph = RandomGraph(Random(seed), 30);
-    const SearchOptions options{.acoustic_scale = 1, .beam = 3, .max_active = 6, .min_active = 2};
+    const DecodingGraph graph(RandomGraph(Random(seed), 30));
+    const GraphSearchOptions options{
+        .acoustic_scale = 1, .beam = 3, .max_active = 6, .min_active = 2};
     const Matrix scores = RandomMatrix(60, kColumns, seed);
-    const std::optional<BestPath> expected = BestPathSearch(graph, options).Decode(scores);
+    const std::optional<BestPath> expected = TryDecode(graph.fst(), options, scores);
     if (!expected) continue;
-    LatticeSearch search(graph, {.search = options, .lattice_beam = 1, .prune_interval = 5});
+    LatticeSearch search(
+        graph, {.search = options, .lattice_beam = 1, .prune_interval = 5, .determinize = false});
     const Lattice lattice = MustDecode(search, scores).lattice;
-    EXPECT_NEAR(Weighing()(ShortestPath(lattice, {}).TotalCosts()), expected->cost, 1e-3);
+    EXPECT_NEAR(LatticeScales()(ShortestPath(lattice, {}).TotalCosts()), expected->cost, 1e-3);
     ++num_compared;
   }
   EXPECT_GT(num_compared, 50);
 }
 
+TEST(LatticeSearchTest, ItsPartialResultsAreThoseOfTheBestPathSearch) {
+  size_t num_words = 0;
+  for (int seed = 0; seed < 30; ++seed) {
+    SCOPED_TRACE(seed);
+    const DecodingGraph graph(RandomGraph(Random(seed), 30));
+    const GraphSearchOptions options{.beam = 3, .max_active = 6, .min_active = 2};
+    BestPathSearch viterbi(graph, options);
+    LatticeSearch search(graph, {.search = options, .lattice_beam = 1, .prune_interval = 2});
+    viterbi.Begin();
+    search.Begin();
+    for (int frame = 0; frame < 20; ++frame) {
+      const Matrix scores = RandomMatrix(1, kColumns, 100 * seed + frame);
+      viterbi.Advance(scores);
+      search.Advance(scores);
+      ASSERT_EQ(JoinText(search.PartialResult().words), JoinText(viterbi.PartialResult().words));
+    }
+    num_words += search.PartialResult().words.size();
+  }
+  EXPECT_GT(num_words, 200);
+}
+
 TEST(LatticeSearchTest, SkippedFramesNeitherStretchAWordNorCutItInTwo) {
   // The word 1 is the token 2, which may last. A state is the last token, less 1.
-  const FlatGraph graph({{{1, 0, 0, 0}, {2, 1, 0, 1}}, {{1, 0, 0, 0}, {2, 0, 0, 1}}}, {0, 0});
+  const DecodingGraph graph(
+      FlatGraph({{{1, 0, 0, 0}, {2, 1, 0, 1}}, {{1, 0, 0, 0}, {2, 0, 0, 1}}}, {0, 0}));
   const Matrix scores(4, 2, {0, -5, 0, -5, 0, -5, -5, 0});
-  LatticeSearch search(graph, {.search = {.blank_skip = 0.9F}});
+  LatticeSearch search(graph, {.search = {.blank_skip = 0.9F}, .determinize = false});
   std::vector<std::vector<int>> alignments;
   for (const Sentence& path : AllSentences(MustDecode(search, scores).lattice)) {
     alignments.push_back(path.tokens);
@@ -115,7 +138,7 @@ TEST(LatticeSearchTest, SkippedFramesNeitherStretchAWordNorCutItInTwo) {
 }
 
 TEST(LatticeSearchTest, NamesACycleOfEpsilonArcs) {
-  const FlatGraph graph({{{0, 1, 1, 1}}, {{0, 0, 1, 0}, {1, 0, 0, 1}}}, {0, 0});
+  const DecodingGraph graph(FlatGraph({{{0, 1, 1, 1}}, {{0, 0, 1, 0}, {1, 0, 0, 1}}}, {0, 0}));
   LatticeSearch search(graph, {});
   EXPECT_THAT(ErrorOf([&] { search.Decode(Matrix(1, 1)); }),
               testing::HasSubstr("cycle of epsilon"));

@@ -6,24 +6,25 @@
 
 namespace ossicle {
 
-/// A list that keeps its memory, and may be written beyond its end. A filter then needs no branch:
+/// A list that keeps its memory and may be written beyond its end, for stream compaction without
+/// a branch:
 ///
-///     T* out = list.Room(items.size());
+///     T* out = list.ReserveMore(items.size());
 ///     for (const T& item : items) {
 ///       *out = item;
 ///       out += IsWanted(item);
 ///     }
-///     list.EndAt(out);
+///     list.SetEnd(out);
 template <typename T>
-class ScratchList {
+class AppendBuffer {
  public:
   /// The end of the list, where `count` more elements may be written. Earlier pointers go stale.
-  T* Room(size_t count) {
+  T* ReserveMore(size_t count) {
     if (size_ + count > storage_.size()) storage_.resize(2 * (size_ + count));
     return storage_.data() + size_;
   }
 
-  void EndAt(const T* end) { size_ = end - storage_.data(); }
+  void SetEnd(const T* end) { size_ = end - storage_.data(); }
   void Clear() { size_ = 0; }
 
   size_t size() const { return size_; }

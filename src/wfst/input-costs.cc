@@ -1,4 +1,4 @@
-#include "wfst/search-rules.h"
+#include "wfst/input-costs.h"
 
 namespace ossicle {
 

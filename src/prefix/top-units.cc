@@ -1,4 +1,4 @@
-#include "prefix/likely-units.h"
+#include "prefix/top-units.h"
 
 #include <algorithm>
 
@@ -16,13 +16,14 @@ bool AnyAbove(const float* block, float floor) {
 
 }  // namespace
 
-void FindLikelyUnits(std::span<const float> frame, float floor, int most, std::vector<int>* units) {
+void FindTopUnits(std::span<const float> frame, float floor, int max_units,
+                  std::vector<int>* units) {
   const auto better = [&](int a, int b) {
     return frame[a] > frame[b] || (frame[a] == frame[b] && a < b);
   };
   const auto keep_best = [&] {
-    std::nth_element(units->begin(), units->begin() + most - 1, units->end(), better);
-    units->resize(most);
+    std::nth_element(units->begin(), units->begin() + max_units - 1, units->end(), better);
+    units->resize(max_units);
     floor = frame[units->back()];
   };
 
@@ -34,9 +35,9 @@ void FindLikelyUnits(std::span<const float> frame, float floor, int most, std::v
     for (int unit = first; unit < end; ++unit) {
       if (frame[unit] > floor) units->push_back(unit);
     }
-    if (std::ssize(*units) / 2 >= most) keep_best();
+    if (std::ssize(*units) / 2 >= max_units) keep_best();
   }
-  if (std::ssize(*units) > most) keep_best();
+  if (std::ssize(*units) > max_units) keep_best();
   std::sort(units->begin(), units->end(), better);
 }
 

@@ -8,7 +8,7 @@ namespace ossicle {
 
 /// Follows sentences through a model a word at a time, as a search does. A history is one number:
 /// the longest n-gram of the model that it ends with, short of the highest order.
-class NgramWalker {
+class NgramAutomaton {
  public:
   struct Step {
     int history;
@@ -16,7 +16,7 @@ class NgramWalker {
   };
 
   /// `model` must outlive this object, and gain no n-grams.
-  explicit NgramWalker(const NgramModel& model);
+  explicit NgramAutomaton(const NgramModel& model);
 
   /// The history at the start of a sentence.
   int Start() const { return Next(NgramModel::kEmpty, NgramModel::kStart).history; }

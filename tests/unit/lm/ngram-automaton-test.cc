@@ -1,4 +1,4 @@
-#include "lm/ngram-walker.h"
+#include "lm/ngram-automaton.h"
 
 #include <gtest/gtest.h>
 
@@ -25,16 +25,16 @@ NgramModel RandomModel(int order, Random& random) {
   return model;
 }
 
-TEST(NgramWalkerTest, GivesTheProbabilitiesOfTheWholeHistory) {
+TEST(NgramAutomatonTest, GivesTheProbabilitiesOfTheWholeHistory) {
   Random random(1);
   for (int order = 1; order <= 5; ++order) {
     const NgramModel model = RandomModel(order, random);
-    const NgramWalker walker(model);
+    const NgramAutomaton automaton(model);
     std::vector<int> words = {NgramModel::kStart};
-    int history = walker.Start();
+    int history = automaton.Start();
     for (int i = 0; i < 300; ++i) {
       const int word = random.Integer(1, kNumWords - 1);
-      const NgramWalker::Step step = walker.Next(history, word);
+      const NgramAutomaton::Step step = automaton.Next(history, word);
       ASSERT_NEAR(step.log_prob, model.LogProb(words, word), 1e-5) << order << ' ' << i;
       history = step.history;
       words.push_back(word);

@@ -1,8 +1,8 @@
-#include "wfst/search-options.h"
+#include "wfst/graph-search-options.h"
 
 namespace ossicle {
 
-void SearchOptions::Register(Options& options) {
+void GraphSearchOptions::Register(Options& options) {
   options.Add("acoustic-scale", &acoustic_scale, "Weight of the scores against the graph's costs.");
   options.Add("beam", &beam, "Drop paths that cost this much more than the best. Wider is slower.");
   options.Add("max-active", &max_active, "Narrow the beam to keep at most this many states.");
@@ -15,7 +15,7 @@ void SearchOptions::Register(Options& options) {
   options.AddIgnored("hash-ratio", "states are indexed directly.");
 }
 
-void SearchOptions::Check() const {
+void GraphSearchOptions::Check() const {
   RequireAtLeast("--acoustic-scale", acoustic_scale, 0);
   if (!(beam > 0)) throw Error("--beam must be above 0, not {}.", beam);
   RequireAtLeast("--max-active", max_active, 1);

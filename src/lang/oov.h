@@ -1,5 +1,7 @@
 #pragma once
 
+// Out-of-vocabulary (OOV) words: counting them, and telling when there are too many.
+
 #include <cstdint>
 #include <map>
 #include <string>
@@ -24,14 +26,27 @@ class MissingWords {
 };
 
 /// Whether so few words match that two vocabularies must differ in letter case, script or the like.
-constexpr bool NextToNone(int64_t matched, int64_t possible) { return 10 * matched <= possible; }
+constexpr bool IsNegligibleShare(int64_t matched, int64_t possible) {
+  return 10 * matched <= possible;
+}
 
 /// The share of unknown words past which a text and a lexicon are taken not to belong together.
-inline constexpr double kMostUnknownShare = 0.5;
+inline constexpr double kMaxOovRate = 0.5;
 
-constexpr bool MostlyUnknown(int64_t unknown, int64_t total) {
-  return static_cast<double>(unknown) > kMostUnknownShare * static_cast<double>(total);
+constexpr bool ExceedsMaxOovRate(int64_t unknown, int64_t total) {
+  return static_cast<double>(unknown) > kMaxOovRate * static_cast<double>(total);
 }
+
+/// How many of a text's words are outside a lexicon.
+struct OovStats {
+  int64_t num_words = 0;
+  MissingWords unknown;
+
+  /// Warns that the unknown words were labelled as `oov_word`. Throws an Error if they are over
+  /// `max_oov_rate` of all.
+  void Report(const std::string& text_name, const std::string& oov_word,
+              double max_oov_rate = kMaxOovRate) const;
+};
 
 /// Whether this is a usual name for the unknown word.
 constexpr bool IsUnknownWord(std::string_view word) { return word == "<UNK>" || word == "<unk>"; }

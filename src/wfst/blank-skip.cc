@@ -1,4 +1,4 @@
-#include "search/blank-skip.h"
+#include "wfst/blank-skip.h"
 
 #include <cmath>
 
@@ -15,14 +15,18 @@ bool BlankIsAbove(std::span<const float> frame, float threshold) {
 
 }  // namespace
 
+bool BlankSkipper::Skips(std::span<const float> frame) {
+  // Keep one blank of each run: without it, "ll" would collapse to "l".
+  const bool follows_blank = in_run_;
+  in_run_ = threshold_ > 0 && BlankIsAbove(frame, threshold_);
+  return in_run_ && follows_blank;
+}
+
 std::vector<int> FramesToSearch(const Matrix& scores, float threshold) {
+  BlankSkipper skipper(threshold);
   std::vector<int> frames;
-  bool in_run = false;
   for (int frame = 0; frame < scores.rows(); ++frame) {
-    const bool is_blank = threshold > 0 && BlankIsAbove(scores.Row(frame), threshold);
-    // Keep one blank of each run: without it, "ll" would collapse to "l".
-    if (!(is_blank && in_run)) frames.push_back(frame);
-    in_run = is_blank;
+    if (!skipper.Skips(scores.Row(frame))) frames.push_back(frame);
   }
   return frames;
 }

@@ -1,3 +1,5 @@
+#include "wfst/best-path-search.h"
+
 #include <gmock/gmock.h>
 
 #include <algorithm>
@@ -8,11 +10,11 @@
 
 #include "base/random.h"
 #include "random-graph.h"
-#include "search/blank-skip.h"
 #include "search/greedy.h"
 #include "support/files.h"
 #include "support/matrices.h"
-#include "wfst/best-path-search.h"
+#include "try-decode.h"
+#include "wfst/blank-skip.h"
 
 namespace ossicle {
 namespace {
@@ -22,7 +24,7 @@ using Labels = std::vector<int>;
 using ArcLists = std::vector<std::vector<GraphArc>>;
 
 constexpr auto kWithAlignment = BestPathSearch::Keep::kWordsAndAlignment;
-constexpr SearchOptions kExhaustive{.acoustic_scale = 0.7F, .beam = 1000};
+constexpr GraphSearchOptions kExhaustive{.acoustic_scale = 0.7F, .beam = 1000};
 
 // Log-probabilities in which each frame is sure of one column.
 Matrix Spell(const Labels& columns) {
@@ -71,14 +73,20 @@ void EnumeratePaths(const FlatGraph& graph, const Matrix& scores, int state, Bes
 }
 
 BestPath MustDecode(BestPathSearch& search, const Matrix& scores) {
-  std::optional<BestPath> path = search.Decode(scores);
-  if (!path) throw Error("there is no path.");
-  return *path;
+  search.Decode(scores);
+  return search.best_path();
 }
 
-BestPath MustDecode(const FlatGraph& graph, const SearchOptions& options, const Matrix& scores) {
+BestPath MustDecode(const FlatGraph& fst, const GraphSearchOptions& options, const Matrix& scores) {
+  const DecodingGraph graph(fst);
   BestPathSearch search(graph, options, kWithAlignment);
   return MustDecode(search, scores);
+}
+
+Labels DecodeGreedy(const Matrix& scores) {
+  GreedySearch search;
+  search.Decode(scores);
+  return search.units();
 }
 
 TEST(BestPathSearchTest, FindsTheBestOfAllPaths) {
@@ -86,14 +94,15 @@ TEST(BestPathSearchTest, FindsTheBestOfAllPaths) {
   int num_final = 0;
   for (int seed = 0; seed < 300; ++seed) {
     SCOPED_TRACE(seed);
-    const FlatGraph graph = RandomGraph(Random(seed));
+    const DecodingGraph graph(RandomGraph(Random(seed)));
     BestPathSearch search(graph, kExhaustive, kWithAlignment);
     for (const int frames : {4, 0, 2}) {
       const Matrix scores = RandomMatrix(frames, kColumns, seed);
       std::vector<BestPath> paths;
-      EnumeratePaths(graph, scores, graph.start(), {}, paths);
+      EnumeratePaths(graph.fst(), scores, graph.fst().start(), {}, paths);
       if (paths.empty()) {
-        EXPECT_FALSE(search.Decode(scores).has_value());
+        EXPECT_THROW(search.Decode(scores), Skip);
+        EXPECT_TRUE(search.PartialResult().words.empty());
         continue;
       }
       const auto rank = [](const BestPath& path) {
@@ -118,7 +127,7 @@ TEST(BestPathSearchTest, FindsTheBestOfAllPaths) {
 }
 
 // The pruning rules as the manual gives them, with a map for each frame. Returns each state's cost.
-std::map<int, double> SearchPlainly(const FlatGraph& graph, const SearchOptions& options,
+std::map<int, double> SearchPlainly(const FlatGraph& graph, const GraphSearchOptions& options,
                                     const Matrix& scores) {
   std::map<int, double> costs = {{graph.start(), 0}};
   const auto offer = [&](int state, double cost) {
@@ -165,12 +174,12 @@ TEST(BestPathSearchTest, PrunesByItsRulesWhateverTheOrderOfVisits) {
     SCOPED_TRACE(seed);
     const FlatGraph graph = RandomGraph(Random(seed), 200);
     const Matrix scores = RandomMatrix(20, kColumns, seed);
-    const SearchOptions options = {.acoustic_scale = kExhaustive.acoustic_scale,
-                                   .beam = 0.5F + static_cast<float>(seed % 4),
-                                   .max_active = 6 + seed % 7,
-                                   .min_active = 1 + seed % 5};
+    const GraphSearchOptions options = {.acoustic_scale = kExhaustive.acoustic_scale,
+                                        .beam = 0.5F + static_cast<float>(seed % 4),
+                                        .max_active = 6 + seed % 7,
+                                        .min_active = 1 + seed % 5};
     const std::map<int, double> costs = SearchPlainly(graph, options, scores);
-    const std::optional<BestPath> found = BestPathSearch(graph, options).Decode(scores);
+    const std::optional<BestPath> found = TryDecode(graph, options, scores);
     ASSERT_EQ(found.has_value(), !costs.empty());
     if (!found) continue;
     double best = kInfiniteCost;
@@ -216,7 +225,7 @@ TEST(BestPathSearchTest, EachLimitDecidesWhetherASlowStarterSurvives) {
   const FlatGraph graph(
       {{{1, 1, 0, 1}, {1, 2, 3, 2}, {1, 3, 9, 1}}, {{1, 0, 5, 3}}, {{1, 0, 0, 3}}, {}},
       {kInfiniteCost, kInfiniteCost, kInfiniteCost, 0});
-  const auto words = [&](const SearchOptions& options) {
+  const auto words = [&](const GraphSearchOptions& options) {
     return MustDecode(graph, options, Matrix(2, 1)).words;
   };
   EXPECT_EQ(words({.beam = 4, .min_active = 0}), Labels{2});
@@ -237,14 +246,14 @@ TEST(BestPathSearchTest, LongAudioKeepsItsPrecisionAndFreesDeadPaths) {
   Matrix scores = Spell(columns);
   for (float& score : scores.values()) score -= 1000;
 
-  const FlatGraph graph = CollapsingGraph();
+  const DecodingGraph graph(CollapsingGraph());
   BestPathSearch search(graph, {.acoustic_scale = 1});
   EXPECT_EQ(MustDecode(search, scores).words, DecodeGreedy(scores));
   // Each frame starts two words that come to nothing.
   EXPECT_LT(search.traceback_size(), kFrames / 4);
 
   for (int& column : columns) ++column;
-  EXPECT_EQ(MustDecode(graph, {}, scores).alignment, columns);
+  EXPECT_EQ(MustDecode(graph.fst(), {}, scores).alignment, columns);
 }
 
 TEST(BestPathSearchTest, EpsilonCyclesEndOrAreRefused) {

@@ -1,15 +1,15 @@
-#include "lm/ngram-walker.h"
+#include "lm/ngram-automaton.h"
 
 #include <limits>
 
 namespace ossicle {
 
-NgramWalker::NgramWalker(const NgramModel& model)
+NgramAutomaton::NgramAutomaton(const NgramModel& model)
     : model_(model), shorter_(model.num_ngrams(), NgramModel::kEmpty) {
   for (int ngram = 1; ngram < model.num_ngrams(); ++ngram) shorter_[ngram] = model.Shorter(ngram);
 }
 
-NgramWalker::Step NgramWalker::Next(int history, int word) const {
+NgramAutomaton::Step NgramAutomaton::Next(int history, int word) const {
   for (float log_backoff = 0;; history = shorter_[history]) {
     if (const int ngram = model_.Find(history, word); ngram != NgramModel::kAbsent) {
       return {model_.Length(ngram) < model_.order() ? ngram : shorter_[ngram],

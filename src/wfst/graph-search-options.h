@@ -8,7 +8,7 @@ namespace ossicle {
 
 /// How a search over a graph weighs its scores and prunes. The defaults are Kaldi's, but for the
 /// scale: its 0.1 is for HMMs.
-struct SearchOptions {
+struct GraphSearchOptions {
   float acoustic_scale = 1;
   float beam = 16;
   int max_active = std::numeric_limits<int>::max();

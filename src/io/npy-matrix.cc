@@ -1,4 +1,4 @@
-#include "search/npy-matrix.h"
+#include "io/npy-matrix.h"
 
 #include <array>
 #include <cmath>

@@ -18,15 +18,17 @@
 
 namespace ossicle {
 
-/// Decodes a table of scores on all the threads of a pool, and shows progress.
-///   search(thread, scores)   returns a result; runs on many threads, numbered from 0
+/// Decodes a table of scores on some threads, each with a search of its own, and shows progress.
+///   make_search()            returns a Search, by value
+///   decode(search, scores)   runs the search, and returns what the program wants of it
 ///   deliver(key, result)     runs on one thread at a time, in the order of the table
-/// Either may throw a Skip. No thread waits for another's search, and each holds one matrix.
+/// The last two may throw a Skip. No thread waits for another's search, and each holds one matrix.
 /// Throws if nothing was done.
-template <typename Search, typename Deliver>
-Tally DecodeTable(const std::string& rspecifier, ScoreCheck& check, ThreadPool& pool,
-                  const Search& search, const Deliver& deliver) {
-  using Result = std::invoke_result_t<Search, int, const Matrix&>;
+template <typename MakeSearch, typename Decode, typename Deliver>
+Tally DecodeTable(const std::string& rspecifier, ScoreCheck& check, int num_threads,
+                  const MakeSearch& make_search, const Decode& decode, const Deliver& deliver) {
+  using ConcreteSearch = std::invoke_result_t<MakeSearch>;
+  using Result = std::invoke_result_t<Decode, ConcreteSearch&, const Matrix&>;
   struct Pending {
     std::string key;
     std::optional<double> fraction;
@@ -42,7 +44,7 @@ Tally DecodeTable(const std::string& rspecifier, ScoreCheck& check, ThreadPool& 
   Tally tally;
   Progress progress;
 
-  const auto search_next = [&](int thread) {
+  const auto search_next = [&](ConcreteSearch& search) {
     std::unique_lock lock(reading);
     // Cleared first, so that no other thread reads on after an error.
     more = std::exchange(more, false) && reader.Next();
@@ -51,7 +53,7 @@ Tally DecodeTable(const std::string& rspecifier, ScoreCheck& check, ThreadPool& 
     std::packaged_task<Result()> task([&, place = reader.Place()] {
       return At(place, [&] {
         check.Prepare(scores);
-        return search(thread, scores);
+        return decode(search, scores);
       });
     });
     {
@@ -80,8 +82,9 @@ Tally DecodeTable(const std::string& rspecifier, ScoreCheck& check, ThreadPool& 
     }
   };
 
-  pool.For(pool.num_threads(), [&](int thread) {
-    while (!failed && search_next(thread)) deliver_finished();
+  ThreadPool(num_threads).For(num_threads, [&](int /*thread*/) {
+    ConcreteSearch search = make_search();
+    while (!failed && search_next(search)) deliver_finished();
   });
   tally.CountUnreadable(reader.num_unreadable());
   tally.RequireEnough(rspecifier);

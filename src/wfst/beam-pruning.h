@@ -1,6 +1,6 @@
 #pragma once
 
-// How the searches over a graph read their scores and prune, so that all keep the same paths.
+// How the searches over a graph prune, so that all keep the same paths.
 
 #include <algorithm>
 #include <array>
@@ -8,29 +8,23 @@
 #include <cstdint>
 #include <span>
 
-#include "base/matrix.h"
-#include "graph/flat-graph.h"
-#include "wfst/scratch-list.h"
-#include "wfst/search-options.h"
+#include "base/graph-arrays.h"
+#include "wfst/append-buffer.h"
+#include "wfst/graph-search-options.h"
 
 namespace ossicle {
 
-/// Throws an Error unless `scores` has a column for each input label of the graph.
-void RequireColumns(const FlatGraph& graph, const Matrix& scores);
-
-/// Sets `costs[k]` to what the input label k costs at a frame. Epsilon costs nothing.
-void SetInputCosts(std::span<const float> frame, float acoustic_scale, std::span<float> costs);
-
-struct Pruning {
-  float cutoff;  ///< only tokens that cost less go on
-  float beam;    ///< for the tokens that they give rise to
+struct BeamCutoff {
+  float cost;           ///< only tokens that cost less go on
+  float adaptive_beam;  ///< for the tokens that they give rise to
 };
 
 /// Applies the beam, --max-active and --min-active to a frame's tokens, each of which has a `cost`.
-class Pruner {
+class HistogramPruner {
  public:
   template <typename Token>
-  Pruning Choose(std::span<Token> tokens, float best_cost, const SearchOptions& options) {
+  BeamCutoff GetCutoff(std::span<Token> tokens, float best_cost,
+                       const GraphSearchOptions& options) {
     const float cutoff = best_cost + options.beam;
     int within_beam = 0;
     float worst_cost = best_cost;
@@ -38,11 +32,11 @@ class Pruner {
       within_beam += token.cost < cutoff;
       worst_cost = std::max(worst_cost, token.cost);
     }
-    const int fewest = std::min(options.min_active, options.max_active);
+    const int min_active = std::min(options.min_active, options.max_active);
     const bool too_many = within_beam > options.max_active;
-    if (!too_many && within_beam > fewest) return {cutoff, options.beam};
+    if (!too_many && within_beam > min_active) return {cutoff, options.beam};
 
-    const size_t keep = too_many ? options.max_active : fewest;
+    const size_t keep = too_many ? options.max_active : min_active;
     if (tokens.size() <= keep) return {kInfiniteCost, kInfiniteCost};
     // However many tokens tie for the lead, they must not all be dropped.
     const float first_dropped = std::max(CostAtRank(tokens, keep, best_cost, worst_cost),
@@ -65,7 +59,7 @@ class Pruner {
     int bin = 0;
     for (; rank >= counts[bin]; ++bin) rank -= counts[bin];
 
-    float* const costs = ranked_costs_.Room(counts[bin] + 1);
+    float* const costs = ranked_costs_.ReserveMore(counts[bin] + 1);
     float* end = costs;
     for (const Token& token : tokens) {
       *end = token.cost;
@@ -75,7 +69,7 @@ class Pruner {
     return costs[rank];
   }
 
-  ScratchList<float> ranked_costs_;
+  AppendBuffer<float> ranked_costs_;
 };
 
 }  // namespace ossicle

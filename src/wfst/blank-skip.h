@@ -7,9 +7,21 @@
 
 namespace ossicle {
 
-/// The rows of `scores` that remain when each run of frames whose blank is more probable than
-/// `threshold` is cut to its first frame. Each row is normalised first, so logits will do. A
-/// threshold of 0 keeps every row.
+/// Cuts each run of frames whose blank is more probable than a threshold to its first frame. Each
+/// frame is normalised first, so logits will do. A threshold of 0 skips nothing.
+class BlankSkipper {
+ public:
+  explicit BlankSkipper(float threshold) : threshold_(threshold) {}
+
+  /// Whether to leave out the next frame of the utterance.
+  bool Skips(std::span<const float> frame);
+
+ private:
+  float threshold_;
+  bool in_run_ = false;
+};
+
+/// The rows of a whole utterance that a BlankSkipper keeps.
 std::vector<int> FramesToSearch(const Matrix& scores, float threshold);
 
 /// Given a label for each of the searched `frames`, a label for each of `num_frames`. Skipped

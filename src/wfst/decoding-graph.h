@@ -1,0 +1,46 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "graph/flat-graph.h"
+#include "lang/lang.h"
+#include "lattice/align-words.h"
+#include "search/search.h"
+
+namespace ossicle {
+
+/// All that is constant in a search over a graph: the transducer and, where they are known, its
+/// words and its lexicon. Searches on any threads may share it.
+class DecodingGraph {
+ public:
+  /// A graph with no symbols. The text of a word is its number.
+  explicit DecodingGraph(FlatGraph fst) : fst_(std::move(fst)) {}
+
+  /// A graph with its words. If `lang` is given, it must number them as `words` does.
+  DecodingGraph(FlatGraph fst, SymbolTable words, std::optional<Lang> lang = std::nullopt);
+
+  /// Reads the TLG.fst and words.txt of a graph directory. With the lang directory that it was
+  /// built from, which may be the same, a LatticeSearch gives times and confidences.
+  static DecodingGraph Read(const std::string& directory, const std::string& lang_directory = "");
+
+  const FlatGraph& fst() const { return fst_; }
+
+  /// Null if the graph has no lexicon.
+  const WordAligner* word_aligner() const { return aligner_.get(); }
+
+  std::string WordText(int word) const;
+
+  /// The texts of some output labels, with no times.
+  Hypothesis ToHypothesis(std::span<const int> words) const;
+
+ private:
+  FlatGraph fst_;
+  std::optional<SymbolTable> words_;
+  std::unique_ptr<const Lang> lang_;  // On the heap, since the aligner points into it.
+  std::unique_ptr<const WordAligner> aligner_;
+};
+
+}  // namespace ossicle
