@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "io/mapped-file.h"
 
 namespace ossicle {
 namespace {
@@ -100,6 +101,7 @@ DescriptorWriter::int_type DescriptorWriter::overflow(int_type c) {
 }
 
 int DescriptorWriter::sync() {
+  RequireMappedFilesIntact();
   for (const char* next = pbase(); next < pptr();) {
     const ssize_t count = write(descriptor_, next, pptr() - next);
     if (count >= 0) {

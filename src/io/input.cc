@@ -5,8 +5,11 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <cstdlib>
 #include <cstring>
 #include <limits>
+#include <new>
+#include <utility>
 
 #include "base/file-guard.h"
 #include "base/line-reader.h"
@@ -14,10 +17,51 @@
 #include "base/text.h"
 #include "io/descriptor-buffer.h"
 #include "io/gzip-buffer.h"
+#include "io/mapped-file.h"
 #include "io/specifier.h"
 #include "io/subprocess.h"
 
 namespace ossicle {
+namespace {
+
+constexpr std::streamsize kChunk = 1 << 16;
+
+/// Gives the bytes that were taken from `source`, and then the rest of it.
+class ReplayBuffer : public std::streambuf {
+ public:
+  ReplayBuffer(std::string taken, std::streambuf& source)
+      : buffer_(std::move(taken)), source_(source) {
+    setg(buffer_.data(), buffer_.data(), buffer_.data() + buffer_.size());
+  }
+
+ protected:
+  int_type underflow() override {
+    buffer_.resize(kChunk);
+    const std::streamsize count = source_.sgetn(buffer_.data(), kChunk);
+    setg(buffer_.data(), buffer_.data(), buffer_.data() + count);
+    return count == 0 ? traits_type::eof() : traits_type::to_int_type(*gptr());
+  }
+
+ private:
+  std::string buffer_;
+  std::streambuf& source_;
+};
+
+SharedBytes ReadToEnd(std::streambuf& source) {
+  // realloc moves a large block by remapping its pages, where a vector would hold it twice.
+  std::unique_ptr<char, void (*)(void*)> block(nullptr, std::free);
+  size_t size = 0;
+  for (size_t capacity = kChunk;; capacity += capacity / 4) {
+    char* const larger = static_cast<char*>(std::realloc(block.get(), capacity));
+    if (larger == nullptr) throw std::bad_alloc();
+    std::ignore = block.release();
+    block.reset(larger);
+    size += source.sgetn(larger + size, static_cast<std::streamsize>(capacity - size));
+    if (size < capacity) return {{larger, size}, std::move(block)};
+  }
+}
+
+}  // namespace
 
 std::optional<FileOffset> FileOffset::Parse(std::string_view name) {
   const size_t colon = name.find_last_not_of("0123456789");
@@ -54,6 +98,7 @@ Input::Input(const std::string& name, Content content) : name_(Trim(name)) {
     stream_.rdbuf(gzip_ ? gzip_.get() : reader_.get());
     if (!place && content != Content::kMedia) decoder_ = DecodeText(*stream_.rdbuf(), name_);
     if (decoder_) stream_.rdbuf(decoder_.get());
+    start_ = reader_->Tell();
   } catch (...) {
     if (owned_descriptor_ >= 0) close(owned_descriptor_);
     throw;
@@ -89,6 +134,21 @@ std::optional<double> Input::Fraction() const {
   return static_cast<double>(Tell()) / static_cast<double>(*size_);
 }
 
+std::string Input::Peek(size_t count) {
+  std::string start(count, '\0');
+  start.resize(stream_.rdbuf()->sgetn(start.data(), std::ssize(start)));
+  replay_ = std::make_unique<ReplayBuffer>(start, *stream_.rdbuf());
+  stream_.rdbuf(replay_.get());
+  return start;
+}
+
+SharedBytes Input::Contents() {
+  if (!Seekable() || size_ <= start_) return ReadToEnd(*stream_.rdbuf());
+  const SharedBytes file = MapFile(owned_descriptor_, name_);
+  const size_t skipped = std::min<size_t>(start_, file.size());
+  return file.Slice(skipped, file.size() - skipped);
+}
+
 void Input::Finish() {
   if (!command_ && !gzip_) return;
   stream_.clear();
@@ -96,7 +156,6 @@ void Input::Finish() {
 }
 
 std::string ReadAll(const std::string& name) {
-  constexpr std::streamsize kChunk = 1 << 16;
   Input input(name);
   std::string bytes;
   for (std::streamsize count = kChunk; count == kChunk;) {

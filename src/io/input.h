@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "base/line-reader.h"
+#include "io/shared-array.h"
 
 namespace ossicle {
 
@@ -51,6 +52,14 @@ class Input {
   /// The share of an ordinary file that has been read.
   std::optional<double> Fraction() const;
 
+  /// The first `count` bytes, or all if there are fewer; the stream still begins with them. Call it
+  /// once, before any reading, and do not Tell or Seek afterwards.
+  std::string Peek(size_t count);
+
+  /// The whole of an input of which nothing has been read. It is mapped if it is Seekable, as
+  /// mapped-file.h describes, and otherwise read to its end.
+  SharedBytes Contents();
+
   /// For a reader that stops before the end: reads out a command or gzip data, so that a failure
   /// there is still reported.
   void Finish();
@@ -61,10 +70,12 @@ class Input {
   std::string name_;
   int owned_descriptor_ = -1;
   std::optional<int64_t> size_;
+  int64_t start_ = 0;  ///< the offset of the first byte that the stream gives
   std::unique_ptr<Subprocess> command_;
   std::unique_ptr<DescriptorReader> reader_;
   std::unique_ptr<std::streambuf> gzip_;
   std::unique_ptr<std::streambuf> decoder_;
+  std::unique_ptr<std::streambuf> replay_;
   std::istream stream_{nullptr};
 };
 
