@@ -47,6 +47,14 @@ std::string DescribeCosts(const Model& model, const ModelInfoOptions& options) {
       kMegabytesPerFloat * kCopiesOnHost * topology.num_values());
 }
 
+std::string DescribeSearchDefaults(std::string_view defaults) {
+  std::string text;
+  for (const std::string_view line : Split(defaults, '\n')) {
+    if (!Trim(line).empty()) text += fmt::format("search-defaults {}\n", Trim(line));
+  }
+  return text;
+}
+
 std::string DescribeLayers(const Topology& topology) {
   constexpr std::string_view kRow = "{:>4} {:<18} {:>7} {:>7} {:>7} {:>11}\n";
   std::string text = fmt::format(kRow, "", "layer", "input", "output", "stride", "weights");
@@ -83,10 +91,11 @@ std::string DescribeModel(const Model& model, const ModelInfoOptions& options) {
                                  : fmt::format("[ {:.0f} ]", fmt::join(model.label_counts, " "));
   return fmt::format(
       "input-dim {}\noutput-dim {}\nnum-weights {}\n{}features {}\npipeline {}\nunits {}\n"
-      "label-counts {}\n\n{}",
+      "label-counts {}\nprior-scale {}\nweights-checksum {}\n{}\n{}",
       topology.input_dim(), topology.output_dim(), topology.num_weights(),
       DescribeCosts(model, options), OnOneLine(model.feature_config),
       OnOneLine(model.pipeline.ToConfig()), OnOneLine(Join(model.units, " ")), counts,
+      model.prior_scale, model.WeightsChecksum(), DescribeSearchDefaults(model.search_defaults),
       DescribeLayers(topology));
 }
 

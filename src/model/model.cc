@@ -1,72 +1,147 @@
 #include "model/model.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
+#include <bit>
 #include <cmath>
+#include <set>
 
 #include "base/text.h"
-#include "io/input.h"
 #include "lang/units.h"
-#include "model/eesen-model.h"
 
 namespace ossicle {
 namespace {
+
+/// Begins the name of each tensor that a topology has. A checkpoint has others too.
+constexpr std::string_view kLayerPrefix = "layers.";
 
 void RequireSize(std::string_view what, size_t size, size_t wanted) {
   if (size != wanted) throw Error("it has {} {}, but its topology needs {}.", size, what, wanted);
 }
 
-}  // namespace
-
-Model Model::Read(const std::string& name) {
-  Input input(name);
-  return At(input.name(), [&] {
-    std::istream& stream = input.stream();
-    const Bundle bundle = MayBeEesenModel(stream) ? ReadEesenModel(stream) : Bundle::Read(stream);
-    input.Finish();
-    return FromBundle(bundle);
-  });
+std::string FormatNumbers(std::span<const float> values) {
+  return fmt::format("{}", fmt::join(values, " "));
 }
 
-void Model::Write(const std::string& name, bool binary) const { ToBundle().Write(name, binary); }
+std::vector<float> ParseNumbers(std::string_view text, std::string_view what) {
+  std::vector<float> values;
+  for (const std::string_view field : SplitFields(text))
+    values.push_back(Parse<float>(field, what));
+  return values;
+}
 
-Model Model::FromBundle(const Bundle& bundle) {
-  Model model;
-  model.topology = Topology::Parse(bundle.Text("topology"), "its topology");
-  model.pipeline = PipelineOptions::FromConfig(bundle.Text("pipeline"), "its pipeline");
-  model.feature_config = bundle.Text("features");
-  for (const auto unit : SplitSymbols(bundle.Text("units"))) model.units.emplace_back(unit);
-  const std::span<const float> counts = bundle.Floats("label-counts");
-  model.label_counts.assign(counts.begin(), counts.end());
-  const std::span<const float> variances = bundle.Floats("speaker-variances");
-  model.speaker_variances.assign(variances.begin(), variances.end());
-  const std::span<const float> weights = bundle.Floats("weights");
-  model.weights.assign(weights.begin(), weights.end());
+/// The file's tensors, in the order of the flat buffer.
+std::vector<SharedFloats> FindTensors(const ModelFile& file, const Topology& topology) {
+  std::vector<SharedFloats> found;
+  std::set<std::string> names;
+  for (const TensorSpec& wanted : topology.tensors()) {
+    const ModelFile::Tensor* tensor = file.FindTensor(wanted.name);
+    if (tensor == nullptr) {
+      throw Error("it lacks the tensor {}, which its topology needs.", wanted.name);
+    }
+    if (tensor->shape != wanted.shape) {
+      throw Error("its tensor {} has the shape {}, but its topology needs {}.", wanted.name,
+                  Excerpt(fmt::format("{}", tensor->shape)), wanted.shape);
+    }
+    found.push_back(tensor->values);
+    names.insert(wanted.name);
+  }
+  for (const ModelFile::Tensor& tensor : file.tensors()) {
+    if (tensor.name.starts_with(kLayerPrefix) && !names.contains(tensor.name)) {
+      throw Error("its topology has no place for the tensor {}.", Excerpt(tensor.name));
+    }
+  }
+  return found;
+}
 
+/// Copies nothing if the parts already lie one after another.
+SharedFloats Concatenate(std::span<const SharedFloats> parts) {
+  if (parts.empty()) return {};
+  const auto apart = [](const SharedFloats& a, const SharedFloats& b) {
+    return a.owner() != b.owner() || a.end() != b.begin();
+  };
+  if (std::ranges::adjacent_find(parts, apart) == parts.end()) {
+    return {{parts.front().begin(), parts.back().end()}, parts.front().owner()};
+  }
+  size_t size = 0;
+  for (const SharedFloats& part : parts) size += part.size();
+  std::vector<float> whole;
+  whole.reserve(size);
+  for (const SharedFloats& part : parts) whole.insert(whole.end(), part.begin(), part.end());
+  return whole;
+}
+
+bool AllFinite(std::span<const float> values) {
+  // Blocks of a fixed size with no early exit are vectorised, and so keep up with the memory.
+  constexpr size_t kBlock = 256;
+  constexpr uint32_t kExponent = 0x7F800000;
+  for (; values.size() >= kBlock; values = values.subspan(kBlock)) {
+    uint32_t count = 0;
+    for (const float value : values.first<kBlock>()) {
+      count += (std::bit_cast<uint32_t>(value) & kExponent) == kExponent ? 1 : 0;
+    }
+    if (count > 0) return false;
+  }
+  return std::ranges::all_of(values, [](float value) { return std::isfinite(value); });
+}
+
+void Check(const Model& model) {
   const int outputs = model.topology.output_dim();
-  RequireSize("weights", weights.size(), model.topology.num_values());
   if (!model.units.empty()) RequireSize("units", model.units.size(), outputs - 1);
-  if (!counts.empty()) RequireSize("label counts", counts.size(), outputs);
-  if (!std::ranges::all_of(weights, [](float weight) { return std::isfinite(weight); })) {
+  if (model.trained()) RequireSize("label counts", model.label_counts.size(), outputs);
+  RequireInRange("its prior-scale", model.prior_scale, 0, Model::kLargestPriorScale);
+  if (!AllFinite(model.weights)) {
     throw Error("some of its weights are not finite. Use an earlier checkpoint.");
   }
-  if (std::ranges::any_of(weights.last(model.topology.num_statistics()),
+  if (std::ranges::any_of(model.weights.span().last(model.topology.num_statistics()),
                           [](float variance) { return variance < 0; })) {
     throw Error("some of its batch norm's variances are negative. Use an earlier checkpoint.");
   }
+}
+
+ModelFile NetworkAsFile(const Topology& topology, const SharedFloats& weights) {
+  RequireSize("weights", weights.size(), topology.num_values());
+  ModelFile file;
+  file.AddText("topology", topology.text());
+  for (const TensorSpec& tensor : topology.tensors()) {
+    file.AddTensor({tensor.name, tensor.shape, weights.Slice(tensor.offset, tensor.size())});
+  }
+  return file;
+}
+
+}  // namespace
+
+Model Model::FromFile(const ModelFile& file) {
+  Model model;
+  model.topology = Topology::Parse(file.Text("topology"), "its topology");
+  model.weights = Concatenate(FindTensors(file, model.topology));
+  model.pipeline = PipelineOptions::FromConfig(file.Text("pipeline"), "its pipeline");
+  model.feature_config = file.Text("features");
+  for (const auto unit : SplitSymbols(file.Text("units"))) model.units.emplace_back(unit);
+  model.label_counts = ParseNumbers(file.Text("label-counts"), "each label count");
+  model.speaker_variances = ParseNumbers(file.Text("speaker-variances"), "each speaker variance");
+  if (const std::string_view scale = Trim(file.Text("prior-scale")); !scale.empty()) {
+    model.prior_scale = Parse<float>(scale, "its prior-scale");
+  }
+  model.search_defaults = file.Text("search-defaults");
+  Check(model);
   return model;
 }
 
-Bundle Model::ToBundle() const {
-  Bundle bundle;
-  bundle.AddText("topology", topology.text());
-  bundle.AddText("features", feature_config);
-  bundle.AddText("pipeline", pipeline.ToConfig());
-  bundle.AddText("units", Join(units, "\n"));
-  bundle.AddFloats("label-counts", label_counts);
-  bundle.AddFloats("speaker-variances", speaker_variances);
-  bundle.AddFloats("weights", weights);
-  return bundle;
+ModelFile Model::ToFile() const {
+  ModelFile file = NetworkAsFile(topology, weights);
+  file.AddText("pipeline", pipeline.ToConfig());
+  file.AddText("features", feature_config);
+  file.AddText("units", Join(units, "\n"));
+  file.AddText("label-counts", FormatNumbers(label_counts));
+  file.AddText("speaker-variances", FormatNumbers(speaker_variances));
+  file.AddText("prior-scale", fmt::format("{}", prior_scale));
+  file.AddText("search-defaults", search_defaults);
+  return file;
 }
+
+std::string Model::WeightsChecksum() const { return NetworkAsFile(topology, weights).Checksum(); }
 
 void Model::AdoptUnits(const std::string& units_name, const std::string& model_name) {
   std::vector<std::string> listed = ReadUnits(units_name);
@@ -93,16 +168,16 @@ void Model::RequireFeatureDim(int dim) const {
       dim, made, topology.input_dim());
 }
 
-std::vector<float> CombineWeights(const Topology& topology,
-                                  std::span<const std::vector<float>> models, bool sum) {
+std::vector<float> CombineWeights(const Topology& topology, std::span<const SharedFloats> models,
+                                  bool sum) {
   const double share = 1.0 / models.size();
   std::vector<float> result = ScaledSum(models, sum ? 1 : share);
   const int count = topology.num_statistics();
   for (int i = topology.num_weights(); i < topology.num_weights() + count; ++i) {
     double mean = 0;
     double variance = 0;
-    for (const std::vector<float>& model : models) mean += share * model[i];
-    for (const std::vector<float>& model : models) {
+    for (const SharedFloats& model : models) mean += share * model[i];
+    for (const SharedFloats& model : models) {
       variance += share * (model[i + count] + (model[i] - mean) * (model[i] - mean));
     }
     result[i] = static_cast<float>(mean);
@@ -111,11 +186,11 @@ std::vector<float> CombineWeights(const Topology& topology,
   return result;
 }
 
-std::vector<float> ScaledSum(std::span<const std::vector<float>> vectors, double scale) {
+std::vector<float> ScaledSum(std::span<const SharedFloats> vectors, double scale) {
   std::vector<float> result(vectors.front().size());
   for (size_t i = 0; i < result.size(); ++i) {
     double sum = 0;
-    for (const std::vector<float>& vector : vectors) sum += vector[i];
+    for (const SharedFloats& vector : vectors) sum += vector[i];
     result[i] = static_cast<float>(scale * sum);
   }
   return result;

@@ -6,27 +6,35 @@
 
 #include "feat/pipeline.h"
 #include "layers/topology.h"
-#include "model/bundle.h"
+#include "model/model-file.h"
 
 namespace ossicle {
 
-/// A network in host memory, with all that is known about how to use it.
+/// A network's weights, with all that is known about how to use them. Copies share the weights.
+/// OpenModel, in import/, reads one.
 struct Model {
+  static constexpr float kLargestPriorScale = 100;
+
   Topology topology;
-  std::vector<float> weights;  ///< topology.num_values() of them
+  SharedFloats weights;  ///< topology.num_values() of them, as topology.tensors() lays them out
   PipelineOptions pipeline;
   std::string feature_config;       ///< how the features were computed; may be empty
   std::vector<std::string> units;   ///< of columns 1 to N; may be empty
   std::vector<float> label_counts;  ///< of columns 0 to N in the training labels; may be empty
   /// Of each feature within a training speaker, for audio that has no speaker; may be empty.
   std::vector<float> speaker_variances;
+  /// The power of the priors that its scores are divided by, unless the user says otherwise.
+  float prior_scale = 0;
+  std::string search_defaults;  ///< as search-defaults.h describes; may be empty
 
-  /// Reads a model, or the model inside a checkpoint.
-  static Model Read(const std::string& name);
-  void Write(const std::string& name, bool binary) const;
+  /// Refuses weights that do not fit the topology or are not finite. The weights are a view of the
+  /// file's tensors if those lie in order, as ours do, and otherwise a copy.
+  static Model FromFile(const ModelFile& file);
+  ModelFile ToFile() const;
+  void Write(const std::string& name, bool binary) const { ToFile().Write(name, binary); }
 
-  static Model FromBundle(const Bundle& bundle);
-  Bundle ToBundle() const;
+  /// Of the topology and the weights alone, in hexadecimal.
+  std::string WeightsChecksum() const;
 
   /// Whether its weights have learnt from features, as its label counts show.
   bool trained() const { return !label_counts.empty(); }
@@ -46,10 +54,10 @@ struct Model {
 
 /// The mean of several models' weights, or their sum. Either way, batch norm's statistics become
 /// those of all the models' data together, whose variance includes the spread of their means.
-std::vector<float> CombineWeights(const Topology& topology,
-                                  std::span<const std::vector<float>> models, bool sum = false);
+std::vector<float> CombineWeights(const Topology& topology, std::span<const SharedFloats> models,
+                                  bool sum = false);
 
 /// `scale` times the sum of equally long vectors, added in double precision.
-std::vector<float> ScaledSum(std::span<const std::vector<float>> vectors, double scale);
+std::vector<float> ScaledSum(std::span<const SharedFloats> vectors, double scale);
 
 }  // namespace ossicle

@@ -13,6 +13,7 @@ Weights::Weights(Topology topology, ConstTensor flat) : topology_(std::move(topo
 
 Weights::Weights(Device& device, const Model& model)
     : Weights(model.topology, {model.weights.data(), 1, model.topology.num_values()}) {
+  host_values_ = model.weights.owner();
   for (size_t i = 0; i < tensors_.size(); ++i) {
     const std::vector<Parameter>& parameters = topology_.layers()[i].layer->parameters();
     for (size_t t = 0; t < tensors_[i].size(); ++t) {

@@ -77,6 +77,21 @@ pipeline() { net-copy "$@" exp/final.nnet - | net-model-info - | grep '^pipeline
   expect_output 'units A B C' --num-mel-bins=4
 }
 
+@test "net-import makes one file of an experiment, which wants priors with label.counts or without" {
+  net-import --units=lang/units.txt exp whole.nnet
+  net-copy --eesen-dir=exp --units=lang/units.txt exp/final.nnet - | cmp - whole.nnet
+  run -0 net-model-info whole.nnet
+  expect_output 'file-type model' --delta-order=2 'label-counts [ 20 10 10 10 ]' 'prior-scale 1'
+  rm exp/label.counts
+  net-import exp - | net-model-info - | grep -x 'prior-scale 1'
+  run -0 net-model-info exp/final.nnet
+  expect_output 'file-type eesen' --delta-order=0 'prior-scale 1'
+  run -1 net-import exp exp/final.nnet
+  expect_output 'both an input and an output'
+  run -1 net-import data whole.nnet
+  expect_output 'cannot open data/final.nnet'
+}
+
 @test "net-copy takes the pipeline from its options, then the files, and names a bad one" {
   printf '\xef\xbb\xbffalse \r\n\r\n' >exp/norm_vars
   run -0 pipeline --eesen-dir=exp --subsample=2

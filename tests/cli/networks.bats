@@ -4,12 +4,12 @@ load common
 
 # write_model FILE WEIGHT...: a model that is one affine layer from 1 input to 2 outputs.
 write_model() {
-  write_lines "$1" "ossicle-model 1" "topology lines 2" \
+  write_lines "$1" "ossicle-model 2" "topology lines 2" \
     "<AffineTransform> <InputDim> 1 <OutputDim> 2" "<Softmax> <InputDim> 2 <OutputDim> 2" \
-    "weights numbers 4" "${*:2}" "checksum none"
+    "layers.1.weight numbers 2 1" "$2 $3" "layers.1.bias numbers 2" "$4 $5" "checksum none"
 }
 
-weights() { net-copy --binary=false "$1" - | sed -n '/^weights/{n;p}'; }
+weights() { net-copy --binary=false "$1" - | sed -n '/^layers/{n;p}' | xargs; }
 rounded() { tr -d '[]' | awk '{ for (i = 1; i <= NF; i++) if ($i != "u") printf "%.3f\n", $i }'; }
 
 @test "a topology becomes a model, which text and binary copies keep whole" {
@@ -21,6 +21,21 @@ rounded() { tr -d '[]' | awk '{ for (i = 1; i <= NF; i++) if ($i != "u") printf 
   run -1 cmp a.nnet b.nnet
   run -0 net-model-info a.nnet
   expect_output "input-dim 3" "output-dim 5" "num-weights 115"
+}
+
+@test "net-copy stores search defaults and a prior scale, which leave the weights' checksum alone" {
+  write_model m.nnet 1 2 3 4
+  net-model-info m.nnet | grep -e ^weights-checksum >checksum
+  printf '\xef\xbb\xbf# tuned\r\n--beam=9' >search.conf
+  net-copy --search-defaults=search.conf --prior-scale=0.5 m.nnet m.nnet
+  net-copy m.nnet - | net-model-info - | grep -E '^(file-type|prior|weights|search)' |
+    expect_lines - 'file-type model' 'prior-scale 0.5' "$(<checksum)" 'search-defaults # tuned' \
+      'search-defaults --beam=9'
+  net-copy --search-defaults=/dev/null m.nnet cleared.nnet
+  net-average m.nnet m.nnet mean.nnet
+  for model in cleared.nnet mean.nnet; do
+    net-model-info $model | grep -E '^(prior|search)' | expect_lines - 'prior-scale 0.5'
+  done
 }
 
 @test "net-average takes the mean or the sum, of like models only" {

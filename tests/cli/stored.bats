@@ -25,6 +25,19 @@ gives_the_stored_scores() {
   expect_output "units a b"
 }
 
+@test "net-import converts a model of version 1, with the search options beside it" {
+  write_lines transcribe.conf --acoustic-scale=0.7
+  # An experiment of ours has these copies too, and they lack its context and subsampling.
+  write_lines norm_vars true
+  write_lines add_deltas false
+  net-import . imported.nnet
+  gives_the_stored_scores imported.nnet
+  net-import final.nnet - | cmp - imported.nnet
+  rm transcribe.conf
+  run -0 net-model-info imported.nnet
+  expect_output 'search-defaults --acoustic-scale=0.7' 'prior-scale 1'
+}
+
 @test "a checkpoint of version 1 carries on to the model that it led to" {
   run -0 train-ctc --config=train.conf --num-epochs=4 --checkpoint-dir=checkpoints \
     ark:feats.txt ark:labels.txt initial.nnet resumed.nnet
@@ -75,7 +88,8 @@ resume_stored() {
   expect_close 1e-3 scores.txt "$BATS_TEST_TMPDIR/scores.txt"
   transcribe final.nnet clip.wav | expect_lines - $'clip.wav\tb a c a b'
   run -0 net-copy --binary=false final.nnet -
-  expect_output $'features lines 3\n# fbank\n--sample-frequency=8000\n' 'speaker-variances numbers 8'
+  expect_output $'features lines 3\n# fbank\n--sample-frequency=8000\n' $'speaker-variances lines 1\n'
+  [ "$(sed -n '/^speaker-variances/{n;p}' <<<"$output" | wc -w)" = 8 ]
 }
 
 @test "a checkpoint of two ranks with block momentum carries on to the model that it led to" {

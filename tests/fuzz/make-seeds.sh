@@ -10,11 +10,13 @@ the PATH."
 . "$root/utils/parse_options.sh"
 (($# == 1)) || die_with_usage
 stored=$root/tests/stored
-mkdir -p "$1"/{archive,script,npy,lattice,model,checkpoint,topology,arpa,lexicon,symbols,graph,manifest}
+mkdir -p "$1"/{archive,script,npy,lattice,safetensors,model,checkpoint,topology,arpa,lexicon,symbols,graph,manifest}
 cd "$1"
 
 # A fuzzer cannot keep a checksum right.
-waive_checksum() { perl -0777 -pe 's/checksum \w+\n\z/checksum none\n/'; }
+waive_checksum() {
+  perl -0777 -pe 's/checksum \w+\n\z/checksum none\n/; s/("checksum":)"\w{16}"/sprintf "%s%18s", $1, q("none")/e'
+}
 
 cp "$stored"/1/{feats,labels}.txt archive
 copy-feats ark:archive/feats.txt ark:archive/floats
@@ -58,7 +60,11 @@ cat >topology/convolution <<'END'
 END
 for name in sequence convolution; do net-initialize topology/$name - | waive_checksum >model/$name; done
 net-copy --binary=false "$stored/1/final.nnet" - | waive_checksum >model/text
-cat "$stored"/1/checkpoints/*.ckpt | waive_checksum >checkpoint/stored
+waive_checksum <"$stored/1/final.nnet" >model/format-1
+cat "$stored"/1/checkpoints/*.ckpt | waive_checksum >checkpoint/format-1
+cp model/sequence safetensors/model
+perl -e 'print pack("Q/a*", shift), "0123456789"' >safetensors/mixed \
+  '{"a":{"dtype":"I64","shape":[],"data_offsets":[2,10]},"b":{"dtype":"BF16","shape":[1,1],"data_offsets":[0,2]}}'
 cat >model/eesen.txt <<'END'
 <Nnet>
 <Lstm> <InputDim> 1 <CellDim> 1 <LearnRateCoef> 1 <MaxGrad> 50

@@ -1,8 +1,10 @@
 #include <algorithm>
 
-#include "checkpoint/snapshot.h"
+#include "checkpoint/checkpoint.h"
 #include "cpu/cpu-device.h"
 #include "fuzz/target.h"
+#include "import/open-model.h"
+#include "io/safetensors.h"
 #include "model/model-info.h"
 #include "model/scorer.h"
 #include "support/matrices.h"
@@ -37,27 +39,38 @@ void Score(Model model) {
 
 }  // namespace
 
-void ModelFile(std::string_view bytes) {
+void SafetensorsFile(std::string_view bytes) {
+  const auto write = [](const Safetensors& file) {
+    std::ostringstream stream;
+    file.Write(stream);
+    const std::string written = std::move(stream).str();
+    return std::vector(written.begin(), written.end());
+  };
+  const SharedBytes written = write(Safetensors::Parse(std::vector(bytes.begin(), bytes.end())));
+  const Safetensors copy = Surely([&] { return Safetensors::Parse(written); });
+  Require(written == write(copy), "a safetensors file reads back as it was written");
+}
+
+void AnyModel(std::string_view bytes) {
   RefuseIncludes(bytes);
-  const Model model = Model::Read(Scratch().Write("input", bytes));
-  const std::string written = model.ToBundle().ToBytes();
-  const Model copy = Surely([&] { return Model::FromBundle(Bundle::FromBytes(written)); });
-  Require(copy.ToBundle().ToBytes() == written, "a model reads back as it was written");
+  const Model model = OpenModel(Scratch().Write("input", bytes));
+  const std::string written = model.ToFile().ToBytes();
+  const Model copy = Surely([&] { return Model::FromFile(ModelFile::FromBytes(written)); });
+  Require(copy.ToFile().ToBytes() == written, "a model reads back as it was written");
   DescribeModel(model, {});
   if (IsSmall(model.topology)) Score(model);
 }
 
-void Checkpoint(std::string_view bytes) {
+void AnyCheckpoint(std::string_view bytes) {
   RefuseIncludes(bytes);
-  const Bundle bundle = Bundle::FromBytes(bytes);
-  const Model model = Model::FromBundle(bundle);
-  Synchronizer ranks;
-  TrainState state;
-  Snapshot snapshot = Snapshot::Distribute(bundle, ranks, /*averaging=*/false, &state);
-  const std::string written = std::move(snapshot).Collect(model, state, ranks).ToBytes();
-  const TrainState copy = Surely([&] { return TrainState::From(Bundle::FromBytes(written)); });
-  Require(copy.steps_done == state.steps_done && copy.place.used == state.place.used &&
-              copy.best_weights.size() == state.best_weights.size(),
+  Checkpoint checkpoint = Checkpoint::FromFile(OpenModelFile(Scratch().Write("input", bytes)));
+  checkpoint.AdaptToRanks(1, /*averaging=*/false);
+  const std::string written = checkpoint.ToFile().ToBytes();
+  const Checkpoint copy =
+      Surely([&] { return Checkpoint::FromFile(ModelFile::FromBytes(written)); });
+  Require(copy.state.steps_done == checkpoint.state.steps_done &&
+              copy.state.position.used == checkpoint.state.position.used &&
+              copy.best_weights.size() == checkpoint.best_weights.size(),
           "a checkpoint reads back as it was written");
 }
 
@@ -70,7 +83,7 @@ void TopologyFile(std::string_view bytes) {
   Require(model.topology.MultiplyAdds() >= 0, "the arithmetic can be counted");
   if (!IsSmall(model.topology)) return;
   model.weights = model.topology.InitialWeights(/*seed=*/1);
-  Surely([&] { return Model::FromBundle(model.ToBundle()); });
+  Surely([&] { return Model::FromFile(model.ToFile()); });
   DescribeModel(model, {});
   Score(model);
 }

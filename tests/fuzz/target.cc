@@ -7,11 +7,18 @@
 namespace ossicle::fuzz {
 
 Target FindTarget(std::string_view name) {
-  constexpr std::pair<std::string_view, Target> kTargets[] = {
-      {"archive", Archive},       {"script", Script},   {"npy", Npy},
-      {"lattice", Lattices},      {"model", ModelFile}, {"checkpoint", Checkpoint},
-      {"topology", TopologyFile}, {"arpa", Arpa},       {"lexicon", LexiconFile},
-      {"symbols", Symbols},       {"graph", Graph}};
+  constexpr std::pair<std::string_view, Target> kTargets[] = {{"archive", Archive},
+                                                              {"script", Script},
+                                                              {"npy", Npy},
+                                                              {"lattice", Lattices},
+                                                              {"safetensors", SafetensorsFile},
+                                                              {"model", AnyModel},
+                                                              {"checkpoint", AnyCheckpoint},
+                                                              {"topology", TopologyFile},
+                                                              {"arpa", Arpa},
+                                                              {"lexicon", LexiconFile},
+                                                              {"symbols", Symbols},
+                                                              {"graph", Graph}};
   std::string names;
   for (const auto& [known, target] : kTargets) {
     if (known == name) return target;

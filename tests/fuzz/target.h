@@ -20,8 +20,9 @@ void Script(std::string_view bytes);
 void Npy(std::string_view bytes);
 void Lattices(std::string_view bytes);
 
-void ModelFile(std::string_view bytes);
-void Checkpoint(std::string_view bytes);
+void SafetensorsFile(std::string_view bytes);
+void AnyModel(std::string_view bytes);
+void AnyCheckpoint(std::string_view bytes);
 void TopologyFile(std::string_view bytes);
 
 void Arpa(std::string_view bytes);

@@ -1,6 +1,6 @@
 #include "base/tool.h"
+#include "import/open-model.h"
 #include "lang/units.h"
-#include "model/model.h"
 
 namespace ossicle {
 namespace {
@@ -25,18 +25,19 @@ int Main(int argc, char** argv) {
   bool binary = true;
   bool sum = false;
   return Tool(kDoc)
-      .With("binary", &binary, "Write the weights in binary.")
+      .With("binary", &binary, "Write a safetensors file. If false, write text.")
       .With("sum", &sum, "Add the weights, and do not divide by the number of models.")
       .Run(argc, argv, [&](const Arguments& args) {
         const size_t count = args.size() - 1;
-        Model result = Model::Read(args[0]);
-        std::vector<std::vector<float>> weights = {result.weights};
+        Model result = OpenModel(args[0]);
+        std::vector<SharedFloats> weights = {result.weights};
         for (size_t i = 1; i < count; ++i) {
-          Model other = Model::Read(args[i]);
+          Model other = OpenModel(args[i]);
           RequireAlike(result, args[0], other, args[i]);
           weights.push_back(std::move(other.weights));
         }
         result.weights = CombineWeights(result.topology, weights, sum);
+        result.search_defaults.clear();  // They were tuned for other weights.
         result.Write(args[count], binary);
       });
 }

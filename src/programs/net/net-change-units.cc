@@ -6,8 +6,8 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "base/tool.h"
+#include "import/open-model.h"
 #include "lang/units.h"
-#include "model/model.h"
 
 namespace ossicle {
 namespace {
@@ -46,6 +46,28 @@ std::vector<int> MatchColumns(const std::vector<std::string>& old_units,
   return columns;
 }
 
+/// The weights for `topology`, whose output layer takes its rows from those old `columns`.
+std::vector<float> ChangeOutputRows(const Model& old, const Topology& topology,
+                                    std::span<const int> columns, int seed) {
+  const Topology::Entry& last = topology.layers().back();
+  const size_t width = last.layer->input_dim();
+  std::vector<float> weights(topology.num_values());
+  std::copy_n(old.weights.begin(), last.first_weight, weights.begin());
+  std::ranges::copy(old.weights.span().subspan(old.topology.num_weights()),
+                    weights.begin() + topology.num_weights());
+
+  const std::span<float> to =
+      std::span(weights).subspan(last.first_weight, last.layer->NumWeights());
+  const float* from = &old.weights[last.first_weight];
+  last.layer->Initialize(Random(seed), to);
+  for (size_t col = 0; col < columns.size(); ++col) {
+    if (columns[col] < 0) continue;
+    std::copy_n(from + columns[col] * width, width, &to[col * width]);
+    to[columns.size() * width + col] = from[old.topology.output_dim() * width + columns[col]];
+  }
+  return weights;
+}
+
 Model ChangeUnits(const Model& old, std::vector<std::string> units, int seed) {
   const std::vector<int> columns = MatchColumns(old.units, units);
   Model model = old;
@@ -56,20 +78,8 @@ Model ChangeUnits(const Model& old, std::vector<std::string> units, int seed) {
     for (const int col : columns) model.label_counts.push_back(col < 0 ? 1 : old.label_counts[col]);
   }
 
-  const Topology::Entry& last = model.topology.layers().back();
-  const size_t width = last.layer->input_dim();
-  model.weights.resize(model.topology.num_values());
-  const std::span<float> to =
-      std::span(model.weights).subspan(last.first_weight, last.layer->NumWeights());
-  const float* from = &old.weights[last.first_weight];
-  last.layer->Initialize(Random(seed), to);
-  for (size_t col = 0; col < columns.size(); ++col) {
-    if (columns[col] < 0) continue;
-    std::copy_n(from + columns[col] * width, width, &to[col * width]);
-    to[columns.size() * width + col] = from[old.topology.output_dim() * width + columns[col]];
-  }
-  std::copy(old.weights.begin() + old.topology.num_weights(), old.weights.end(),
-            model.weights.begin() + model.topology.num_weights());
+  model.weights = ChangeOutputRows(old, model.topology, columns, seed);
+  model.search_defaults.clear();  // They were tuned for graphs of the old units.
 
   const size_t added = std::ranges::count(columns, -1);
   const size_t kept = model.units.size() - added;
@@ -84,11 +94,11 @@ int Main(int argc, char** argv) {
   int seed = 777;
   std::string old_units;
   return Tool(kDoc)
-      .With("binary", &binary, "Write the weights in binary.")
+      .With("binary", &binary, "Write a safetensors file. If false, write text.")
       .With("seed", &seed, "Seed of the new rows.")
       .With("old-units", &old_units, "The units.txt of a model that lacks its own, as EESEN's do.")
       .Run(argc, argv, [&](const Arguments& args) {
-        Model old = Model::Read(args[1]);
+        Model old = OpenModel(args[1]);
         if (!old_units.empty()) old.AdoptUnits(old_units, args[1]);
         if (old.units.empty()) {
           throw Error("{} does not name its units. Give their list with --old-units.", args[1]);

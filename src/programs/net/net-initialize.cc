@@ -16,7 +16,7 @@ int Main(int argc, char** argv) {
   bool binary = true;
   int seed = 777;
   return Tool(kDoc)
-      .With("binary", &binary, "Write the weights in binary.")
+      .With("binary", &binary, "Write a safetensors file. If false, write text.")
       .With("seed", &seed, "Seed of the weights.")
       .Run(argc, argv, [&](const Arguments& args) {
         Model model;

@@ -1,4 +1,5 @@
 #include "base/tool.h"
+#include "import/open-model.h"
 #include "model/model-info.h"
 
 namespace ossicle {
@@ -13,7 +14,10 @@ constexpr ToolDoc kDoc{
 int Main(int argc, char** argv) {
   ModelInfoOptions options;
   return Tool(kDoc).With(options).Run(argc, argv, [&](const Arguments& args) {
-    fmt::print("{}", DescribeModel(Model::Read(args[0]), options));
+    constexpr const char* kTypeNames[] = {"model", "checkpoint", "eesen"};
+    ModelFileType type{};
+    const std::string description = DescribeModel(OpenModel(args[0], &type), options);
+    fmt::print("file-type {}\n{}", kTypeNames[static_cast<int>(type)], description);
   });
 }
 

@@ -4,6 +4,7 @@
 #include "base/tool.h"
 #include "feat/feature-config.h"
 #include "gpu/select-device.h"
+#include "import/open-model.h"
 #include "io/input.h"
 #include "io/table-batches.h"
 #include "io/table-writer.h"
@@ -89,7 +90,7 @@ void CheckFeatures(const PauseOptions& options, const Arguments& args, Model& mo
 }
 
 Tally ScoreAll(const ProgramOptions& options, const Arguments& args) {
-  Model model = Model::Read(args[0]);
+  Model model = OpenModel(args[0]);
   if (!options.units.empty()) model.AdoptUnits(options.units, args[0]);
   CheckFeatures(options.pauses, args, model);
   const std::vector<float> offsets = PriorOffsets(options.priors, model);

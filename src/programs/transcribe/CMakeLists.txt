@@ -1,1 +1,1 @@
-ossicle_programs(transcribe USES recognizer)
+ossicle_programs(transcribe USES import recognizer)

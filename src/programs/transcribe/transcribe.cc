@@ -8,6 +8,7 @@
 #include "base/tool.h"
 #include "feat/feature-config.h"
 #include "gpu/select-device.h"
+#include "import/open-model.h"
 #include "io/input.h"
 #include "io/output.h"
 #include "lang/units.h"
@@ -175,7 +176,7 @@ Tally TranscribeAll(ProgramOptions& options, const Arguments& args) {
       folder->RequireReplaceable(ids[i] + extension, recordings[i]);
   }
 
-  Model model = Model::Read(args[0]);
+  Model model = OpenModel(args[0]);
   const FeatureOptions features = ChooseFeatures(options, model, args[0]);
   const std::unique_ptr<WordFinder> finder = NewFinder(options, model, args[0]);
   options.priors.use_model_counts = !options.graph.empty() && !model.label_counts.empty();

@@ -1,13 +1,13 @@
 #include "model/model.h"
 
-#include <fmt/ranges.h>
 #include <gmock/gmock.h>
 
+#include <array>
+#include <cfloat>
 #include <cmath>
 
 #include "layers/architectures.h"
 #include "model/priors.h"
-#include "support/arbitrary.h"
 #include "support/files.h"
 
 namespace ossicle {
@@ -27,13 +27,30 @@ class ModelTest : public testing::Test {
     model.feature_config = "# fbank\n\n--num-mel-bins=2\n";
     model.units = {"checksum", "é#"};
     model.label_counts = {6, 2, 0};
+    model.speaker_variances = {0.1F, 1e-30F};
+    model.prior_scale = 0.3F;
+    model.search_defaults = "# tuned\n--beam=12\n";
   }
 
   std::string Bytes(bool binary) {
     model.Write(folder.Path("m"), binary);
     return folder.Read("m");
   }
-  Model FromBytes(const std::string& bytes) { return Model::Read(folder.Write("m.nnet", bytes)); }
+  static Model FromBytes(const std::string& bytes) {
+    return Model::FromFile(ModelFile::FromBytes(bytes));
+  }
+
+  /// The model's file, after `change(tensors)`.
+  template <typename Change>
+  ModelFile WithTensors(Change change) const {
+    const ModelFile original = model.ToFile();
+    std::vector<ModelFile::Tensor> tensors = original.tensors();
+    change(tensors);
+    ModelFile file;
+    for (const auto& [key, text] : original.texts()) file.AddText(key, text);
+    for (const ModelFile::Tensor& tensor : tensors) file.AddTensor(tensor);
+    return file;
+  }
 
   const TemporaryFolder folder;
   Model model;
@@ -48,49 +65,74 @@ TEST_F(ModelTest, BinaryAndTextKeepEveryBit) {
     EXPECT_EQ(read.feature_config, model.feature_config);
     EXPECT_EQ(read.units, model.units);
     EXPECT_EQ(read.label_counts, model.label_counts);
+    EXPECT_EQ(read.speaker_variances, model.speaker_variances);
+    EXPECT_EQ(read.prior_scale, model.prior_scale);
+    EXPECT_EQ(read.search_defaults, model.search_defaults);
   }
 }
 
-TEST_F(ModelTest, AnySectionsReadBackExactly) {
-  ForManySeeds([&](Random& random) {
-    std::string text;
-    for (int left = random.Integer(0, 3); left > 0; --left) {
-      text += fmt::format("{}\n", fmt::join(AnyWords(random, random.Integer(0, 3)), " "));
-    }
-    const std::vector<float> values = AnyNumbers<float>(random, random.Integer(0, 40));
-    Bundle bundle;
-    bundle.AddFloats("before", values);
-    bundle.AddText("text", text);
-    bundle.AddFloats("after", values);
-    bundle.Write(folder.Path("bundle"), /*binary=*/random.Bits() % 2 == 0);
-    const Bundle read = Bundle::Read(folder.Path("bundle"));
-    EXPECT_EQ(read.Text("text"), text);
-    EXPECT_THAT(read.Floats("before"), testing::ElementsAreArray(values));
-    EXPECT_THAT(read.Floats("after"), testing::ElementsAreArray(values));
-  });
-}
-
-TEST_F(ModelTest, FileCutOrChangedAnywhereIsRefusedByName) {
-  const std::string whole = Bytes(/*binary=*/true);
-  for (size_t i = 0; i + 1 < whole.size(); ++i) {
-    std::string changed = whole;
-    changed[i] ^= 0x10;
-    EXPECT_THAT(ErrorOf([&] { FromBytes(changed); }), HasSubstr("m.nnet: ")) << i;
-    EXPECT_THAT(ErrorOf([&] { FromBytes(whole.substr(0, i)); }), HasSubstr("m.nnet: ")) << i;
+TEST_F(ModelTest, TextThatIsNotUtf8IsKept) {
+  model.units = {"\xE9", "\xE8\"\\"};
+  model.feature_config = "# r\xE9glages\n";
+  for (const bool binary : {true, false}) {
+    const Model read = FromBytes(Bytes(binary));
+    EXPECT_EQ(read.units, model.units);
+    EXPECT_EQ(read.feature_config, model.feature_config);
   }
 }
 
-TEST_F(ModelTest, EditedTextOpensOnceItsChecksumIsWaived) {
-  std::string text = Bytes(/*binary=*/false);
-  text.replace(text.find("--subsample=3"), 13, "--subsample=12");
-  EXPECT_THAT(ErrorOf([&] { FromBytes(text); }), HasSubstr("checksum none"));
-  text.replace(text.size() - 9, 8, "none");
-  EXPECT_EQ(FromBytes(text).pipeline.subsample, 12);
+TEST_F(ModelTest, WeightsAreAViewOfTheFileAndWritingCopiesNone) {
+  EXPECT_EQ(model.ToFile().tensors().front().values.data(), model.weights.data());
+  const std::string written = Bytes(/*binary=*/true);
+  const SharedBytes bytes(std::vector(written.begin(), written.end()));
+  const Model read = Model::FromFile(ModelFile::Parse(bytes));
+  EXPECT_EQ(static_cast<const void*>(read.weights.end()), bytes.end());
+  EXPECT_EQ((written.size() - read.weights.span().size_bytes()) % 64, 0);
 }
 
-TEST_F(ModelTest, OtherFilesGetTheCure) {
-  EXPECT_THAT(ErrorOf([&] { FromBytes("<Nnet>\n"); }), HasSubstr("net-initialize"));
-  EXPECT_THAT(ErrorOf([&] { FromBytes("ossicle-model 99\n"); }), HasSubstr("version 99"));
+TEST_F(ModelTest, TensorsMayLieInAnyOrder) {
+  const ModelFile reversed = WithTensors([](auto& tensors) { std::ranges::reverse(tensors); });
+  EXPECT_EQ(reversed.Checksum(), model.ToFile().Checksum());
+  EXPECT_EQ(FromBytes(reversed.ToBytes()).weights, model.weights);
+}
+
+TEST_F(ModelTest, TensorsThatDoNotFitTheTopologyAreNamed) {
+  const auto refusal = [&](auto change) {
+    return ErrorOf([&] { Model::FromFile(WithTensors(change)); });
+  };
+  EXPECT_THAT(refusal([](auto& tensors) { tensors.pop_back(); }),
+              HasSubstr("lacks the tensor layers.2.bias"));
+  EXPECT_THAT(refusal([](auto& tensors) {
+                tensors.back().shape = {1, 3};
+              }),
+              HasSubstr("layers.2.bias has the shape [1, 3], but its topology needs [3]"));
+  EXPECT_THAT(refusal([](auto& tensors) {
+                tensors.push_back({"layers.3.bias", {0}, {}});
+              }),
+              HasSubstr("no place for the tensor layers.3.bias"));
+}
+
+TEST_F(ModelTest, AWeightThatIsNotFiniteIsRefusedWhereverItIs) {
+  model = {};
+  model.topology = Topology::Parse(
+      "<AffineTransform> <InputDim> 299 <OutputDim> 2\n<Softmax> <InputDim> 2 <OutputDim> 2", "");
+  for (size_t i = 0; i < 600; ++i) {
+    std::vector<float> weights(600, FLT_MAX);
+    model.weights = weights;
+    if (i == 0) Model::FromFile(model.ToFile());
+    weights[i] = std::array{NAN, INFINITY, -INFINITY}[i % 3];
+    model.weights = weights;
+    ASSERT_THAT(ErrorOf([&] { Model::FromFile(model.ToFile()); }), HasSubstr("not finite")) << i;
+  }
+}
+
+TEST_F(ModelTest, WeightsChecksumChangesOnlyWithTheNetwork) {
+  const std::string before = model.WeightsChecksum();
+  model.search_defaults = "--beam=9\n";
+  model.prior_scale = 1;
+  EXPECT_EQ(model.WeightsChecksum(), before);
+  model.weights = model.topology.InitialWeights(2);
+  EXPECT_NE(model.WeightsChecksum(), before);
 }
 
 TEST_F(ModelTest, OtherUnitsAndWidthsAreRefusedWithBothSides) {

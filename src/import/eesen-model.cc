@@ -1,15 +1,12 @@
-#include "model/eesen-model.h"
+#include "import/eesen-model.h"
 
 #include <algorithm>
-#include <cmath>
-#include <filesystem>
 #include <istream>
-#include <optional>
 
 #include "base/text.h"
 #include "io/binary.h"
-#include "io/table-reader.h"
-#include "model/priors.h"
+#include "io/codec.h"
+#include "io/matrix-codec.h"
 
 namespace ossicle {
 namespace {
@@ -23,30 +20,30 @@ constexpr std::string_view kDropoutFlags[] = {
     "<RecurrentSequenceDropout>", "<RNNDrop>",
     "<NoMemLossDropout>",         "<TwiddleForward>"};
 
-/// One of a layer's tensors.
-struct Part {
+/// One of a layer's tensors, as EESEN stores it.
+struct StoredTensor {
   std::string_view name;
   int64_t rows;  ///< 0 for a vector
   int64_t cols;
   int group;  ///< We store a layer group by group, and a group in the order of EESEN's file.
 };
 
-std::vector<Part> LstmParts(int64_t input_dim, int64_t cells, int num_directions) {
-  std::vector<Part> parts;
+std::vector<StoredTensor> LstmTensors(int64_t input_dim, int64_t cells, int num_directions) {
+  std::vector<StoredTensor> tensors;
   for (int d = 0; d < num_directions; ++d) {
-    parts.push_back({"input matrix", 4 * cells, input_dim, 0});
-    parts.push_back({"recurrent matrix", 4 * cells, cells, 1});
-    parts.push_back({"bias", 0, 4 * cells, 2});
-    parts.insert(parts.end(), 3, {"peepholes", 0, cells, 3});
+    tensors.push_back({"input matrix", 4 * cells, input_dim, 0});
+    tensors.push_back({"recurrent matrix", 4 * cells, cells, 1});
+    tensors.push_back({"bias", 0, 4 * cells, 2});
+    tensors.insert(tensors.end(), 3, {"peepholes", 0, cells, 3});
   }
-  return parts;
+  return tensors;
 }
 
-class ModelReader {
+class EesenReader {
  public:
-  explicit ModelReader(std::istream& stream) : stream_(stream) {}
+  explicit EesenReader(std::istream& stream) : stream_(stream) {}
 
-  Bundle Read() && {
+  Model Read() && {
     try {
       ReadLayers();
     } catch (const Error& error) {
@@ -54,10 +51,11 @@ class ModelReader {
       if (binary_ || found_weights_) throw;
       throw Error("{} If it is a topology, net-initialize makes a model of it.", error.what());
     }
-    Bundle bundle;
-    bundle.AddText("topology", std::move(topology_));
-    bundle.AddFloats("weights", std::move(weights_));
-    return bundle;
+    Model model;
+    model.topology = Topology::Parse(topology_, "its topology");
+    model.weights = std::move(weights_);
+    model.prior_scale = 1;
+    return model;
   }
 
  private:
@@ -94,7 +92,7 @@ class ModelReader {
     const int output_dim = ReadDim(lstm ? "<CellDim>" : "<OutputDim>");
     if (lstm) {
       const int directions = both_ways ? 2 : 1;
-      ReadBody(LstmParts(input_dim, output_dim / directions, directions),
+      ReadBody(LstmTensors(input_dim, output_dim / directions, directions),
                both_ways ? "<BiLstmAccus>" : "<LstmAccus>", output_dim);
     } else if (affine) {
       ReadBody({{"matrix", output_dim, input_dim, 0}, {"bias", 0, output_dim, 1}}, "<AffineAccus>",
@@ -104,7 +102,8 @@ class ModelReader {
   }
 
   /// Files have more settings the newer they are.
-  void ReadBody(const std::vector<Part>& parts, std::string_view accumulators, int output_dim) {
+  void ReadBody(const std::vector<StoredTensor>& tensors, std::string_view accumulators,
+                int output_dim) {
     float dropout = 0;
     bool by_sequence = false;
     while (Peek() == '<') {
@@ -122,16 +121,16 @@ class ModelReader {
       } else if (std::ranges::count(kDropoutFlags, key) > 0) {
         ReadFlag(key);
       } else if (key == accumulators) {
-        for (const Part& part : parts) ReadPart(part);
+        for (const StoredTensor& tensor : tensors) ReadTensor(tensor);
       } else {
         throw Error("expected a setting or weights, not \"{}\". {}", Excerpt(key), kDamaged);
       }
     }
 
     std::vector<float> groups[4];
-    for (const Part& part : parts) {
-      const std::vector<float> values = ReadPart(part);
-      groups[part.group].insert(groups[part.group].end(), values.begin(), values.end());
+    for (const StoredTensor& tensor : tensors) {
+      const std::vector<float> values = ReadTensor(tensor);
+      groups[tensor.group].insert(groups[tensor.group].end(), values.begin(), values.end());
     }
     for (const auto& group : groups) weights_.insert(weights_.end(), group.begin(), group.end());
     if (dropout != 0) {
@@ -141,45 +140,45 @@ class ModelReader {
     }
   }
 
-  std::vector<float> ReadPart(const Part& part) {
-    return At(fmt::format("its {}", part.name),
-              [&] { return binary_ ? ReadBinaryPart(part) : ReadTextPart(part); });
+  std::vector<float> ReadTensor(const StoredTensor& tensor) {
+    return At(fmt::format("its {}", tensor.name),
+              [&] { return binary_ ? ReadBinaryTensor(tensor) : ReadTextTensor(tensor); });
   }
 
-  std::vector<float> ReadBinaryPart(const Part& part) {
+  std::vector<float> ReadBinaryTensor(const StoredTensor& tensor) {
     const std::string type = ReadToken(stream_);
-    const std::string form = part.rows > 0 ? "M" : "V";
+    const std::string form = tensor.rows > 0 ? "M" : "V";
     if (type != "F" + form && type != "D" + form) {
       throw Error("expected F{0} or D{0}, not \"{1}\". {2}", form, Excerpt(type), kDamaged);
     }
-    const int rows = part.rows > 0 ? ReadInt32(stream_) : 0;
+    const int rows = tensor.rows > 0 ? ReadInt32(stream_) : 0;
     const int cols = ReadInt32(stream_);
-    RequireShape(part, rows, cols);
+    RequireShape(tensor, rows, cols);
     const size_t count = static_cast<size_t>(std::max(rows, 1)) * cols;
     if (type[0] == 'F') return ReadArray<float>(stream_, count);
     const std::vector<double> wide = ReadArray<double>(stream_, count);
     return {wide.begin(), wide.end()};
   }
 
-  std::vector<float> ReadTextPart(const Part& part) {
+  std::vector<float> ReadTextTensor(const StoredTensor& tensor) {
     found_weights_ |= Peek() == '[';
-    if (part.rows == 0) {
+    if (tensor.rows == 0) {
       std::vector<float> values = Codec<std::vector<float>>::Read(stream_);
-      RequireShape(part, 0, std::ssize(values));
+      RequireShape(tensor, 0, std::ssize(values));
       return values;
     }
     const Matrix matrix = Codec<Matrix>::Read(stream_);
-    RequireShape(part, matrix.rows(), matrix.cols());
+    RequireShape(tensor, matrix.rows(), matrix.cols());
     return {matrix.values().begin(), matrix.values().end()};
   }
 
-  static void RequireShape(const Part& part, int64_t rows, int64_t cols) {
-    if (rows == part.rows && cols == part.cols) return;
+  static void RequireShape(const StoredTensor& tensor, int64_t rows, int64_t cols) {
+    if (rows == tensor.rows && cols == tensor.cols) return;
     const auto size = [&](int64_t r, int64_t c) {
-      return part.rows > 0 ? fmt::format("{} x {}", r, c) : fmt::format("{}", c);
+      return tensor.rows > 0 ? fmt::format("{} x {}", r, c) : fmt::format("{}", c);
     };
     throw Error("the size is {}, but the layer needs {}. {}", size(rows, cols),
-                size(part.rows, part.cols), kDamaged);
+                size(tensor.rows, tensor.cols), kDamaged);
   }
 
   int ReadDim(std::string_view key) {
@@ -219,73 +218,13 @@ class ModelReader {
   std::vector<float> weights_;
 };
 
-bool Exists(const std::string& path) {
-  std::error_code ignored;
-  return std::filesystem::exists(path, ignored);
-}
-
-/// What a file of one line holds.
-std::string ReadSetting(const std::string& path) {
-  std::string setting;
-  ForEachLine(path, [&](std::string_view line) {
-    if (!setting.empty()) throw Error("\"{}\" is a second value. Keep one.", Excerpt(line));
-    setting = line;
-  });
-  return setting;
-}
-
-/// Without `otherwise`, the file must exist.
-bool ReadSwitch(const std::string& path, std::optional<bool> otherwise = {}) {
-  if (!Exists(path)) {
-    if (otherwise) return *otherwise;
-    throw Error("there is no {}. Write true or false to it, as the model was trained.", path);
-  }
-  const std::string setting = ReadSetting(path);
-  if (setting != "true" && setting != "false") {
-    throw Error("{} must hold true or false, not \"{}\".", path, Excerpt(setting));
-  }
-  return setting == "true";
-}
-
-PipelineOptions ReadPipeline(const std::string& directory, const Options& given) {
-  if (const std::string path = directory + "/feats_std"; Exists(path)) {
-    throw Error(
-        "{} says that the features were normalised a second time and scaled, which a model cannot "
-        "store. Pipe such features into net-output-extract.",
-        path);
-  }
-  PipelineOptions pipeline{.cmvn = CmvnScope::kSpeaker};
-  if (!given.WasGiven("norm-vars")) pipeline.norm_vars = ReadSwitch(directory + "/norm_vars");
-  if (!given.WasGiven("delta-order") && ReadSwitch(directory + "/add_deltas")) {
-    pipeline.delta_order = 2;
-  }
-  if (ReadSwitch(directory + "/splice_feats", false)) {
-    const std::string path = directory + "/context_window";
-    const int context = Exists(path) ? Parse<int>(ReadSetting(path), path) : 1;
-    RequireInRange(path, context, 0, 100);
-    pipeline.left_context = pipeline.right_context = context;
-  }
-  if (ReadSwitch(directory + "/subsample_feats", false)) pipeline.subsample = 3;
-  return pipeline;
-}
-
 }  // namespace
 
-bool MayBeEesenModel(std::istream& stream) {
-  const int first = stream.rdbuf()->sgetc();
-  return first == '\0' || first == '<' || IsSpace(first);
+bool MayBeEesenModel(std::string_view start) {
+  if (start.starts_with(std::string_view("\0B", 2))) return true;
+  return !start.empty() && (Trim(start).empty() || Trim(start).starts_with('<'));
 }
 
-Bundle ReadEesenModel(std::istream& stream) { return ModelReader(stream).Read(); }
-
-void AdoptEesenExperiment(const std::string& directory, const Options& given, Model* model) {
-  if (!Exists(directory)) throw Error("there is no directory {}.", directory);
-  model->pipeline = ReadPipeline(directory, given);
-
-  const std::string path = directory + "/label.counts";
-  if (!Exists(path)) return;
-  const std::vector<double> counts = ReadLabelCounts(path, model->topology.output_dim());
-  model->label_counts.assign(counts.begin(), counts.end());
-}
+Model ReadEesenModel(std::istream& stream) { return EesenReader(stream).Read(); }
 
 }  // namespace ossicle

@@ -1,4 +1,4 @@
-#include "model/eesen-model.h"
+#include "import/eesen-model.h"
 
 #include <gmock/gmock.h>
 
@@ -8,6 +8,7 @@
 #include <limits>
 
 #include "gpu/select-device.h"
+#include "import/open-model.h"
 #include "io/output.h"
 #include "model/scorer.h"
 #include "support/files.h"
@@ -180,7 +181,7 @@ class EesenModelTest : public testing::TestWithParam<Encoding> {
 
   Model FromBytes(const std::string& bytes) {
     std::remove(folder.Path("m.nnet").c_str());  // Overwriting a file waits for the disk.
-    return Model::Read(folder.Write("m.nnet", bytes));
+    return OpenModel(folder.Write("m.nnet", bytes));
   }
   std::string Refusal(const std::string& bytes) {
     return ErrorOf([&] { FromBytes(bytes); });
@@ -223,9 +224,9 @@ TEST_P(EesenModelTest, PipesAndGzipAreReadAndTheirFailuresReported) {
   const std::string bytes = Network(true).Token("</Nnet>").bytes;
   const std::string path = folder.Path("m.gz");
   WriteAll(path, bytes);
-  EXPECT_EQ(Model::Read(path).weights, FromBytes(bytes).weights);
-  EXPECT_EQ(Model::Read("cat " + path + " |").weights, FromBytes(bytes).weights);
-  EXPECT_THAT(ErrorOf([&] { Model::Read("cat " + path + "; exit 7 |"); }), HasSubstr("status 7"));
+  EXPECT_EQ(OpenModel(path).weights, FromBytes(bytes).weights);
+  EXPECT_EQ(OpenModel("cat " + path + " |").weights, FromBytes(bytes).weights);
+  EXPECT_THAT(ErrorOf([&] { OpenModel("cat " + path + "; exit 7 |"); }), HasSubstr("status 7"));
   std::string packed = folder.Read("m.gz");
   packed[packed.size() - 6] ^= 1;  // In the checksum.
   EXPECT_THAT(Refusal(packed), HasSubstr("m.nnet"));
@@ -243,12 +244,12 @@ TEST_P(EesenModelTest, FileCutAnywhereIsRefusedByName) {
 // The format has no checksum, so a changed weight or setting cannot be noticed.
 TEST_P(EesenModelTest, ChangedByteIsRefusedByNameOrChangesOneNumber) {
   const std::string whole = Network(false).bytes;
-  const std::vector<float> weights = FromBytes(whole).weights;
+  const std::vector<float> weights = FromBytes(whole).weights.ToVector();
   for (size_t i = 0; i < whole.size(); ++i) {
     std::string changed = whole;
     changed[i] ^= 0x41;
     try {
-      const std::vector<float> read = FromBytes(changed).weights;
+      const std::vector<float> read = FromBytes(changed).weights.ToVector();
       ASSERT_EQ(read.size(), weights.size()) << i;
       int differences = 0;
       for (size_t j = 0; j < read.size(); ++j) differences += read[j] != weights[j];
@@ -279,39 +280,6 @@ TEST_P(EesenModelTest, MistakesNameTheLayerAndTheCause) {
   Writer diverged = start().Layer("<AffineTransform>", 2, 3);
   diverged.Tensors({affine[0], Matrix(1, 3, {0, NAN, 0})}).Layer("<Softmax>", 3, 3);
   EXPECT_THAT(Refusal(diverged.bytes), HasSubstr("not finite"));
-}
-
-TEST(ModelFileTest, OtherKindsAreRefusedFromTheirStart) {
-  const TemporaryFolder folder;
-  const auto refusal = [&](const std::string& bytes) {
-    return ErrorOf([&] { Model::Read(folder.Write("m", bytes)); });
-  };
-  EXPECT_THAT(refusal("<Nnet>\n<Lstm> <InputDim> 2 <CellDim> 2 <ParamRange> 0.1\n"),
-              HasSubstr("net-initialize"));
-  EXPECT_THAT(refusal(std::string(1, '\0') + "B<TransitionModel> "), HasSubstr("neither"));
-  // The command's failure would be the message, had its output been read to the end.
-  EXPECT_THAT(ErrorOf([] { Model::Read("yes utt | head -c 9000000; exit 7 |"); }),
-              HasSubstr("not a model"));
-}
-
-TEST(ModelFileTest, OurTextCutOrWithAbsurdSizesIsRefusedByName) {
-  const TemporaryFolder folder;
-  const auto model = [](std::string_view dim, std::string_view heading) {
-    return fmt::format(
-        "ossicle-model 1\ntopology lines 2\n<AffineTransform> <InputDim> {} <OutputDim> 2\n"
-        "<Softmax> <InputDim> 2 <OutputDim> 2\nweights {}\n1 2 3 4\nchecksum none",
-        dim, heading);
-  };
-  const std::string whole = model("1", "numbers 4");
-  EXPECT_EQ(Model::Read(folder.Write("m", whole)).weights.size(), 4);
-  std::vector<std::string> broken = {
-      model("1048576", "numbers 4"), model("1", "numbers 18446744073709551615"),
-      model("1", "float32 4611686018427387904"), model("1", "lines 18446744073709551615")};
-  for (size_t size = 0; size < whole.size(); ++size) broken.push_back(whole.substr(0, size));
-  for (const std::string& bytes : broken) {
-    EXPECT_THAT(ErrorOf([&] { Model::Read(folder.Write("m", bytes)); }), HasSubstr("/m: "))
-        << bytes;
-  }
 }
 
 }  // namespace

@@ -1,0 +1,3 @@
+find_package(nlohmann_json REQUIRED)
+
+ossicle_library(USES model HIDES nlohmann_json::nlohmann_json)

@@ -1,0 +1,21 @@
+#pragma once
+
+// The way in for every model. Each format that is not ModelFile's has one reader in this folder,
+// and nothing outside it knows of them.
+
+#include <string>
+
+#include "model/model.h"
+
+namespace ossicle {
+
+enum class ModelFileType { kModel, kCheckpoint, kEesen };
+
+/// Opens a model, or the model inside a checkpoint, in any format and by any Kaldi input name.
+/// The weights of a format 2 file are mapped, and not read. Errors name the file.
+Model OpenModel(const std::string& name, ModelFileType* type = nullptr);
+
+/// The same, with all that the file holds, as format 2 would hold it.
+ModelFile OpenModelFile(const std::string& name, ModelFileType* type = nullptr);
+
+}  // namespace ossicle

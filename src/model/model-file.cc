@@ -1,0 +1,202 @@
+#include "model/model-file.h"
+
+#include <xxhash.h>
+
+#include <boost/algorithm/hex.hpp>
+#include <memory>
+#include <sstream>
+#include <utility>
+
+#include "base/text.h"
+#include "io/output.h"
+#include "io/safetensors.h"
+#include "model/model-text.h"
+
+namespace ossicle {
+namespace {
+
+constexpr const char* kVersionKey = "ossicle-model";
+constexpr const char* kChecksumKey = "checksum";
+constexpr std::string_view kNoChecksum = "none";
+
+/// JSON can hold only UTF-8. Any other text is stored in hexadecimal, and its key ends in this.
+constexpr std::string_view kHexSuffix = ".hex";
+
+/// XXH3 of a sequence of arrays, each after its size in bytes.
+class Hasher {
+ public:
+  Hasher() { XXH3_64bits_reset(state_.get()); }
+
+  template <typename Array>
+  Hasher& Add(const Array& array) {
+    const uint64_t size = array.size() * sizeof(*array.data());
+    XXH3_64bits_update(state_.get(), &size, sizeof(size));
+    XXH3_64bits_update(state_.get(), array.data(), size);
+    return *this;
+  }
+
+  uint64_t Digest() const { return XXH3_64bits_digest(state_.get()); }
+
+ private:
+  std::unique_ptr<XXH3_state_t, decltype(&XXH3_freeState)> state_{XXH3_createState(),
+                                                                  XXH3_freeState};
+};
+
+SharedFloats FloatsOf(const Safetensors::Tensor& tensor) {
+  if (tensor.dtype != "F32") {
+    throw Error("the tensor \"{}\" is {}. Save it as F32.", Excerpt(tensor.name), tensor.dtype);
+  }
+  const SharedBytes& data = tensor.data;
+  const size_t count = data.size() / sizeof(float);
+  if (reinterpret_cast<uintptr_t>(data.data()) % alignof(float) == 0) {
+    return {{reinterpret_cast<const float*>(data.data()), count}, data.owner()};
+  }
+  std::vector<float> aligned(count);
+  std::ranges::copy(data, reinterpret_cast<char*>(aligned.data()));
+  return aligned;
+}
+
+std::string FromHex(const std::string& key, const std::string& digits) {
+  try {
+    return boost::algorithm::unhex(digits);
+  } catch (const boost::algorithm::hex_decode_error&) {
+    throw Error("the metadata \"{}\" is not hexadecimal.", Excerpt(key));
+  }
+}
+
+UnverifiedModelFile FromSafetensors(Safetensors stored) {
+  const auto version = stored.metadata.extract(kVersionKey);
+  if (!version) {
+    throw Error(
+        "this is a safetensors file, but not an Ossicle model: its metadata has no \"{}\". If you "
+        "saved a model again, save its metadata with it.",
+        kVersionKey);
+  }
+  RequireModelVersion(version.mapped());
+  const auto checksum = stored.metadata.extract(kChecksumKey);
+
+  ModelFile file;
+  for (const auto& [key, text] : stored.metadata) {
+    if (key.ends_with(kHexSuffix)) {
+      file.AddText(key.substr(0, key.size() - kHexSuffix.size()), FromHex(key, text));
+    } else {
+      file.AddText(key, text);
+    }
+  }
+  for (const Safetensors::Tensor& tensor : stored.tensors) {
+    file.AddTensor({tensor.name, tensor.shape, FloatsOf(tensor)});
+  }
+  return {std::move(file), checksum ? checksum.mapped() : ""};
+}
+
+Safetensors ToSafetensors(const ModelFile& file) {
+  Safetensors stored;
+  for (const auto& [key, text] : file.texts()) {
+    if (IsUtf8(text)) {
+      stored.metadata[key] = text;
+    } else {
+      stored.metadata[key + std::string(kHexSuffix)] = boost::algorithm::hex(text);
+    }
+  }
+  stored.metadata[kVersionKey] = std::to_string(ModelFile::kVersion);
+  stored.metadata[kChecksumKey] = file.Checksum();
+  for (const auto& [name, shape, values] : file.tensors()) {
+    const std::span bytes(reinterpret_cast<const char*>(values.data()), values.span().size_bytes());
+    stored.tensors.push_back({name, "F32", shape, {bytes, values.owner()}});
+  }
+  return stored;
+}
+
+}  // namespace
+
+ModelFile ModelFile::Parse(const SharedBytes& bytes) {
+  const bool is_text = AsText(bytes).starts_with(kModelTextMagic);
+  UnverifiedModelFile read =
+      is_text ? ParseModelText(AsText(bytes)) : FromSafetensors(Safetensors::Parse(bytes));
+  if (read.checksum != kNoChecksum && read.checksum != read.file.Checksum()) {
+    throw Error(
+        "the checksum is wrong, so the file is damaged. Copy it again, or use an earlier "
+        "checkpoint. If you edited it, {}.",
+        is_text ? R"(make its last line "checksum none")"
+                : R"(set "checksum" to "none" in its metadata)");
+  }
+  return std::move(read.file);
+}
+
+void ModelFile::Write(const std::string& name, bool binary) const {
+  Output output(name);
+  if (binary) {
+    ToSafetensors(*this).Write(output.stream());
+  } else {
+    WriteModelText(*this, output.stream());
+  }
+  output.Commit(Output::Durability::kSurvivesPowerCut);
+}
+
+std::string ModelFile::ToBytes() const {
+  std::ostringstream stream;
+  ToSafetensors(*this).Write(stream);
+  return std::move(stream).str();
+}
+
+ModelFile ModelFile::FromBytes(std::string bytes) {
+  const auto owner = std::make_shared<const std::string>(std::move(bytes));
+  return Parse({*owner, owner});
+}
+
+void ModelFile::AddText(const std::string& key, std::string_view text) {
+  if (text.empty()) return;
+  // Without its CRs, a text is the same after an editor has changed the line endings.
+  std::string lines;
+  while (!text.empty()) {
+    const std::string_view line = TakeLine(text);
+    (lines += line.substr(0, line.find_last_not_of('\r') + 1)) += '\n';
+  }
+  texts_[key] = std::move(lines);
+}
+
+void ModelFile::AddFloats(std::string name, SharedFloats values) {
+  const int64_t size = std::ssize(values);
+  if (size > 0) AddTensor({std::move(name), {size}, std::move(values)});
+}
+
+void ModelFile::AddTensor(Tensor tensor) {
+  if (!tensor_index_.emplace(tensor.name, tensors_.size()).second) {
+    throw Error("there are two tensors named \"{}\". Keep one.", Excerpt(tensor.name));
+  }
+  tensors_.push_back(std::move(tensor));
+}
+
+std::string_view ModelFile::Text(const std::string& key) const {
+  const auto found = texts_.find(key);
+  return found != texts_.end() ? found->second : std::string_view();
+}
+
+SharedFloats ModelFile::Floats(const std::string& name) const {
+  const Tensor* tensor = FindTensor(name);
+  return tensor != nullptr ? tensor->values : SharedFloats();
+}
+
+const ModelFile::Tensor* ModelFile::FindTensor(const std::string& name) const {
+  const auto found = tensor_index_.find(name);
+  return found != tensor_index_.end() ? &tensors_[found->second] : nullptr;
+}
+
+std::string ModelFile::Checksum() const {
+  Hasher hasher;
+  for (const auto& [key, text] : texts_) hasher.Add(key).Add(text);
+  for (const auto& [name, index] : tensor_index_) {
+    hasher.Add(name).Add(tensors_[index].shape).Add(tensors_[index].values);
+  }
+  return fmt::format("{:016x}", hasher.Digest());
+}
+
+void RequireModelVersion(std::string_view stated) {
+  const int version = Parse<int>(stated, "the format version");
+  if (version == ModelFile::kVersion) return;
+  throw Error("its format is version {}, and this program reads up to {}. {}", version,
+              ModelFile::kVersion,
+              version > ModelFile::kVersion ? "Update Ossicle." : "The file is damaged.");
+}
+
+}  // namespace ossicle
