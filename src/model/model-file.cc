@@ -146,11 +146,11 @@ ModelFile ModelFile::FromBytes(std::string bytes) {
 
 void ModelFile::AddText(const std::string& key, std::string_view text) {
   if (text.empty()) return;
-  // Without its CRs, a text is the same after an editor has changed the line endings.
+  // Without white space at the ends of its lines, a text is the same however an editor saves it.
   std::string lines;
   while (!text.empty()) {
     const std::string_view line = TakeLine(text);
-    (lines += line.substr(0, line.find_last_not_of('\r') + 1)) += '\n';
+    (lines += line.substr(0, line.find_last_not_of(" \t\r") + 1)) += '\n';
   }
   texts_[key] = std::move(lines);
 }

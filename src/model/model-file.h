@@ -34,7 +34,7 @@ class ModelFile {
   std::string ToBytes() const;
   static ModelFile FromBytes(std::string bytes);
 
-  /// Texts are kept as whole lines that end in LF. An empty text or vector is left out.
+  /// Each line of a text is made to end in a bare LF. An empty text or vector is left out.
   void AddText(const std::string& key, std::string_view text);
   void AddFloats(std::string name, SharedFloats values);
 

@@ -76,7 +76,7 @@ TEST_F(ModelFileTest, EditedTextOpensOnceItsChecksumIsWaived) {
 
 TEST_F(ModelFileTest, OtherLineEndingsAreNoEdit) {
   std::string text;
-  for (const char c : Bytes(/*binary=*/false)) text += c == '\n' ? "\r\n" : std::string(1, c);
+  for (const char c : Bytes(/*binary=*/false)) text += c == '\n' ? " \r\n" : std::string(1, c);
   EXPECT_EQ(ModelFile::FromBytes(text + "\r\n").ToBytes(), file.ToBytes());
 }
 
