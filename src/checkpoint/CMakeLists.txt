@@ -1,3 +1,3 @@
 find_package(nlohmann_json REQUIRED)
 
-ossicle_library(USES model parallel HIDES nlohmann_json::nlohmann_json)
+ossicle_library(USES model HIDES import nlohmann_json::nlohmann_json)

@@ -1,116 +1,65 @@
 #include "checkpoint/checkpoint.h"
 
 #include <algorithm>
-#include <chrono>
-#include <filesystem>
-#include <utility>
 
-#include "base/file-guard.h"
-#include "base/log.h"
-#include "io/temporary-file.h"
+#include "base/error.h"
 
 namespace ossicle {
 namespace {
 
-namespace fs = std::filesystem;
+constexpr const char* kStateKey = "training";
+constexpr const char* kVelocityName = "training.block_velocity";
 
-constexpr std::string_view kPrefix = "epoch-";
-constexpr std::string_view kSuffix = ".ckpt";
+std::string MomentsName(size_t rank) { return fmt::format("training.moments.{}", rank); }
+std::string BestWeightsName(int epoch) { return fmt::format("training.best_weights.{}", epoch); }
 
-/// Names sort as their positions do.
-std::string NameFor(int epochs_done, int batches_done) {
-  return fmt::format("{}{:05}-batch-{:08}{}", kPrefix, epochs_done, batches_done, kSuffix);
-}
-
-/// Copies that a user made under other names are not ours to load or remove.
-bool IsCheckpointName(std::string_view name) {
-  return std::ranges::equal(name, NameFor(0, 0), [](char c, char model) {
-    return model == '0' ? c >= '0' && c <= '9' : c == model;
-  });
+/// Empty if the file has no such tensor.
+SharedFloats FloatsOfSize(const ModelFile& file, const std::string& name, size_t size) {
+  SharedFloats values = file.Floats(name);
+  if (values.empty() || values.size() == size) return values;
+  throw Error("its tensor {} has {} values, but needs {}. Use an earlier checkpoint.", name,
+              values.size(), size);
 }
 
 }  // namespace
 
-void CheckpointOptions::Register(Options& options) {
-  options.Add("checkpoint-dir", &dir,
-              "Save checkpoints here after each epoch and by time, and carry on from the newest.");
-  options.Add("checkpoint-interval", &interval_seconds, "Seconds between checkpoints in an epoch.");
-  options.Add("keep-checkpoints", &num_kept, "How many of the newest to keep.");
-}
-
-void CheckpointOptions::Check() const {
-  RequireAtLeast("--checkpoint-interval", interval_seconds, 0);
-  RequireAtLeast("--keep-checkpoints", num_kept, 1);
-}
-
-CheckpointFolder::CheckpointFolder(CheckpointOptions options) : options_(std::move(options)) {
-  if (!enabled()) return;
-  std::error_code failure;
-  fs::create_directories(options_.dir, failure);
-  if (failure) throw Error("cannot make --checkpoint-dir={}: {}.", options_.dir, failure.message());
-  lock_.emplace(options_.dir + "/.lock", options_.dir);
-  const TemporaryFile proof_of_writing(fs::path(options_.dir) / NameFor(0, 0));
-
-  for (const fs::directory_entry& entry : fs::directory_iterator(options_.dir)) {
-    const std::string name = entry.path().filename();
-    const size_t mark = name.find(kPartialMark);
-    if (mark != std::string::npos && IsCheckpointName(name.substr(0, mark))) fs::remove(entry);
+ModelFile Checkpoint::ToFile() const {
+  ModelFile file = model.ToFile();
+  file.AddText(kStateKey, state.ToJson());
+  for (size_t rank = 0; rank < moments.size(); ++rank) {
+    file.AddFloats(MomentsName(rank), moments[rank]);
   }
+  file.AddFloats(kVelocityName, block_velocity);
+  for (const auto& [epoch, weights] : best_weights) file.AddFloats(BestWeightsName(epoch), weights);
+  return file;
 }
 
-std::vector<std::string> CheckpointFolder::List() const {
-  std::vector<std::string> paths;
-  for (const fs::directory_entry& entry : fs::directory_iterator(options_.dir)) {
-    if (IsCheckpointName(entry.path().filename().string())) paths.push_back(entry.path());
+Checkpoint Checkpoint::FromFile(const ModelFile& file) {
+  if (file.Text(kStateKey).empty()) throw Error("it is a model, and not a checkpoint.");
+  Checkpoint checkpoint;
+  checkpoint.model = Model::FromFile(file);
+  checkpoint.state = TrainState::FromJson(file.Text(kStateKey));
+  const Topology& topology = checkpoint.model.topology;
+
+  const size_t num_moments = file.Floats(MomentsName(0)).size();
+  if (num_moments == 0) throw Error("it lacks {}. Use an earlier checkpoint.", MomentsName(0));
+  for (size_t rank = 0; !file.Floats(MomentsName(rank)).empty(); ++rank) {
+    checkpoint.moments.push_back(FloatsOfSize(file, MomentsName(rank), num_moments));
   }
-  std::ranges::sort(paths);
-  return paths;
-}
-
-std::optional<CheckpointFolder::Found> CheckpointFolder::LoadNewest() const {
-  if (!enabled()) return std::nullopt;
-  std::vector<std::string> paths = List();
-  std::ranges::reverse(paths);
-  for (const std::string& path : paths) {
-    try {
-      return Found{path, Bundle::Read(path)};
-    } catch (const Error& error) {
-      Warn("passing over {}", error.what());
-    }
+  checkpoint.block_velocity = FloatsOfSize(file, kVelocityName, topology.num_weights());
+  for (int epoch = 1; epoch <= std::ssize(checkpoint.state.validation); ++epoch) {
+    const SharedFloats weights = FloatsOfSize(file, BestWeightsName(epoch), topology.num_values());
+    if (!weights.empty()) checkpoint.best_weights[epoch] = weights;
   }
-  if (paths.empty()) return std::nullopt;
-  throw Error("no checkpoint in {} can be read. Remove them to start afresh.", options_.dir);
+  return checkpoint;
 }
 
-void CheckpointFolder::StartSaving(Bundle bundle, int epochs_done, int batches_done,
-                                   bool remove_old) {
-  since_save_.Restart();
-  saving_ = std::async(std::launch::async, [=, this, bundle = std::move(bundle)]() mutable {
-    Save(std::exchange(bundle, {}), NameFor(epochs_done, batches_done), remove_old);
-  });
-}
-
-void CheckpointFolder::FinishSaving() {
-  if (saving_.valid()) saving_.get();
-}
-
-void CheckpointFolder::CheckSaving() {
-  if (saving_.valid() && saving_.wait_for(std::chrono::seconds(0)) == std::future_status::ready) {
-    saving_.get();
-  }
-}
-
-void CheckpointFolder::Save(const Bundle& bundle, const std::string& name, bool remove_old) const {
-  const std::string latest = fs::path(options_.dir) / name;
-  AllowReplacing(latest);  // If there is one, it was read and passed over as damaged.
-  bundle.Write(latest, /*binary=*/true);
-  // One with a later name is damaged, or of an epoch that has since been started again.
-  for (const std::string& path : List()) {
-    if (path > latest) fs::remove(path);
-  }
-  if (!remove_old) return;
-  const std::vector<std::string> paths = List();
-  for (int i = 0; i < std::ssize(paths) - options_.num_kept; ++i) fs::remove(paths[i]);
+void Checkpoint::AdaptToRanks(int num_ranks, bool averaging) {
+  if (averaging && std::ssize(moments) == num_ranks && std::ssize(state.ranks) == num_ranks) return;
+  if (moments.size() > 1) moments = {ScaledSum(moments, 1.0 / moments.size())};
+  block_velocity = {};
+  const RankState furthest = std::ranges::max(state.ranks, {}, &RankState::updates);
+  state.ranks.assign(num_ranks, furthest);
 }
 
 }  // namespace ossicle

@@ -4,7 +4,7 @@
 
 namespace ossicle {
 
-/// What the loss is multiplied by at fp16, whose small gradients would otherwise round to zero. It
+/// Dynamic loss scaling, for fp16, whose small gradients would otherwise round to zero. The factor
 /// halves when a gradient overflows, and doubles when none has for long.
 struct LossScale {
   /// A logit's gradient is at most 1, and fp16 ends at 65,504.

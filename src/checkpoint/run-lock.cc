@@ -32,8 +32,9 @@ RunLock::RunLock(std::string path, const std::string& place) : path_(std::move(p
     sleep(1);
   }
   // Only to make a refusal clearer, so failing to write it costs nothing.
-  if (ftruncate(descriptor_, 0) == 0)
+  if (ftruncate(descriptor_, 0) == 0) {
     dprintf(descriptor_, "process %d%s\n", getpid(), here.c_str());
+  }
 }
 
 bool RunLock::TryLock() {

@@ -3,16 +3,16 @@
 #include <cstdint>
 #include <map>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "checkpoint/loss-scale.h"
-#include "checkpoint/statistics.h"
-#include "model/bundle.h"
+#include "checkpoint/metrics.h"
 
 namespace ossicle {
 
-/// A position inside an epoch. A set of utterances is a '1' or '0' for each, or empty for none.
-struct Place {
+/// How far an epoch has come. A set of utterances is a '1' or '0' for each, or empty for none.
+struct EpochPosition {
   int batches_done = 0;
   std::string used;  ///< the utterances of those batches; up to date only in a checkpoint
 
@@ -22,34 +22,33 @@ struct Place {
 };
 
 /// What may differ from rank to rank, beside the optimiser's moments.
-struct Pace {
+struct RankState {
   int64_t updates = 0;
   LossScale loss_scale;
 };
 
-/// Where a run stands, alike on all ranks. With the model and each rank's moments, this is a
-/// checkpoint.
+/// Where a run stands, alike on all ranks: all of a checkpoint but its tensors.
 struct TrainState {
-  /// What a run must share with a checkpoint to carry on from it, by description.
+  /// What a run must share with a checkpoint to resume from it, by description.
   std::map<std::string, std::string> identity;
   /// The other options that shape the result, as a configuration. Some may change between starts.
   std::string settings;
 
   int epochs_done = 0;
-  Place place;  ///< in the next epoch
+  EpochPosition position;  ///< in the next epoch
   int64_t steps_done = 0;
   int64_t steps_skipped = 0;
-  int64_t metrics_bytes = 0;
-  std::vector<Pace> paces;  ///< by rank
+  int64_t metrics_bytes = 0;  ///< the length of the --metrics file
+  std::vector<RankState> ranks;
 
-  Statistics this_epoch;
-  Statistics last_epoch;
-  Statistics epoch_before;                         ///< that one
-  std::vector<Statistics> validation;              ///< after each epoch
-  std::map<int, std::vector<float>> best_weights;  ///< by epoch
+  Metrics this_epoch;
+  Metrics last_epoch;
+  Metrics epoch_before_last;
+  std::vector<Metrics> validation;  ///< after each epoch
 
-  void AddTo(Bundle& bundle) const;
-  static TrainState From(const Bundle& bundle);
+  /// The keys are the members' names, and all are required.
+  std::string ToJson() const;
+  static TrainState FromJson(std::string_view json);
 };
 
 }  // namespace ossicle

@@ -54,7 +54,7 @@ BatchPlan PlanBatches(std::span<const int> lengths, const BatchOptions& options,
     const int64_t size = plan.empty() ? 0 : std::ssize(plan.back());
     const bool overfills =
         size >= num_ranks && (size / num_ranks + 1) * longest > options.frame_limit;
-    if (size == 0 || size == options.MostInStep(num_ranks) || overfills) {
+    if (size == 0 || size == options.GlobalBatchSize(num_ranks) || overfills) {
       plan.emplace_back();
       longest = lengths[index];
     }
@@ -64,10 +64,10 @@ BatchPlan PlanBatches(std::span<const int> lengths, const BatchOptions& options,
   return plan;
 }
 
-std::vector<BatchPlan> ShareOut(const BatchPlan& plan, std::span<const int> lengths,
-                                int num_ranks) {
+std::vector<BatchPlan> ShardBatches(const BatchPlan& plan, std::span<const int> lengths,
+                                    int num_ranks) {
   if (num_ranks == 1) return {plan};
-  std::vector<BatchPlan> shares(num_ranks, BatchPlan(plan.size()));
+  std::vector<BatchPlan> shards(num_ranks, BatchPlan(plan.size()));
   std::vector<int64_t> frames(num_ranks);
   std::vector<int> ranks(num_ranks);
   std::iota(ranks.begin(), ranks.end(), 0);
@@ -76,14 +76,15 @@ std::vector<BatchPlan> ShareOut(const BatchPlan& plan, std::span<const int> leng
     std::ranges::stable_sort(batch, std::greater<>(), [&](int index) { return lengths[index]; });
     // Deal rounds of one each, the longest to the rank that has had least.
     for (size_t i = 0; i < batch.size(); ++i) {
-      if (i % num_ranks == 0)
+      if (i % num_ranks == 0) {
         std::ranges::stable_sort(ranks, {}, [&](int rank) { return frames[rank]; });
+      }
       const int rank = ranks[i % num_ranks];
-      shares[rank][step].push_back(batch[i]);
+      shards[rank][step].push_back(batch[i]);
       frames[rank] += lengths[batch[i]];
     }
   }
-  return shares;
+  return shards;
 }
 
 }  // namespace ossicle

@@ -6,14 +6,8 @@
 #include <vector>
 
 #include "device/sequence-layout.h"
-#include "device/window.h"
 
 namespace ossicle {
-
-struct BatchSize {
-  int64_t utterances = 0;
-  int64_t frames = 0;  ///< of the network's output
-};
 
 /// Utterances ready for the network. Ids and labels point into their corpus.
 struct Batch {
@@ -22,9 +16,8 @@ struct Batch {
   std::vector<std::string_view> keys;
   std::vector<std::span<const int>> labels;
   std::vector<uint32_t> dropout_keys;
-  int64_t stored_frames = 0;  ///< before augmentation and subsampling
-  bool lost_some = false;     ///< whether an utterance with bad features was named and left out
-  int stride = 1;             ///< of the network
+  int64_t stored_frames = 0;      ///< before augmentation and subsampling
+  bool has_bad_features = false;  ///< an utterance was named and left out for them
   /// If above 0, the second half of the utterances are other views of the first, frame for frame.
   float consistency_weight = 0;
 
@@ -37,13 +30,7 @@ struct Batch {
     dropout_keys.push_back(dropout_key);
   }
 
-  BatchSize size() const {
-    BatchSize size = {.utterances = layout.num_sequences()};
-    for (int s = 0; s < size.utterances; ++s) {
-      size.frames += Axis{.stride = stride}.Places(layout.length(s));
-    }
-    return size;
-  }
+  bool empty() const { return keys.empty(); }
 
   /// Keeps the memory.
   void Clear() {
@@ -53,7 +40,7 @@ struct Batch {
     labels.clear();
     dropout_keys.clear();
     stored_frames = 0;
-    lost_some = false;
+    has_bad_features = false;
   }
 };
 

@@ -3,12 +3,14 @@
 #include <algorithm>
 #include <cstdlib>
 #include <numeric>
+#include <ranges>
 #include <unordered_map>
 #include <unordered_set>
 
 #include "base/progress.h"
 #include "base/tally.h"
 #include "device/operands.h"
+#include "io/checksum.h"
 #include "io/table-reader.h"
 
 namespace ossicle {
@@ -21,8 +23,7 @@ std::unordered_map<std::string, IntVector> ReadLabels(const std::string& rspecif
       if (label >= 1 && label < outputs) continue;
       throw Error(
           "{}: the label {} is not a unit. The network has {} outputs: 0 for the blank, and units "
-          "1 "
-          "to {}. Make the labels and the topology from the same units.txt.",
+          "1 to {}. Make the labels and the topology from the same units.txt.",
           reader.Place(), label, outputs, outputs - 1);
     }
     if (!table.emplace(reader.key(), std::move(reader.value())).second) {
@@ -50,9 +51,9 @@ void CheckLength(int stored_frames, const IntVector& labels, const CorpusOptions
                frames, frame_limit);
   }
   if (FramesNeeded(labels) <= frames) return;
-  const char* cure = model.topology.stride() > 1    ? ", or lower the layers' <Stride>"
-                     : model.pipeline.subsample > 1 ? ", or lower --subsample"
-                                                    : "";
+  const char* cure = "";
+  if (model.pipeline.subsample > 1) cure = ", or lower --subsample";
+  if (model.topology.stride() > 1) cure = ", or lower the layers' <Stride>";
   throw Skip(
       "with too many labels",
       "its {} labels need {} frames, but it has {}{}. Check its transcript{}.", labels.size(),
@@ -61,13 +62,20 @@ void CheckLength(int stored_frames, const IntVector& labels, const CorpusOptions
       cure);
 }
 
-Spool SpoolFor(const CorpusOptions& options, const Synchronizer& ranks) {
-  if (ranks.size() > 1) return {options.shared_dir, Spool::Readers::kAllRanks};
+/// The fewest frames that the labels fit, given that they fit `stored_frames`.
+int MinFrames(const IntVector& labels, int stored_frames, const Model& model) {
+  const int needed = FramesNeeded(labels);
+  const auto candidates = std::views::iota(1, stored_frames + 1);
+  return *std::ranges::partition_point(
+      candidates, [&](int frames) { return model.OutputFrames(frames) < needed; });
+}
+
+ScratchArchive ScratchFor(const CorpusOptions& options, const Synchronizer& ranks) {
+  using Readers = ScratchArchive::Readers;
+  if (ranks.size() > 1) return {options.shared_dir, Readers::kAllRanks};
+  if (!options.cache_dir.empty()) return {options.cache_dir, Readers::kThisProcess};
   const char* temporary = std::getenv("TMPDIR");
-  return {!options.cache_dir.empty()                ? options.cache_dir
-          : temporary != nullptr && *temporary != 0 ? temporary
-                                                    : "/tmp",
-          Spool::Readers::kThisProcess};
+  return {temporary != nullptr && *temporary != 0 ? temporary : "/tmp", Readers::kThisProcess};
 }
 
 }  // namespace
@@ -82,25 +90,27 @@ void CorpusOptions::Register(Options& options) {
 Corpus::Corpus(CorpusSource source, const CorpusOptions& options, const Model& model,
                int frame_limit, Synchronizer& ranks)
     : source_(std::move(source)),
-      stride_(model.topology.stride()),
       pauses_(PauseDetector::For(model.feature_config)),
-      spool_(SpoolFor(options, ranks)),
-      cache_(options.cache_dir, Spool::Readers::kAllRanks) {
+      scratch_(ScratchFor(options, ranks)),
+      host_cache_(options.cache_dir, ScratchArchive::Readers::kAllRanks) {
   const bool cached = !options.cache_dir.empty();
-  ranks.Patiently("to index the features", [&] {
-    if (!ranks.leads()) return;
-    Admit(IndexFeatures(source_.features, spool_, cached && ranks.size() == 1), options, model,
-          frame_limit);
+  ranks.RunWithHeartbeat("to index the features", [&] {
+    if (!ranks.is_root()) return;
+    const bool copy_all = cached && ranks.size() == 1;
+    SelectUtterances(IndexFeatures(source_.features, scratch_, copy_all), options, model,
+                     frame_limit);
   });
-  if (ranks.size() > 1) Share(ranks);
-  if (ranks.size() > 1 && cached) CacheOnEachHost(ranks);
+  if (ranks.size() > 1) {
+    BroadcastUtterances(ranks);
+    if (cached) CacheOnEachHost(ranks);
+  }
   for (const Utterance& utterance : utterances_) {
     lengths_.push_back(model.OutputFrames(utterance.stored_frames()));
   }
 }
 
-void Corpus::Admit(const FeatureIndex& index, const CorpusOptions& options, const Model& model,
-                   int frame_limit) {
+void Corpus::SelectUtterances(const FeatureIndex& index, const CorpusOptions& options,
+                              const Model& model, int frame_limit) {
   auto labels = ReadLabels(source_.labels, model.topology.output_dim());
   FeaturePipeline pipeline(model.pipeline, source_.speakers);
   std::unordered_set<std::string_view> seen;
@@ -119,9 +129,10 @@ void Corpus::Admit(const FeatureIndex& index, const CorpusOptions& options, cons
       CheckLength(entry.shape.rows, found->second, options, model, frame_limit);
       if (const DoubleMatrix* stats = pipeline.RequireStats(entry.key)) {
         AddSpeakerVariances(*stats);
-        stats_checksum_ = Checksum(std::as_bytes(stats->values()), stats_checksum_);
+        stats_checksum_ = Crc32(std::as_bytes(stats->values()), stats_checksum_);
       }
-      utterances_.push_back({entry, std::move(found->second)});
+      const int min_frames = MinFrames(found->second, entry.shape.rows, model);
+      utterances_.push_back({entry, std::move(found->second), min_frames});
     };
     tally.Attempt(entry.key, [&] { At(source_.features + ": " + entry.key, check_and_add); });
   }
@@ -145,43 +156,42 @@ std::vector<float> Corpus::SpeakerVariances() const {
   return means;
 }
 
-void Corpus::Share(Synchronizer& ranks) {
+void Corpus::BroadcastUtterances(Synchronizer& ranks) {
   Packet packet;
   packet.Put(utterances_.size());
-  for (const auto& [entry, labels] : utterances_) {
+  for (const auto& [entry, labels, min_frames] : utterances_) {
     packet.Put(entry.key).Put(entry.location.input).Put(entry.location.range).Put(entry.shape);
-    packet.Put(labels);
+    packet.Put(labels).Put(min_frames);
   }
-  ranks.Broadcast(packet.bytes(), "to share the index");
+  ranks.BroadcastBytes(packet.bytes(), "to share the index");
   utterances_.resize(packet.Take<size_t>());
-  for (auto& [entry, labels] : utterances_) {
+  for (auto& [entry, labels, min_frames] : utterances_) {
     entry = {packet.Take<std::string>(),
              {packet.Take<std::string>(), packet.Take<std::string>()},
              packet.Take<MatrixShape>()};
     labels = packet.Take<std::vector<int>>();
+    min_frames = packet.Take<int>();
   }
 }
 
 void Corpus::CacheOnEachHost(Synchronizer& ranks) {
   constexpr std::string_view kPurpose = "to copy the features to --cache-dir";
-  const int copier = ranks.Neighbours().front();
+  const int copier = ranks.LocalRanks().front();
   std::vector<int64_t> offsets;
-  ranks.Patiently(kPurpose, [&] {
+  ranks.RunWithHeartbeat(kPurpose, [&] {
     if (ranks.rank() != copier) return;
     LocationOpener opener;
     for (const Utterance& utterance : utterances_) {
       const Location copy = At(utterance.key(), [&] {
-        return cache_.Add(ReadAt<Matrix>(opener, utterance.entry.location));
+        return host_cache_.Add(ReadAt<Matrix>(opener, utterance.entry.location));
       });
       offsets.push_back(FileOffset::Parse(copy.input)->offset);
     }
-    cache_.Finish();
+    host_cache_.Finish();
   });
   // The copies differ only in their names.
-  const std::string path = ranks.Exchange(cache_.path(), kPurpose)[copier];
-  Packet packet;
-  ranks.Broadcast(packet.Put(offsets).bytes(), kPurpose);
-  offsets = packet.Take<std::vector<int64_t>>();
+  const std::string path = ranks.AllGather(host_cache_.path(), kPurpose)[copier];
+  offsets = ranks.Broadcast(offsets, kPurpose);
   for (size_t i = 0; i < utterances_.size(); ++i) {
     utterances_[i].entry.location = {fmt::format("{}:{}", path, offsets[i]), ""};
   }
@@ -206,10 +216,10 @@ std::vector<float> Corpus::CountLabels(int num_columns) const {
 uint32_t Corpus::Fingerprint() const {
   LocationOpener opener;
   const Matrix sample = ReadAt<Matrix>(opener, utterances_.front().entry.location);
-  uint32_t checksum = Checksum(std::as_bytes(lengths()), Checksum(std::as_bytes(sample.values())));
+  uint32_t checksum = Crc32(std::as_bytes(lengths()), Crc32(std::as_bytes(sample.values())));
   for (const Utterance& utterance : utterances_) {
-    checksum = Checksum(std::as_bytes(std::span(utterance.key())), checksum);
-    checksum = Checksum(std::as_bytes(std::span(utterance.labels)), checksum);
+    checksum = Crc32(std::as_bytes(std::span(utterance.key())), checksum);
+    checksum = Crc32(std::as_bytes(std::span(utterance.labels)), checksum);
   }
   return checksum;
 }
@@ -218,7 +228,7 @@ uint32_t Corpus::ChecksumFeatures(Synchronizer& ranks) const {
   constexpr std::string_view kPurpose = "to read the features for their checksum";
   // A sum comes out the same however the utterances are divided.
   uint32_t sum = stats_checksum_;
-  ranks.Patiently(kPurpose, [&] {
+  ranks.RunWithHeartbeat(kPurpose, [&] {
     const size_t first = utterances_.size() * ranks.rank() / ranks.size();
     const size_t end = utterances_.size() * (ranks.rank() + 1) / ranks.size();
     LocationOpener opener;
@@ -227,8 +237,8 @@ uint32_t Corpus::ChecksumFeatures(Synchronizer& ranks) const {
       const Utterance& utterance = utterances_[i];
       const Matrix features =
           At(utterance.key(), [&] { return ReadAt<Matrix>(opener, utterance.entry.location); });
-      sum += Checksum(std::as_bytes(features.values()),
-                      Checksum(std::as_bytes(std::span(utterance.key()))));
+      sum +=
+          Crc32(std::as_bytes(features.values()), Crc32(std::as_bytes(std::span(utterance.key()))));
       if (progress.Due()) progress.Show(1.0 * (i - first) / (end - first), "reading the features");
     }
   });

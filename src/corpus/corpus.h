@@ -23,7 +23,7 @@ struct CorpusOptions {
   int min_frames = 0;
   int max_frames = 12000;
   std::string cache_dir;
-  std::string shared_dir = ".";  ///< where every rank can read what the first one spools
+  std::string shared_dir = ".";  ///< where every rank can read what the root copies from a pipe
 
   void Register(Options& options);
 };
@@ -31,6 +31,7 @@ struct CorpusOptions {
 struct Utterance {
   FeatureEntry entry;
   std::vector<int> labels;
+  int min_frames = 0;  ///< the fewest stored frames that its labels would fit
 
   const std::string& key() const { return entry.key; }
   int stored_frames() const { return entry.shape.rows; }
@@ -41,8 +42,8 @@ struct Utterance {
 /// Too many such, or a mismatch with the model, is an Error.
 class Corpus {
  public:
-  /// No utterance will have more than `frame_limit` frames of scores. The first rank
-  /// reads the tables for all.
+  /// No utterance will have more than `frame_limit` frames of scores. The root reads the tables for
+  /// all ranks.
   Corpus(CorpusSource source, const CorpusOptions& options, const Model& model, int frame_limit,
          Synchronizer& ranks);
 
@@ -50,9 +51,6 @@ class Corpus {
   const std::vector<Utterance>& utterances() const { return utterances_; }
 
   const PauseDetector& pauses() const { return pauses_; }
-
-  /// Of the model's layers, without its pipeline.
-  int stride() const { return stride_; }
 
   /// Of each utterance, with its pauses, after subsampling and strides.
   std::span<const int> lengths() const { return lengths_; }
@@ -64,28 +62,27 @@ class Corpus {
   std::vector<float> CountLabels(int num_columns) const;
 
   /// Each feature's variance within an utterance's speaker, as a mean over the utterances. Only the
-  /// first rank has them, and only with CMVN by speaker.
+  /// root has them, and only with CMVN by speaker.
   std::vector<float> SpeakerVariances() const;
 
   /// Changes with the ids, lengths, labels and first utterance's features, and not when files move.
   uint32_t Fingerprint() const;
 
-  /// Changes with any feature or speaker's statistic. The ranks share the reading, and the first
-  /// one gets the result.
+  /// Changes with any feature or speaker's statistic. The ranks share the reading, and the root
+  /// gets the result.
   uint32_t ChecksumFeatures(Synchronizer& ranks) const;
 
  private:
-  void Admit(const FeatureIndex& index, const CorpusOptions& options, const Model& model,
-             int frame_limit);
+  void SelectUtterances(const FeatureIndex& index, const CorpusOptions& options, const Model& model,
+                        int frame_limit);
   void AddSpeakerVariances(const DoubleMatrix& stats);
-  void Share(Synchronizer& ranks);
+  void BroadcastUtterances(Synchronizer& ranks);
   void CacheOnEachHost(Synchronizer& ranks);
 
   CorpusSource source_;
-  int stride_;
   PauseDetector pauses_;
-  Spool spool_;
-  Spool cache_;
+  ScratchArchive scratch_;     ///< features that cannot be read in place
+  ScratchArchive host_cache_;  ///< with several ranks, this host's copy in --cache-dir
   std::vector<Utterance> utterances_;
   std::vector<int> lengths_;
   std::vector<double> variance_sums_;

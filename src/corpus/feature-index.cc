@@ -6,14 +6,14 @@
 namespace ossicle {
 namespace {
 
-FeatureEntry IndexEntry(TableCursor& cursor, LocationOpener& opener, Spool& spool, bool spool_all) {
-  const auto spooled = [&](const Matrix& features) {
-    return FeatureEntry{cursor.key(), spool.Add(features), {features.rows(), features.cols()}};
+FeatureEntry IndexEntry(TableCursor& cursor, LocationOpener& opener, ScratchArchive& scratch,
+                        bool copy_all) {
+  const auto copied = [&](const Matrix& features) {
+    return FeatureEntry{cursor.key(), scratch.Add(features), {features.rows(), features.cols()}};
   };
   if (cursor.specifier().is_script) {
     const Location& location = cursor.location();
-    if (spool_all || location.input.ends_with('|'))
-      return spooled(ReadAt<Matrix>(opener, location));
+    if (copy_all || location.input.ends_with('|')) return copied(ReadAt<Matrix>(opener, location));
     const MatrixShape shape = ReadMatrixShape(opener.Open(location.input));
     return {cursor.key(), location, location.range.empty() ? shape : shape.Within(location.range)};
   }
@@ -21,7 +21,7 @@ FeatureEntry IndexEntry(TableCursor& cursor, LocationOpener& opener, Spool& spoo
   Input& archive = cursor.archive();
   const int64_t offset = archive.Tell();
   const Matrix features = Codec<Matrix>::Read(archive.stream());
-  if (spool_all || !archive.Seekable()) return spooled(features);
+  if (copy_all || !archive.Seekable()) return copied(features);
   const std::optional<FileOffset> part = FileOffset::Parse(archive.name());
   return {cursor.key(),
           {fmt::format("{}:{}", part ? part->path : archive.name(), offset), ""},
@@ -30,13 +30,13 @@ FeatureEntry IndexEntry(TableCursor& cursor, LocationOpener& opener, Spool& spoo
 
 }  // namespace
 
-FeatureIndex IndexFeatures(const std::string& rspecifier, Spool& spool, bool spool_all) {
+FeatureIndex IndexFeatures(const std::string& rspecifier, ScratchArchive& scratch, bool copy_all) {
   FeatureIndex index;
   LocationOpener opener;
   Progress progress;
   for (TableCursor cursor(rspecifier); cursor.Next();) {
     try {
-      index.entries.push_back(IndexEntry(cursor, opener, spool, spool_all));
+      index.entries.push_back(IndexEntry(cursor, opener, scratch, copy_all));
     } catch (const Error& error) {
       if (!cursor.specifier().permissive) throw Error("{}: {}", cursor.Place(false), error.what());
       Warn("{}: {}", cursor.Place(false), error.what());
@@ -47,7 +47,7 @@ FeatureIndex IndexFeatures(const std::string& rspecifier, Spool& spool, bool spo
       progress.Show(cursor.Fraction(), fmt::format("{} indexed", index.entries.size()));
     }
   }
-  spool.Finish();
+  scratch.Finish();
   return index;
 }
 

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "corpus/spool.h"
+#include "corpus/scratch-archive.h"
 #include "io/matrix-codec.h"
 #include "io/table-cursor.h"
 
@@ -21,7 +21,7 @@ struct FeatureIndex {
 };
 
 /// Where each matrix of a table is, so that it can be read in any order, epoch after epoch. Files
-/// are read in place, unless `spool_all`. What cannot be, such as a pipe, goes to the spool.
-FeatureIndex IndexFeatures(const std::string& rspecifier, Spool& spool, bool spool_all);
+/// are read in place, unless `copy_all`. What cannot be, such as a pipe, is copied to `scratch`.
+FeatureIndex IndexFeatures(const std::string& rspecifier, ScratchArchive& scratch, bool copy_all);
 
 }  // namespace ossicle

@@ -1,3 +1,4 @@
+# The library is static, so only a program that calls NewMpiSynchronizer loads MPI.
 set(MPI_CXX_SKIP_MPICXX ON)
 find_package(MPI COMPONENTS CXX)
 if(MPI_CXX_FOUND)

@@ -7,22 +7,23 @@
 #include <chrono>
 #include <climits>
 #include <exception>
+#include <span>
 #include <thread>
 
 #include "base/host.h"
 #include "base/log.h"
 #include "base/timer.h"
 #include "io/command.h"
+#include "parallel/launch.h"
 #include "parallel/watchdog.h"
-#include "train/launch.h"
 
 namespace ossicle {
 namespace {
 
-// MPI counts in ints, so bytes travel in pieces.
-constexpr size_t kPieceBytes = 1 << 30;
-// Floats of one Sum that are in flight together, which bounds the memory that it takes.
-constexpr size_t kPieceFloats = 1 << 22;
+// MPI counts in ints, so bytes travel in chunks.
+constexpr size_t kChunkBytes = 1 << 30;
+// The floats of an AllReduce that are in flight together, which bounds the memory that it takes.
+constexpr size_t kChunkFloats = 1 << 22;
 constexpr int kTag = 0;
 
 void Check(int status) {
@@ -33,136 +34,178 @@ void Check(int status) {
   throw Error("MPI failed: {}.", text.substr(0, length));
 }
 
-/// MPI's own waits spin, and take the core from the loader or from a rank that shares it.
-void Await(MPI_Request& request, const std::function<void()>& while_late = {}) {
-  constexpr double kLateSeconds = 0.5;
+bool IsComplete(MPI_Request& request) {
+  int complete = 0;
+  Check(MPI_Test(&request, &complete, MPI_STATUS_IGNORE));
+  return complete != 0;
+}
+
+/// MPI's own waits spin, and take the core from the data loader or from a rank that shares it.
+void WaitWithBackoff(MPI_Request& request, const std::function<void()>& while_late = {}) {
   constexpr double kSpinSeconds = 100e-6;
+  constexpr double kLongestSleep = 0.01;
+  constexpr double kLateSeconds = 0.5;
   const Timer timer;
-  for (int done = 0; Check(MPI_Test(&request, &done, MPI_STATUS_IGNORE)), done == 0;) {
+  while (!IsComplete(request)) {
     const double waited = timer.Seconds();
     if (waited < kSpinSeconds) continue;
     if (while_late && waited > kLateSeconds) while_late();
-    std::this_thread::sleep_for(std::chrono::duration<double>(std::min(waited / 16, 0.01)));
+    std::this_thread::sleep_for(
+        std::chrono::duration<double>(std::min(waited / 16, kLongestSleep)));
   }
 }
 
-/// Calls `move(offset, count)` for each piece.
-template <typename Move>
-void InPieces(size_t size, size_t piece, const Move& move) {
-  for (size_t offset = 0; offset < size; offset += piece) {
-    move(offset, static_cast<int>(std::min(piece, size - offset)));
+/// Calls `action(offset, count)` for each chunk.
+template <typename Action>
+void ForEachChunk(size_t size, size_t chunk_size, const Action& action) {
+  for (size_t offset = 0; offset < size; offset += chunk_size) {
+    action(offset, static_cast<int>(std::min(chunk_size, size - offset)));
   }
 }
 
-void GiveUpWaiting(double seconds, const std::string& what) {
+/// The launchers' own variables for this are wrong under some of them.
+std::vector<int> FindLocalRanks(int rank) {
+  MPI_Comm host = MPI_COMM_NULL;
+  int count = 0;
+  Check(MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, rank, MPI_INFO_NULL, &host));
+  Check(MPI_Comm_size(host, &count));
+  std::vector<int> ranks(count);
+  Check(MPI_Allgather(&rank, 1, MPI_INT, ranks.data(), 1, MPI_INT, host));
+  Check(MPI_Comm_free(&host));
+  return ranks;
+}
+
+std::vector<std::string> AllGatherHostNames(int num_ranks) {
+  constexpr size_t kBytes = HOST_NAME_MAX + 1;
+  std::string mine = HostName();
+  mine.resize(kBytes);
+  std::string all(num_ranks * kBytes, '\0');
+  Check(MPI_Allgather(mine.data(), kBytes, MPI_CHAR, all.data(), kBytes, MPI_CHAR, MPI_COMM_WORLD));
+  std::vector<std::string> names(num_ranks);
+  for (int rank = 0; rank < num_ranks; ++rank) names[rank] = all.c_str() + rank * kBytes;
+  return names;
+}
+
+/// How MPI's "v" collectives divide a buffer: one segment for each rank.
+struct Segments {
+  std::vector<int> counts;
+  std::vector<int> offsets;
+
+  /// As even as they can be.
+  Segments(int total, int num_ranks) {
+    for (int64_t rank = 0; rank < num_ranks; ++rank) {
+      offsets.push_back(static_cast<int>(total * rank / num_ranks));
+      counts.push_back(static_cast<int>(total * (rank + 1) / num_ranks) - offsets.back());
+    }
+  }
+};
+
+[[noreturn]] void AbortOnTimeout(double seconds, const std::string& what) {
   WriteMessage("ERROR",
                fmt::format("waited {:g} s for {}. If it is only slow, raise --sync-timeout. "
                            "The same command carries on from the last checkpoint.",
                            seconds, what));
-  AbortRanks();
+  AbortAllRanks();
   _exit(1);
 }
 
 class MpiSynchronizer final : public Synchronizer {
  public:
   explicit MpiSynchronizer(double timeout) : timeout_(timeout) {
-    const Watchdog::Wait wait(watchdog_, std::max(timeout, kLeastToStart), "all ranks to start");
+    const Watchdog::Deadline deadline(watchdog_, StartupTimeout(), "all ranks to start");
     int provided = 0;
     Check(MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided));
     Check(MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN));
     Check(MPI_Comm_rank(MPI_COMM_WORLD, &rank_));
     Check(MPI_Comm_size(MPI_COMM_WORLD, &size_));
-
-    // The launchers' own variables are wrong under some of them.
-    MPI_Comm host = MPI_COMM_NULL;
-    int count = 0;
-    Check(MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, rank_, MPI_INFO_NULL, &host));
-    Check(MPI_Comm_size(host, &count));
-    neighbours_.resize(count);
-    Check(MPI_Allgather(&rank_, 1, MPI_INT, neighbours_.data(), 1, MPI_INT, host));
-    Check(MPI_Comm_free(&host));
-
-    std::string name = HostName();
-    name.resize(kNameBytes);
-    host_names_.resize(size_ * kNameBytes);
-    Check(MPI_Allgather(name.data(), kNameBytes, MPI_CHAR, host_names_.data(), kNameBytes, MPI_CHAR,
-                        MPI_COMM_WORLD));
+    local_ranks_ = FindLocalRanks(rank_);
+    host_names_ = AllGatherHostNames(size_);
   }
 
   ~MpiSynchronizer() override {
-    // After an error the others are not coming, and AbortRanks ends them.
+    // After an error the others are not coming, and AbortAllRanks ends them.
     if (std::uncaught_exceptions() > 0) return;
-    const Watchdog::Wait wait(watchdog_, std::max(timeout_, kLeastToStart), "all ranks to end");
+    const Watchdog::Deadline deadline(watchdog_, StartupTimeout(), "all ranks to end");
     MPI_Finalize();
   }
 
   int rank() const override { return rank_; }
   int size() const override { return size_; }
-  std::vector<int> Neighbours() const override { return neighbours_; }
+  std::vector<int> LocalRanks() const override { return local_ranks_; }
+
+  void AllReduce(Device& device, Tensor values, std::string_view purpose) override {
+    const Watchdog::Deadline deadline = DeadlineFor(kOtherRanks, purpose);
+    ForEachChunk(values.size(), kChunkFloats, [&](size_t offset, int count) {
+      const Tensor chunk = values.Part(offset, 1, count);
+      if (device.UsesHostMemory()) return SumInRankOrder({chunk.data, chunk.size()});
+      staging_.resize(count);
+      device.Download(chunk, staging_);
+      SumInRankOrder(staging_);
+      device.Upload(staging_, chunk);
+    });
+  }
 
   void Send(int to, std::string_view bytes, std::string_view purpose) override {
-    const Watchdog::Wait wait = WaitFor(to, purpose);
+    const Watchdog::Deadline deadline = DeadlineFor(NameOf(to), purpose);
     const uint64_t size = bytes.size();
     Check(MPI_Send(&size, 1, MPI_UINT64_T, to, kTag, MPI_COMM_WORLD));
-    InPieces(size, kPieceBytes, [&](size_t offset, int count) {
+    ForEachChunk(size, kChunkBytes, [&](size_t offset, int count) {
       Check(MPI_Send(bytes.data() + offset, count, MPI_CHAR, to, kTag, MPI_COMM_WORLD));
     });
   }
 
   std::string Receive(int from, std::string_view purpose) override {
-    const Watchdog::Wait wait = WaitFor(from, purpose);
+    const Watchdog::Deadline deadline = DeadlineFor(NameOf(from), purpose);
     uint64_t size = 0;
     MPI_Request request = MPI_REQUEST_NULL;
     Check(MPI_Irecv(&size, 1, MPI_UINT64_T, from, kTag, MPI_COMM_WORLD, &request));
-    Await(request, [&] {
-      if (leads()) wait.Describe(fmt::format("{} {}", SilentRanks(from), purpose));
+    WaitWithBackoff(request, [&] {
+      if (is_root()) deadline.Describe(fmt::format("{} {}", NameLateRanks(from), purpose));
     });
     std::string bytes(size, '\0');
-    InPieces(size, kPieceBytes, [&](size_t offset, int count) {
+    ForEachChunk(size, kChunkBytes, [&](size_t offset, int count) {
       Check(
           MPI_Recv(&bytes[offset], count, MPI_CHAR, from, kTag, MPI_COMM_WORLD, MPI_STATUS_IGNORE));
     });
     return bytes;
   }
 
-  void Broadcast(std::string& bytes, std::string_view purpose) override {
-    const Watchdog::Wait wait = WaitFor(leads() ? kAnyRank : 0, purpose);
+  void BroadcastBytes(std::string& bytes, std::string_view purpose) override {
+    const Watchdog::Deadline deadline = DeadlineFor(is_root() ? kOtherRanks : NameOf(0), purpose);
     uint64_t size = bytes.size();
     MPI_Request request = MPI_REQUEST_NULL;
     Check(MPI_Ibcast(&size, 1, MPI_UINT64_T, 0, MPI_COMM_WORLD, &request));
-    Await(request);
+    WaitWithBackoff(request);
     bytes.resize(size);
-    InPieces(size, kPieceBytes, [&](size_t offset, int count) {
+    ForEachChunk(size, kChunkBytes, [&](size_t offset, int count) {
       Check(MPI_Bcast(&bytes[offset], count, MPI_CHAR, 0, MPI_COMM_WORLD));
     });
   }
 
-  void Sum(std::span<float> values, std::string_view purpose) override {
-    const Watchdog::Wait wait = WaitFor(kAnyRank, purpose);
-    InPieces(values.size(), kPieceFloats,
-             [&](size_t offset, int count) { SumPiece(values.data() + offset, count); });
-  }
-
  private:
-  static constexpr int kAnyRank = -1;
-  static constexpr int kNameBytes = HOST_NAME_MAX + 1;
-  static constexpr double kLeastToStart = 60;
+  static constexpr const char* kOtherRanks = "the other ranks";
 
   /// Storage that hangs must end the job too, but reading a corpus takes far longer than a step.
-  void StillAtWork(double seconds, std::string_view purpose) override {
-    constexpr double kPatience = 10;
-    if (seconds <= kPatience * timeout_) return;
-    GiveUpWaiting(kPatience * timeout_,
-                  fmt::format("rank {} on {} {}", rank_, HostName(), purpose));
+  void OnHeartbeat(double seconds, std::string_view purpose) override {
+    const double limit = 10 * timeout_;
+    if (seconds > limit) AbortOnTimeout(limit, fmt::format("{} {}", NameOf(rank_), purpose));
+  }
+
+  double StartupTimeout() const { return std::max(timeout_, 60.0); }
+
+  /// The root hears from all, and so knows who is missing. The others give it time to say so.
+  Watchdog::Deadline DeadlineFor(std::string_view who, std::string_view purpose) {
+    const double seconds = is_root() ? timeout_ : 1.5 * timeout_ + 1;
+    return {watchdog_, seconds, fmt::format("{} {}", who, purpose)};
   }
 
   std::string NameOf(int rank) const {
-    return fmt::format("rank {} on {}", rank, host_names_.c_str() + rank * kNameBytes);
+    return fmt::format("rank {} on {}", rank, host_names_[rank]);
   }
 
   /// `first`, and the later ranks that have sent nothing either. One that stops in the middle of a
   /// sum may hold up only some of the others, and then any of these may be the cause.
-  std::string SilentRanks(int first) const {
+  std::string NameLateRanks(int first) const {
     std::string names = NameOf(first);
     for (int rank = first + 1; rank < size_; ++rank) {
       int has_sent = 0;
@@ -172,43 +215,37 @@ class MpiSynchronizer final : public Synchronizer {
     return names;
   }
 
-  /// The first rank hears from all, and so knows who is missing. The others give it time to say so.
-  Watchdog::Wait WaitFor(int other, std::string_view purpose) {
-    const std::string who = other == kAnyRank ? "the other ranks" : NameOf(other);
-    return {watchdog_, leads() ? timeout_ : 1.5 * timeout_ + 1, fmt::format("{} {}", who, purpose)};
-  }
+  /// MPI_Allreduce adds in an order that depends on the hosts and on its tuning. This is a
+  /// reduce-scatter and an all-gather, which move as few bytes, and add in a fixed order.
+  void SumInRankOrder(std::span<float> values) {
+    const Segments segments(static_cast<int>(values.size()), size_);
+    const std::span<float> mine = values.subspan(segments.offsets[rank_], segments.counts[rank_]);
 
-  /// MPI_Allreduce adds in an order that depends on the hosts and its tuning. Here each rank adds
-  /// up one slice in the order of the ranks, which moves as few bytes.
-  void SumPiece(float* values, int count) {
-    std::vector<int> counts(size_), starts(size_), part_starts(size_);
-    const auto edge = [&](int rank) { return static_cast<int>(int64_t{count} * rank / size_); };
-    const int mine = edge(rank_ + 1) - edge(rank_);
-    const std::vector<int> part_counts(size_, mine);
-    for (int rank = 0; rank < size_; ++rank) {
-      starts[rank] = edge(rank);
-      counts[rank] = edge(rank + 1) - edge(rank);
-      part_starts[rank] = rank * mine;
-    }
-    parts_.resize(static_cast<size_t>(size_) * mine + 1);
-    Check(MPI_Alltoallv(values, counts.data(), starts.data(), MPI_FLOAT, parts_.data(),
-                        part_counts.data(), part_starts.data(), MPI_FLOAT, MPI_COMM_WORLD));
-    float* sum = values + starts[rank_];
-    std::copy_n(parts_.data(), mine, sum);
+    // Every rank's term of this rank's segment. The spare float gives an empty one an address.
+    const Segments terms(size_ * segments.counts[rank_], size_);
+    terms_.resize(size_ * mine.size() + 1);
+    Check(MPI_Alltoallv(values.data(), segments.counts.data(), segments.offsets.data(), MPI_FLOAT,
+                        terms_.data(), terms.counts.data(), terms.offsets.data(), MPI_FLOAT,
+                        MPI_COMM_WORLD));
+
+    std::copy_n(terms_.begin(), mine.size(), mine.begin());
     for (int rank = 1; rank < size_; ++rank) {
-      std::transform(sum, sum + mine, parts_.data() + part_starts[rank], sum, std::plus<>());
+      const float* term = terms_.data() + terms.offsets[rank];
+      std::transform(mine.begin(), mine.end(), term, mine.begin(), std::plus<>());
     }
-    Check(MPI_Allgatherv(MPI_IN_PLACE, 0, MPI_FLOAT, values, counts.data(), starts.data(),
-                         MPI_FLOAT, MPI_COMM_WORLD));
+
+    Check(MPI_Allgatherv(MPI_IN_PLACE, 0, MPI_FLOAT, values.data(), segments.counts.data(),
+                         segments.offsets.data(), MPI_FLOAT, MPI_COMM_WORLD));
   }
 
   double timeout_;
-  Watchdog watchdog_{GiveUpWaiting};
+  Watchdog watchdog_{AbortOnTimeout};
   int rank_ = 0;
   int size_ = 1;
-  std::vector<int> neighbours_;
-  std::string host_names_;  ///< kNameBytes for each rank
-  std::vector<float> parts_;
+  std::vector<int> local_ranks_;
+  std::vector<std::string> host_names_;  ///< by rank
+  std::vector<float> staging_;           ///< a chunk of a GPU's tensor
+  std::vector<float> terms_;
 };
 
 }  // namespace
@@ -218,14 +255,14 @@ void MpiOptions::Register(Options& options) {
               "End the job when a rank has not answered for so many seconds.");
 }
 
-std::unique_ptr<Synchronizer> JoinRanks(const MpiOptions& options) {
+std::unique_ptr<Synchronizer> NewMpiSynchronizer(const MpiOptions& options) {
   RequireAtLeast("--sync-timeout", options.timeout_seconds, 1);
   if (!LaunchedRank()) return std::make_unique<Synchronizer>();
-  StartCommandServer();
+  StartCommandServer();  // Not every fabric survives a fork after MPI has started.
   return std::make_unique<MpiSynchronizer>(options.timeout_seconds);
 }
 
-void AbortRanks() {
+void AbortAllRanks() {
   constexpr int kSecondsToAbort = 10;
   int started = 0;
   int ended = 0;

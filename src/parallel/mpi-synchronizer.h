@@ -15,9 +15,9 @@ struct MpiOptions {
 
 /// Joins the other ranks. A process that no MPI launcher started is a run of one rank, and leaves
 /// MPI alone. A rank that waits longer than the time-out says for whom and where, and ends the job.
-std::unique_ptr<Synchronizer> JoinRanks(const MpiOptions& options);
+std::unique_ptr<Synchronizer> NewMpiSynchronizer(const MpiOptions& options);
 
 /// Ends the other ranks, and this one, if MPI is running. For after an error has been reported.
-void AbortRanks();
+void AbortAllRanks();
 
 }  // namespace ossicle

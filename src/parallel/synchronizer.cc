@@ -6,16 +6,21 @@
 
 namespace ossicle {
 
-void Synchronizer::Patiently(std::string_view purpose, const std::function<void()>& work) {
-  constexpr std::chrono::duration<double> kRollCall(0.2);
+void Synchronizer::RunWithHeartbeat(std::string_view purpose, const std::function<void()>& work) {
+  constexpr std::chrono::duration<double> kInterval(0.2);
   if (size() == 1) return work();
+  const auto any_rank_busy = [&](bool busy) {
+    return std::ranges::count(AllGather<int>(busy ? 1 : 0, purpose), 1) > 0;
+  };
+
   std::future<void> result = std::async(std::launch::async, work);
-  // A rank that is done waits in Exchange, so those still at work set the pace.
-  for (int calls = 1;; ++calls) {
-    if (result.valid() && result.wait_for(kRollCall) == std::future_status::ready) result.get();
-    if (result.valid()) StillAtWork(calls * kRollCall.count(), purpose);
-    if (std::ranges::count(Exchange<int>(result.valid() ? 1 : 0, purpose), 1) == 0) return;
+  for (int beats = 1; result.wait_for(kInterval) != std::future_status::ready; ++beats) {
+    OnHeartbeat(beats * kInterval.count(), purpose);
+    any_rank_busy(true);
   }
+  result.get();
+  // Each turn blocks until the next heartbeat of the ranks that are still at work.
+  while (any_rank_busy(false)) continue;
 }
 
 }  // namespace ossicle

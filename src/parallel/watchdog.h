@@ -12,15 +12,15 @@ namespace ossicle {
 /// the clock, so a job that a scheduler suspends as a whole has lost no time when it wakes.
 class Watchdog {
  public:
-  /// While one of these lives, time counts against it.
-  class Wait {
+  /// Expires unless it is destroyed within `seconds`. There is one at a time.
+  class Deadline {
    public:
-    Wait(Watchdog& watchdog, double seconds, std::string what) : watchdog_(watchdog) {
+    Deadline(Watchdog& watchdog, double seconds, std::string what) : watchdog_(watchdog) {
       watchdog.Arm(seconds, std::move(what));
     }
-    ~Wait() { watchdog_.Arm(0, ""); }
-    Wait(const Wait&) = delete;
-    Wait& operator=(const Wait&) = delete;
+    ~Deadline() { watchdog_.Arm(0, ""); }
+    Deadline(const Deadline&) = delete;
+    Deadline& operator=(const Deadline&) = delete;
 
     /// Replaces the description, while the time runs on.
     void Describe(std::string what) const {
@@ -32,7 +32,7 @@ class Watchdog {
     Watchdog& watchdog_;
   };
 
-  /// `expire` gets the seconds and description of the Wait that lasted too long.
+  /// `expire` gets the seconds and description of the Deadline that was missed.
   explicit Watchdog(std::function<void(double, const std::string&)> expire);
   ~Watchdog();
 

@@ -10,16 +10,20 @@ namespace ossicle {
 namespace {
 
 /// These change no more than the rounding.
-constexpr std::string_view kHarmless[] = {"--num-threads", "--valid-num-sequence"};
+constexpr std::string_view kRoundingOptions[] = {"--num-threads", "--valid-num-sequence"};
 
-/// These fit a run to its machine, which may be another when it carries on.
-constexpr std::string_view kOfTheMachine[] = {"--num-sequence", "--frame-limit", "--batch-size",
-                                              "--sync",         "--sync-period", "--block-momentum",
-                                              "--precision"};
+/// These fit a run to its machine, which may be another when it resumes.
+constexpr std::string_view kHardwareOptions[] = {
+    "--num-sequence", "--frame-limit",    "--batch-size", "--sync",
+    "--sync-period",  "--block-momentum", "--precision"};
 
 /// These say when it ends.
-constexpr std::string_view kOfTheEnd[] = {"--num-epochs", "--min-epochs", "--patience",
-                                          "--end-halving-inc"};
+constexpr std::string_view kStoppingOptions[] = {"--num-epochs", "--min-epochs", "--patience",
+                                                 "--end-halving-inc"};
+
+bool IsAmong(std::span<const std::string_view> names, std::string_view name) {
+  return std::ranges::find(names, name) != names.end();
+}
 
 std::map<std::string_view, std::string_view> ValuesByName(std::string_view settings) {
   std::map<std::string_view, std::string_view> values;
@@ -32,9 +36,9 @@ std::map<std::string_view, std::string_view> ValuesByName(std::string_view setti
 
 /// Whether a run with this schedule would have ended before it came as far as `saved`.
 bool EndsSooner(const TrainState& saved, const ScheduleOptions& options) {
-  std::vector<Statistics> history;
+  std::vector<Metrics> history;
   const Schedule schedule(options, history);
-  const int epochs_begun = saved.epochs_done + (saved.place.batches_done > 0 ? 1 : 0);
+  const int epochs_begun = saved.epochs_done + (saved.position.batches_done > 0 ? 1 : 0);
   for (int epoch = 1; epoch < epochs_begun; ++epoch) {
     if (epoch <= std::ssize(saved.validation)) history.push_back(saved.validation[epoch - 1]);
     if (!schedule.ReasonToStop(epoch).empty()) return true;
@@ -45,14 +49,15 @@ bool EndsSooner(const TrainState& saved, const ScheduleOptions& options) {
 bool MayChange(std::string_view name, std::string_view old_value, const TrainState& saved,
                const TrainerOptions& options) {
   const ScheduleOptions& schedule = options.schedule;
-  const bool goes_on = Schedule(schedule, saved.validation).ReasonToStop(saved.epochs_done).empty();
+  const bool has_epochs_left =
+      Schedule(schedule, saved.validation).ReasonToStop(saved.epochs_done).empty();
   // A checkpoint has the weights of no more epochs than it was to average.
   if (name == "--average-best") return schedule.average_best < TryParse<int>(old_value);
-  if (std::ranges::count(kOfTheEnd, name) > 0) {
+  if (IsAmong(kStoppingOptions, name)) {
     const bool shapes_rate = name == "--num-epochs" && schedule.decay == Decay::kCosine;
-    return goes_on || (!shapes_rate && !EndsSooner(saved, schedule));
+    return has_epochs_left || (!shapes_rate && !EndsSooner(saved, schedule));
   }
-  return goes_on && (options.allow_changed_settings || std::ranges::count(kOfTheMachine, name) > 0);
+  return has_epochs_left && (options.allow_changed_settings || IsAmong(kHardwareOptions, name));
 }
 
 }  // namespace
@@ -63,7 +68,7 @@ void CheckChangedSettings(const TrainState& saved, const TrainerOptions& options
   for (const auto& [name, old_value] : ValuesByName(saved.settings)) {
     const auto now = values.find(name);
     if (now == values.end() || now->second == old_value) continue;
-    if (std::ranges::count(kHarmless, name) == 0 && !MayChange(name, old_value, saved, options)) {
+    if (!IsAmong(kRoundingOptions, name) && !MayChange(name, old_value, saved, options)) {
       throw Error(
           "it is of a run with {0}={1}, and this one has {0}={2}. To train afresh, use a new "
           "--checkpoint-dir, or remove the old checkpoints. To apply the change to further epochs "

@@ -5,8 +5,8 @@
 
 namespace ossicle {
 
-/// Throws an Error that names the option, if the run that `saved` is of had settings that keep it
-/// from standing for a run with `options`. Warns of those that may change along the way.
+/// Compares `options` with the settings that a checkpoint recorded. Warns of each change that may
+/// be made in the middle of a run, and throws an Error that names any other.
 void CheckChangedSettings(const TrainState& saved, const TrainerOptions& options);
 
 }  // namespace ossicle

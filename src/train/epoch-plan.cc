@@ -4,38 +4,38 @@
 #include <cmath>
 
 #include "base/log.h"
+#include "io/checksum.h"
 
 namespace ossicle {
 
 EpochPlan::EpochPlan(std::span<const int> lengths, const BatchOptions& options, Random random,
-                     int num_ranks, Place& place)
-    : lengths_(lengths), place_(place) {
+                     int num_ranks, EpochPosition& position)
+    : lengths_(lengths), position_(position) {
   uint32_t checksum = Plan(options, random, num_ranks);
-  if (place.batches_done > 0 && checksum != place.plan_checksum) {
-    // A checkpoint that does not say which utterances were used leaves none out.
-    place.set_aside = place.used;
-    place.first_batch = place.batches_done;
+  if (position.batches_done > 0 && checksum != position.plan_checksum) {
+    position.set_aside = position.used;
+    position.first_batch = position.batches_done;
     checksum = Plan(options, random, num_ranks);
     Log("the batches have changed. New ones hold the {:.0f}% of the epoch that is left.",
         100 * (1 - share_set_aside_));
   }
-  place.plan_checksum = checksum;
+  position.plan_checksum = checksum;
   if (steps_taken() < 0 || steps_taken() >= std::ssize(steps_)) {
     throw Error("the checkpoint's position in the data is impossible. Remove it.");
   }
-  shares_ = ShareOut(steps_, lengths, num_ranks);
+  shards_ = ShardBatches(steps_, lengths, num_ranks);
 }
 
 uint32_t EpochPlan::Plan(const BatchOptions& options, Random random, int num_ranks) {
   std::vector<int> lengths(lengths_.begin(), lengths_.end());
-  for (size_t i = 0; i < std::min(lengths.size(), place_.set_aside.size()); ++i) {
-    if (place_.set_aside[i] == '1') lengths[i] = 0;
+  for (size_t i = 0; i < std::min(lengths.size(), position_.set_aside.size()); ++i) {
+    if (position_.set_aside[i] == '1') lengths[i] = 0;
   }
   share_set_aside_ = static_cast<double>(std::ranges::count(lengths, 0)) / lengths.size();
   steps_ = PlanBatches(lengths, options, random, num_ranks);
   uint32_t checksum = 0;
   for (const std::vector<int>& batch : steps_) {
-    checksum = Checksum(std::as_bytes(std::span(batch)), checksum) + 1;
+    checksum = Crc32(std::as_bytes(std::span(batch)), checksum) + 1;
   }
   return checksum;
 }
@@ -55,13 +55,13 @@ double EpochPlan::FramesIn(const BatchPlan& plan) const {
   return frames;
 }
 
-double EpochPlan::ShareOfRank(int rank) const { return FramesIn(shares_[rank]) / FramesIn(steps_); }
+double EpochPlan::ShareOfRank(int rank) const { return FramesIn(shards_[rank]) / FramesIn(steps_); }
 
 void EpochPlan::MarkUsed() const {
-  place_.used = place_.set_aside;
-  place_.used.resize(lengths_.size(), '0');
+  position_.used = position_.set_aside;
+  position_.used.resize(lengths_.size(), '0');
   for (const std::vector<int>& batch : std::span(steps_).first(steps_taken())) {
-    for (const int index : batch) place_.used[index] = '1';
+    for (const int index : batch) position_.used[index] = '1';
   }
 }
 

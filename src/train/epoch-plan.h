@@ -9,20 +9,21 @@
 
 namespace ossicle {
 
-/// The batches of the epoch that a Place is in. They may change in the middle of an epoch, as when
-/// a run carries on with other ranks: the new ones then hold just the utterances that are left.
+/// The batches of the epoch that an EpochPosition is in. They may change in the middle of an epoch,
+/// as when a run resumes with other ranks: the new ones then hold just the utterances that are
+/// left.
 class EpochPlan {
  public:
-  /// `place` must outlive this.
+  /// `position` must outlive this.
   EpochPlan(std::span<const int> lengths, const BatchOptions& options, Random random, int num_ranks,
-            Place& place);
+            EpochPosition& position);
 
   /// The batches that a rank has yet to take.
   std::span<const std::vector<int>> Remaining(int rank) const {
-    return std::span(shares_[rank]).subspan(steps_taken());
+    return std::span(shards_[rank]).subspan(steps_taken());
   }
 
-  int steps_taken() const { return place_.batches_done - place_.first_batch; }
+  int steps_taken() const { return position_.batches_done - position_.first_batch; }
   bool finished() const { return steps_taken() == std::ssize(steps_); }
 
   /// How long a whole epoch of such batches is.
@@ -35,7 +36,7 @@ class EpochPlan {
   /// The share of the frames that a rank takes.
   double ShareOfRank(int rank) const;
 
-  /// Brings `used` of the place up to date, for a checkpoint.
+  /// Brings `used` of the position up to date, for a checkpoint.
   void MarkUsed() const;
 
  private:
@@ -44,10 +45,10 @@ class EpochPlan {
   double FramesIn(const BatchPlan& plan) const;
 
   std::span<const int> lengths_;
-  Place& place_;
+  EpochPosition& position_;
   double share_set_aside_ = 0;
   BatchPlan steps_;
-  std::vector<BatchPlan> shares_;
+  std::vector<BatchPlan> shards_;  ///< by rank
 };
 
 }  // namespace ossicle

@@ -50,35 +50,41 @@ void OptimizerOptions::Check() const {
 Optimizer::Optimizer(Device& device, Network& network, const OptimizerOptions& options)
     : device_(device), network_(network), options_(options), moments_(device) {
   const Topology& topology = network.topology();
-  const bool by_tensor = options.algorithm == Algorithm::kNovoGrad;
-  for (const Topology::Entry& entry : topology.layers()) {
-    const WeightSettings& settings = entry.layer->settings();
-    for (const auto& [first, rows, cols] : entry.layer->tensors()) {
-      const Run run = {static_cast<int>(entry.first_weight + first), static_cast<int>(rows * cols),
-                       settings.learn_rate_coef, settings.max_grad};
-      if (entry.frozen || run.count == 0) continue;
-      by_tensor ? runs_.push_back(run) : Join(runs_, run);
+  const bool novograd = options.algorithm == Algorithm::kNovoGrad;
+  const auto add = [](std::vector<ParameterGroup>& groups, const ParameterGroup& group) {
+    if (groups.empty() || !groups.back().TryMerge(group)) groups.push_back(group);
+  };
+  for (const TensorSpec& tensor : topology.tensors()) {
+    const Topology::Entry& entry = topology.layers()[tensor.layer];
+    if (entry.frozen) continue;
+    ParameterGroup group = {.offset = tensor.offset, .size = static_cast<int>(tensor.size())};
+    if (tensor.is_statistic) {
+      add(statistic_groups_, group);
+      continue;
+    }
+    group.learn_rate_coef = entry.layer->settings().learn_rate_coef;
+    group.max_grad = entry.layer->settings().max_grad;
+    if (novograd) {
+      weight_groups_.push_back(group);
+    } else {
+      add(weight_groups_, group);
     }
   }
-  for (const int first :
-       {topology.num_weights(), topology.num_values() - topology.num_statistics()}) {
-    for (const Topology::Entry& entry : topology.layers()) {
-      if (entry.frozen || entry.layer->NumStatistics() == 0) continue;
-      Join(statistics_, {first + entry.first_statistic, entry.layer->NumStatistics(), 1, 0});
-    }
+
+  const int num_values = topology.num_values();
+  if (novograd) {
+    moments_.Resize(1, num_values + static_cast<int>(weight_groups_.size()));
+  } else {
+    moments_.Resize(options.algorithm == Algorithm::kSgd ? 1 : 2, num_values);
   }
-  const int num_moments = options.algorithm == Algorithm::kSgd || by_tensor ? 1 : 2;
-  const int shared = by_tensor ? static_cast<int>(runs_.size()) : 0;
-  device.Zero(moments_.Resize(num_moments, topology.num_values() + shared));
+  device.Zero(moments_.tensor());
 }
 
-void Optimizer::Join(std::vector<Run>& runs, const Run& run) {
-  if (!runs.empty() && runs.back().first + runs.back().count == run.first &&
-      runs.back().learn_rate_coef == run.learn_rate_coef && runs.back().max_grad == run.max_grad) {
-    runs.back().count += run.count;
-  } else {
-    runs.push_back(run);
-  }
+bool Optimizer::ParameterGroup::TryMerge(const ParameterGroup& next) {
+  const bool same_settings = learn_rate_coef == next.learn_rate_coef && max_grad == next.max_grad;
+  if (offset + size != next.offset || !same_settings) return false;
+  size += next.size;
+  return true;
 }
 
 UpdateRule Optimizer::Rule(int64_t step, BatchSize batch) const {
@@ -113,34 +119,43 @@ UpdateRule Optimizer::Rule(int64_t step, BatchSize batch) const {
   return rule;
 }
 
-void Optimizer::Update(UpdateRule rule, ConstTensor norm, const Run& run, Tensor second_moment) {
-  const auto part = [&](Tensor flat) { return flat.Part(run.first, 1, run.count); };
-  rule.learn_rate *= run.learn_rate_coef;
-  rule.max_element = run.max_grad;
+Tensor Optimizer::SecondMoment(size_t group_index) const {
+  if (options_.algorithm == Algorithm::kSgd) return {};
+  const size_t first = network_.topology().num_values();
+  if (options_.algorithm == Algorithm::kNovoGrad) {
+    return moments_.tensor().Part(first + group_index, 1, 1);
+  }
+  const ParameterGroup& group = weight_groups_[group_index];
+  return moments_.tensor().Part(first + group.offset, 1, group.size);
+}
+
+void Optimizer::Update(UpdateRule rule, ConstTensor norm, const ParameterGroup& group,
+                       Tensor second_moment) {
+  const auto part = [&](Tensor flat) { return flat.Part(group.offset, 1, group.size); };
+  rule.learn_rate *= group.learn_rate_coef;
+  rule.max_element = group.max_grad;
   device_.Update(rule, norm, part(network_.gradient()), part(network_.weights()),
                  part(moments_.tensor()), second_moment);
 }
 
 void Optimizer::Step(int64_t step, float learn_rate, BatchSize batch, Tensor norm,
                      float loss_scale) {
-  const Topology& topology = network_.topology();
-  device_.Norm(network_.gradient().Part(0, 1, topology.num_weights()), norm);
+  device_.Norm(network_.gradient().Part(0, 1, network_.topology().num_weights()), norm);
   UpdateRule rule = Rule(step, batch);
   rule.learn_rate = learn_rate;
   rule.gradient_scale /= loss_scale;
-  for (size_t i = 0; i < runs_.size(); ++i) {
-    const Tensor beyond_first = moments_.tensor().Part(topology.num_values(), 0, 0);
-    Update(rule, norm, runs_[i],
-           rule.algorithm == Algorithm::kSgd ? Tensor()
-           : rule.algorithm == Algorithm::kNovoGrad
-               ? beyond_first.Part(i, 1, 1)
-               : beyond_first.Part(runs_[i].first, 1, runs_[i].count));
+  for (size_t i = 0; i < weight_groups_.size(); ++i) {
+    Update(rule, norm, weight_groups_[i], SecondMoment(i));
   }
 
-  // stored += momentum * (batch - stored). As an Update, a step that is skipped skips this too.
-  const UpdateRule running_mean = {
+  // The gradient holds the batch's statistics, so SGD with this rule makes a moving average:
+  //   stored += momentum * (batch - stored)
+  // As an Update, it is skipped along with a step whose gradient is not finite.
+  const UpdateRule moving_average = {
       .learn_rate = options_.batch_norm_momentum, .gradient_scale = -1, .weight_decay = 1};
-  for (const Run& run : statistics_) Update(running_mean, norm, run, /*second_moment=*/{});
+  for (const ParameterGroup& group : statistic_groups_) {
+    Update(moving_average, norm, group, /*second_moment=*/{});
+  }
 }
 
 std::vector<float> Optimizer::DownloadMoments() const {

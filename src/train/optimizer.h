@@ -5,10 +5,14 @@
 #include <vector>
 
 #include "base/options.h"
-#include "corpus/batch.h"
 #include "model/network.h"
 
 namespace ossicle {
+
+struct BatchSize {
+  int64_t utterances = 0;
+  int64_t frames = 0;  ///< of the network's output
+};
 
 enum class GradientScale { kSum, kPerUtterance, kPerFrame };
 
@@ -46,27 +50,29 @@ class Optimizer {
   void UploadMoments(std::span<const float> moments);
 
  private:
-  /// Neighbouring layers that learn alike. Most networks are one or two such runs. For NovoGrad,
-  /// each tensor is one.
-  struct Run {
-    int first;
-    int count;
-    float learn_rate_coef;
-    float max_grad;
+  /// A stretch of the flat buffer that one Device::Update covers.
+  struct ParameterGroup {
+    int64_t offset;
+    int size;
+    float learn_rate_coef = 1;
+    float max_grad = 0;
+
+    /// Takes in `next`, if that follows it and has the same settings.
+    bool TryMerge(const ParameterGroup& next);
   };
 
-  /// Lengthens the last of `runs` by `run` if it can, and else appends that.
-  static void Join(std::vector<Run>& runs, const Run& run);
-
   UpdateRule Rule(int64_t step, BatchSize batch) const;
-  void Update(UpdateRule rule, ConstTensor norm, const Run& run, Tensor second_moment);
+  Tensor SecondMoment(size_t group_index) const;
+  void Update(UpdateRule rule, ConstTensor norm, const ParameterGroup& group, Tensor second_moment);
 
   Device& device_;
   Network& network_;
   OptimizerOptions options_;
-  std::vector<Run> runs_;
-  std::vector<Run> statistics_;
-  /// [1 or 2, values]; for NovoGrad, one row with the second moments of the runs at its end.
+  /// Most networks are one or two groups. For NovoGrad, each tensor is one.
+  std::vector<ParameterGroup> weight_groups_;
+  std::vector<ParameterGroup> statistic_groups_;
+  /// A first moment for each of the network's values, and then the second moments: none for SGD,
+  /// one for each weight group for NovoGrad, and otherwise one for each value.
   Buffer moments_;
 };
 

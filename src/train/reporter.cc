@@ -15,7 +15,78 @@ namespace {
 // A speed near a threshold would otherwise change the verdict at every report.
 constexpr double kSecondsBetweenVerdicts = 30;
 
+/// The figures of one report.
+struct Record {
+  const char* kind;
+  const TrainingProgress& progress;
+  const Metrics& training;
+  const std::optional<Metrics>& validation;
+  std::span<const Profile> profiles;
+  const Throughput& speed;
+  double seconds_left;
+
+  std::string ToText() const;
+  std::string ToJson() const;
+};
+
+std::string Record::ToText() const {
+  std::string text = fmt::format("epoch {}/{}", progress.epoch, progress.num_epochs);
+  if (progress.share_of_epoch < 1)
+    text += fmt::format(" at {:.0f}%", 100 * progress.share_of_epoch);
+  text += ": " + Describe(training);
+  if (validation) text += "; valid " + Describe(*validation);
+  text += fmt::format(
+      " | {:.0f} frames/s, {:.0f} h/h, {:.0f} GFLOP/s ({:.0f}% of peak), data {:.0f}%, "
+      "compute {:.0f}%",
+      speed.frames_per_second, speed.audio_hours_per_hour, speed.gflops, 100 * speed.share_of_peak,
+      100 * speed.waiting_share, 100 * speed.computing_share);
+  if (profiles.size() > 1) {
+    text += fmt::format(", sync {:.0f}%, slowest rank {} (+{:.0f}%)", 100 * speed.syncing_share,
+                        speed.slowest_rank, 100 * speed.slowest_excess);
+  }
+  return text + fmt::format(" | {} left", FormatDuration(seconds_left));
+}
+
+std::string Record::ToJson() const {
+  nlohmann::ordered_json record = {{"kind", kind},
+                                   {"epoch", progress.epoch - 1 + progress.share_of_epoch},
+                                   {"step", progress.step},
+                                   {"learn_rate", progress.learn_rate},
+                                   {"loss", training.LossPerLabel()},
+                                   {"token_accuracy", training.TokenAccuracy()},
+                                   {"seconds", speed.seconds},
+                                   {"frames_per_second", speed.frames_per_second},
+                                   {"audio_hours_per_hour", speed.audio_hours_per_hour},
+                                   {"gflops", speed.gflops},
+                                   {"share_of_peak", speed.share_of_peak},
+                                   {"waiting_share", speed.waiting_share},
+                                   {"computing_share", speed.computing_share},
+                                   {"seconds_left", seconds_left},
+                                   {"verdict", speed.verdict},
+                                   {"diagnosis", speed.diagnosis}};
+  if (validation) {
+    record["valid_loss"] = validation->LossPerLabel();
+    record["valid_token_accuracy"] = validation->TokenAccuracy();
+  }
+  if (profiles.size() > 1) {
+    record["syncing_share"] = speed.syncing_share;
+    record["slowest_rank"] = speed.slowest_rank;
+    for (const Profile& profile : profiles) {
+      record["ranks"].push_back({{"frames", profile.frames},
+                                 {"waiting_seconds", profile.waiting_seconds},
+                                 {"computing_seconds", profile.computing_seconds},
+                                 {"syncing_seconds", profile.syncing_seconds}});
+    }
+  }
+  return record.dump();
+}
+
 }  // namespace
+
+std::string Describe(const Metrics& metrics) {
+  return fmt::format("loss {:.3f}, accuracy {:.1f}%", metrics.LossPerLabel(),
+                     metrics.TokenAccuracy());
+}
 
 void ReportOptions::Register(Options& options) {
   options.Add(
@@ -26,136 +97,97 @@ void ReportOptions::Register(Options& options) {
               "Milliseconds between stored frames, to report hours of audio.");
 }
 
-Reporter::Reporter(ReportOptions options, Device& device, const Yardstick& yardstick,
+Reporter::Reporter(ReportOptions options, Device& device, const ThroughputReference& reference,
                    int64_t metrics_bytes, double share_done)
     : options_(std::move(options)),
       device_(device),
-      yardstick_(yardstick),
+      reference_(reference),
       share_at_start_(share_done),
-      recent_(yardstick.hosts.size()),
+      recent_(reference.hosts.size()),
       epoch_(recent_),
       run_(recent_) {
   const std::string& name = options_.metrics_name;
   if (name.empty()) return;
-  metrics_.open(name, std::ios::app);
-  if (!metrics_) throw Error("cannot write to --metrics={}: {}.", name, std::strerror(errno));
+  metrics_file_.open(name, std::ios::app);
+  if (!metrics_file_) throw Error("cannot write to --metrics={}: {}.", name, std::strerror(errno));
   if (std::filesystem::is_regular_file(name) && !name.starts_with("/dev/")) {
     metrics_bytes_ = std::min<int64_t>(metrics_bytes, std::filesystem::file_size(name));
     std::filesystem::resize_file(name, metrics_bytes_);
   }
 }
 
-void Reporter::AddSteps(const Position& position, const Statistics& statistics,
-                        std::span<const Effort> efforts) {
-  recent_statistics_ += statistics;
+void Reporter::AddSteps(const TrainingProgress& progress, const Metrics& metrics,
+                        std::span<const Profile> profiles) {
+  recent_metrics_ += metrics;
   int64_t utterances = 0;
-  for (size_t rank = 0; rank < efforts.size(); ++rank) {
-    for (std::vector<Effort>* sums : {&recent_, &epoch_, &run_}) (*sums)[rank] += efforts[rank];
+  for (size_t rank = 0; rank < profiles.size(); ++rank) {
+    for (std::vector<Profile>* sums : {&recent_, &epoch_, &run_}) (*sums)[rank] += profiles[rank];
     utterances += recent_[rank].utterances;
   }
   if (bar_.Due()) {
-    bar_.Show(position.ShareOfRun(),
-              fmt::format("epoch {}/{}, loss {:.3f}", position.epoch, position.num_epochs,
-                          recent_statistics_.LossPerLabel()));
+    bar_.Show(progress.ShareOfRun(),
+              fmt::format("epoch {}/{}, loss {:.3f}", progress.epoch, progress.num_epochs,
+                          recent_metrics_.LossPerLabel()));
   }
-  if (options_.step > 0 && utterances >= options_.step && position.share_of_epoch < 1) {
-    Report("progress", position, recent_statistics_, std::nullopt, recent_);
+  if (options_.step > 0 && utterances >= options_.step && progress.share_of_epoch < 1) {
+    Report("progress", progress, recent_metrics_, std::nullopt, recent_);
   }
 }
 
 void Reporter::AddOtherTime(double seconds) {
-  for (Effort& effort : epoch_) effort.other_seconds += seconds;
-  for (Effort& effort : run_) effort.other_seconds += seconds;
+  for (Profile& profile : epoch_) profile.other_seconds += seconds;
+  for (Profile& profile : run_) profile.other_seconds += seconds;
 }
 
-void Reporter::EndEpoch(const Position& position, const Statistics& training,
-                        const std::optional<Statistics>& validation) {
-  Report("epoch", position, training, validation, epoch_);
-  std::ranges::fill(epoch_, Effort());
+void Reporter::EndEpoch(const TrainingProgress& progress, const Metrics& training,
+                        const std::optional<Metrics>& validation) {
+  Report("epoch", progress, training, validation, epoch_);
+  std::ranges::fill(epoch_, Profile());
 }
 
 void Reporter::EndRun() {
-  const Speed speed(run_, yardstick_);
+  const Throughput speed(run_, reference_);
   Log("trained for {} at {:.0f} frames/s and {:.0f}% of the device's peak. The speed was {}",
       FormatDuration(speed.seconds), speed.frames_per_second, 100 * speed.share_of_peak,
       speed.verdict);
 }
 
-void Reporter::Report(const char* kind, const Position& position, const Statistics& training,
-                      const std::optional<Statistics>& validation,
-                      std::span<const Effort> efforts) {
-  if (!yardstick_.on_gpu && Speed(efforts, yardstick_).share_of_peak > 1) {
+void Reporter::Report(const char* kind, const TrainingProgress& progress, const Metrics& training,
+                      const std::optional<Metrics>& validation, std::span<const Profile> profiles) {
+  if (!reference_.on_gpu && Throughput(profiles, reference_).share_of_peak > 1) {
     // Something else was using the device when its peak was measured.
-    yardstick_.peak_rate = std::max(yardstick_.peak_rate, MeasurePeakRate(device_));
+    reference_.peak_rate = std::max(reference_.peak_rate, device_.MeasurePeakRate());
   }
-  const Speed speed(efforts, yardstick_);
-  const double done = position.ShareOfRun();
-  const double seconds_left =
-      done > share_at_start_ ? run_[0].seconds() * (1 - done) / (done - share_at_start_) : 0;
+  const Throughput speed(profiles, reference_);
+  const Record record = {
+      kind, progress, training, validation, profiles, speed, SecondsLeft(progress)};
+  Log("{}", record.ToText());
+  LogVerdictIfChanged(speed);
+  if (metrics_file_.is_open()) AppendToMetricsFile(record.ToJson() + "\n");
+  std::ranges::fill(recent_, Profile());
+  recent_metrics_ = {};
+}
 
-  const auto quality = [](const Statistics& statistics) {
-    return fmt::format("loss {:.3f}, accuracy {:.1f}%", statistics.LossPerLabel(),
-                       statistics.TokenAccuracy());
-  };
-  const std::string of_ranks =
-      efforts.size() == 1
-          ? ""
-          : fmt::format(", sync {:.0f}%, slowest rank {} (+{:.0f}%)", 100 * speed.syncing_share,
-                        speed.slowest_rank, 100 * speed.slowest_excess);
-  Log("epoch {}/{}{}: {}{} | {:.0f} frames/s, {:.0f} h/h, {:.0f} GFLOP/s ({:.0f}% of peak), data "
-      "{:.0f}%, compute {:.0f}%{} | {} left",
-      position.epoch, position.num_epochs,
-      position.share_of_epoch < 1 ? fmt::format(" at {:.0f}%", 100 * position.share_of_epoch) : "",
-      quality(training), validation ? "; valid " + quality(*validation) : "",
-      speed.frames_per_second, speed.audio_hours_per_hour, speed.gflops, 100 * speed.share_of_peak,
-      100 * speed.waiting_share, 100 * speed.computing_share, of_ranks,
-      FormatDuration(seconds_left));
+double Reporter::SecondsLeft(const TrainingProgress& progress) const {
+  const double done = progress.ShareOfRun();
+  if (done <= share_at_start_) return 0;
+  return run_[0].seconds() * (1 - done) / (done - share_at_start_);
+}
+
+void Reporter::LogVerdictIfChanged(const Throughput& speed) {
   const bool settled = since_verdict_.Seconds() >= kSecondsBetweenVerdicts;
   if (diagnosis_.empty() || (diagnosis_ != speed.diagnosis && settled)) {
     diagnosis_ = speed.diagnosis;
     since_verdict_.Restart();
     Log("the speed is {}", speed.verdict);
   }
+}
 
-  if (metrics_.is_open()) {
-    nlohmann::ordered_json record = {{"kind", kind},
-                                     {"epoch", position.epoch - 1 + position.share_of_epoch},
-                                     {"step", position.step},
-                                     {"learn_rate", position.learn_rate},
-                                     {"loss", training.LossPerLabel()},
-                                     {"token_accuracy", training.TokenAccuracy()},
-                                     {"seconds", speed.seconds},
-                                     {"frames_per_second", speed.frames_per_second},
-                                     {"audio_hours_per_hour", speed.audio_hours_per_hour},
-                                     {"gflops", speed.gflops},
-                                     {"share_of_peak", speed.share_of_peak},
-                                     {"waiting_share", speed.waiting_share},
-                                     {"computing_share", speed.computing_share},
-                                     {"seconds_left", seconds_left},
-                                     {"verdict", speed.verdict},
-                                     {"diagnosis", speed.diagnosis}};
-    if (validation) {
-      record["valid_loss"] = validation->LossPerLabel();
-      record["valid_token_accuracy"] = validation->TokenAccuracy();
-    }
-    if (efforts.size() > 1) {
-      record["syncing_share"] = speed.syncing_share;
-      record["slowest_rank"] = speed.slowest_rank;
-      for (const Effort& effort : efforts) {
-        record["ranks"].push_back({{"frames", effort.frames},
-                                   {"waiting_seconds", effort.waiting_seconds},
-                                   {"computing_seconds", effort.computing_seconds},
-                                   {"syncing_seconds", effort.syncing_seconds}});
-      }
-    }
-    const std::string line = record.dump() + "\n";
-    if (!(metrics_ << line << std::flush)) {
-      throw Error("cannot write to {}: {}.", options_.metrics_name, std::strerror(errno));
-    }
-    metrics_bytes_ += std::ssize(line);
+void Reporter::AppendToMetricsFile(const std::string& line) {
+  if (!(metrics_file_ << line << std::flush)) {
+    throw Error("cannot write to {}: {}.", options_.metrics_name, std::strerror(errno));
   }
-  std::ranges::fill(recent_, Effort());
-  recent_statistics_ = {};
+  metrics_bytes_ += std::ssize(line);
 }
 
 }  // namespace ossicle

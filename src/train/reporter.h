@@ -9,9 +9,9 @@
 
 #include "base/options.h"
 #include "base/progress.h"
-#include "checkpoint/statistics.h"
+#include "checkpoint/metrics.h"
 #include "device/device.h"
-#include "train/speed.h"
+#include "train/throughput.h"
 
 namespace ossicle {
 
@@ -23,8 +23,10 @@ struct ReportOptions {
   void Register(Options& options);
 };
 
-/// A moment of training.
-struct Position {
+/// For a log, as in "loss 0.175, accuracy 94.9%".
+std::string Describe(const Metrics& metrics);
+
+struct TrainingProgress {
   int epoch;  ///< from 1
   int num_epochs;
   double share_of_epoch;
@@ -40,18 +42,18 @@ class Reporter {
  public:
   /// The metrics file is cut back to `metrics_bytes`, so that what a resumed run repeats stands in
   /// it once. `share_done` is that of the whole run.
-  Reporter(ReportOptions options, Device& device, const Yardstick& yardstick, int64_t metrics_bytes,
-           double share_done);
+  Reporter(ReportOptions options, Device& device, const ThroughputReference& reference,
+           int64_t metrics_bytes, double share_done);
 
-  /// `efforts` are by rank.
-  void AddSteps(const Position& position, const Statistics& statistics,
-                std::span<const Effort> efforts);
+  /// `profiles` are by rank.
+  void AddSteps(const TrainingProgress& progress, const Metrics& metrics,
+                std::span<const Profile> profiles);
 
   /// Time in validation or a checkpoint.
   void AddOtherTime(double seconds);
 
-  void EndEpoch(const Position& position, const Statistics& training,
-                const std::optional<Statistics>& validation);
+  void EndEpoch(const TrainingProgress& progress, const Metrics& training,
+                const std::optional<Metrics>& validation);
 
   /// Gives the verdict on all that this process did.
   void EndRun();
@@ -59,24 +61,27 @@ class Reporter {
   int64_t metrics_bytes() const { return metrics_bytes_; }
 
  private:
-  void Report(const char* kind, const Position& position, const Statistics& training,
-              const std::optional<Statistics>& validation, std::span<const Effort> efforts);
+  void Report(const char* kind, const TrainingProgress& progress, const Metrics& training,
+              const std::optional<Metrics>& validation, std::span<const Profile> profiles);
+  double SecondsLeft(const TrainingProgress& progress) const;
+  void LogVerdictIfChanged(const Throughput& speed);
+  void AppendToMetricsFile(const std::string& line);
 
   ReportOptions options_;
   Device& device_;
-  Yardstick yardstick_;
-  std::ofstream metrics_;
+  ThroughputReference reference_;
+  std::ofstream metrics_file_;
   int64_t metrics_bytes_ = 0;
   double share_at_start_;
   Progress bar_{Progress::Lines::kLeaveToCaller};
   std::string diagnosis_;
   Timer since_verdict_;
 
-  Statistics recent_statistics_;
+  Metrics recent_metrics_;
   // By rank.
-  std::vector<Effort> recent_;
-  std::vector<Effort> epoch_;
-  std::vector<Effort> run_;
+  std::vector<Profile> recent_;
+  std::vector<Profile> epoch_;
+  std::vector<Profile> run_;
 };
 
 }  // namespace ossicle

@@ -3,10 +3,13 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "feat/feature-config.h"
+#include "io/checksum.h"
 #include "train/changed-settings.h"
 
 namespace ossicle {
 namespace {
+
+using Identity = std::map<std::string, std::string>;
 
 /// The layers that are frozen by request, however the request was spelt.
 std::string DescribeFrozen(const Topology& topology) {
@@ -20,104 +23,132 @@ std::string DescribeFrozen(const Topology& topology) {
 
 std::string Hex(uint32_t checksum) { return fmt::format("{:08x}", checksum); }
 
-std::map<std::string, std::string> Identify(const TrainerOptions& options, const Model& model,
-                                            const Corpus& training, const Corpus* validation) {
-  return {{"topology", Hex(Checksum(std::as_bytes(std::span(model.topology.text()))))},
-          {"initial model", Hex(Checksum(std::as_bytes(std::span(model.weights))))},
-          {"feature pipeline", model.pipeline.ToConfig()},
-          {"training set", Hex(training.Fingerprint())},
-          {"validation set", validation != nullptr ? Hex(validation->Fingerprint()) : ""},
-          {"--opt-algorithm", std::to_string(static_cast<int>(options.optimizer.algorithm))},
-          {"--freeze", DescribeFrozen(model.topology)},
-          {"--seed", std::to_string(options.seed)}};
+/// Only the root gets it, but all ranks share the reading. A key completes "a run with another".
+/// Checkpoints store the keys and the values, so neither may be respelt.
+Identity ComputeIdentity(const TrainerOptions& options, Synchronizer& ranks, const Model& model,
+                         const Corpus& training, const Corpus* validation) {
+  const std::string training_features = Hex(training.ChecksumFeatures(ranks));
+  const std::string validation_features =
+      validation != nullptr ? Hex(validation->ChecksumFeatures(ranks)) : "";
+  Identity identity;
+  ranks.RunWithHeartbeat("to identify the run", [&] {
+    if (!ranks.is_root()) return;
+    identity = {
+        {"initial model", Hex(Crc32(std::as_bytes(model.weights.span())))},
+        {"feature pipeline", model.pipeline.ToConfig()},
+        {"training set", Hex(training.Fingerprint())},
+        {"validation set", validation != nullptr ? Hex(validation->Fingerprint()) : ""},
+        {"version of the training features or their CMVN statistics", training_features},
+        {"version of the validation features or their CMVN statistics", validation_features},
+        {"--opt-algorithm", std::to_string(static_cast<int>(options.optimizer.algorithm))},
+        {"--freeze", DescribeFrozen(model.topology)},
+        {"--seed", std::to_string(options.seed)}};
+  });
+  return identity;
 }
 
 /// A topology's text, less the kinds of EESEN's dropout that training lacks.
-std::vector<std::string_view> HonouredFields(const Topology& topology) {
+std::vector<std::string_view> FieldsUsedInTraining(const Topology& topology) {
   const std::vector<std::string_view> fields = SplitFields(topology.text());
-  std::vector<std::string_view> honoured;
+  std::vector<std::string_view> used;
   for (size_t i = 0; i < fields.size(); ++i) {
     if (fields[i] == "<RecurrentDropoutFactor>" || fields[i] == "<ForwardSequenceDropout>") {
-      ++i;
+      ++i;  // Its value goes with it.
     } else {
-      honoured.push_back(fields[i]);
+      used.push_back(fields[i]);
     }
   }
-  return honoured;
+  return used;
 }
 
-void RequireSameRun(const Bundle& checkpoint, const TrainState& fresh, const Model& model,
+[[noreturn]] void RefuseOtherRun(std::string_view difference) {
+  throw Error(
+      "it is of a run with another {}. Use a new --checkpoint-dir, or remove the old "
+      "checkpoints. To go on from its weights, give it as the input model.",
+      difference);
+}
+
+void RequireSameRun(const Checkpoint& saved, const Identity& identity, const Model& model,
                     const TrainerOptions& options) {
-  const TrainState saved = TrainState::From(checkpoint);
-  const auto refuse = [](std::string_view what) {
-    throw Error(
-        "it is of a run with another {}. Use a new --checkpoint-dir, or remove the old "
-        "checkpoints. To go on from its weights, give it as the input model.",
-        what);
-  };
-  const Model so_far = Model::FromBundle(checkpoint);
-  // A checkpoint may say less of its run than this version does.
-  for (const auto& [what, value] : saved.identity) {
-    const auto now = fresh.identity.find(what);
-    if (now == fresh.identity.end() || now->second == value) continue;
-    if (what != "topology" || !TrainAlike(so_far.topology, model.topology)) refuse(what);
+  if (!EquivalentInTraining(saved.model.topology, model.topology)) RefuseOtherRun("topology");
+  for (const auto& [what, value] : saved.state.identity) {
+    if (identity.contains(what) && identity.at(what) != value) RefuseOtherRun(what);
   }
-  if (!so_far.topology.SameShape(model.topology)) throw Error("it is of a run with other layers.");
-  if (OtherFeatures(so_far.feature_config, model.feature_config)) {
-    refuse("setting of the features");
+  if (FeatureConfigsDiffer(saved.model.feature_config, model.feature_config)) {
+    RefuseOtherRun("setting of the features");
   }
-  CheckChangedSettings(saved, options);
+  CheckChangedSettings(saved.state, options);
+}
+
+/// Gives every rank the root's checkpoint, with that rank's own moments alone.
+Checkpoint Distribute(Checkpoint checkpoint, Synchronizer& ranks) {
+  constexpr std::string_view kPurpose = "to share the checkpoint";
+  if (ranks.size() == 1) return checkpoint;
+
+  std::vector<SharedFloats> moments_by_rank;
+  std::string bytes;
+  if (ranks.is_root()) {
+    moments_by_rank = checkpoint.moments;
+    checkpoint.moments.resize(1);
+    bytes = checkpoint.ToFile().ToBytes();
+  }
+  ranks.BroadcastBytes(bytes, kPurpose);
+  checkpoint = Checkpoint::FromFile(ModelFile::FromBytes(std::move(bytes)));
+
+  if (ranks.Broadcast(moments_by_rank.size() > 1, kPurpose)) {
+    std::vector<std::vector<float>> copies;
+    copies.reserve(moments_by_rank.size());
+    for (const SharedFloats& moments : moments_by_rank) copies.push_back(moments.ToVector());
+    checkpoint.moments = {ranks.Scatter(std::move(copies), kPurpose)};
+  }
+  return checkpoint;
 }
 
 }  // namespace
 
-bool TrainAlike(const Topology& a, const Topology& b) {
-  return HonouredFields(a) == HonouredFields(b);
+bool EquivalentInTraining(const Topology& a, const Topology& b) {
+  return FieldsUsedInTraining(a) == FieldsUsedInTraining(b);
 }
 
-bool OtherFeatures(const std::string& config, const std::string& other) {
-  if (!IsFeatureConfig(config) || !IsFeatureConfig(other)) return false;
+bool FeatureConfigsDiffer(const std::string& a, const std::string& b) {
+  if (!IsFeatureConfig(a) || !IsFeatureConfig(b)) return false;
   try {
-    RequireSameFeatures(config, "one", other, "the other");
+    RequireSameFeatures(a, "one", b, "the other");
     return false;
   } catch (const Error&) {
     return true;
   }
 }
 
-Start FindStart(const TrainerOptions& options, Synchronizer& ranks,
-                const CheckpointFolder& checkpoints, const Model& model, const Corpus& training,
-                const Corpus* validation) {
+Checkpoint ResumeOrStart(const TrainerOptions& options, Synchronizer& ranks,
+                         std::optional<StoredCheckpoint> newest, Model model,
+                         const Corpus& training, const Corpus* validation) {
   constexpr std::string_view kPurpose = "to look for a checkpoint";
-  Start start = {.state = {}, .snapshot = {model.weights, {}, {}}};
+  Identity identity;
+  if (!options.checkpoints.dir.empty()) {
+    identity = ComputeIdentity(options, ranks, model, training, validation);
+  }
+
+  Checkpoint start;
+  start.state.ranks.resize(ranks.size());
+  if (ranks.Broadcast(newest.has_value(), kPurpose)) {
+    ranks.RunWithHeartbeat(kPurpose, [&] {
+      if (!ranks.is_root()) return;
+      start = std::move(newest->checkpoint);
+      At(newest->path, [&] { RequireSameRun(start, identity, model, options); });
+      if (std::ssize(start.state.ranks) != ranks.size()) {
+        Log("the checkpoint is of {} ranks, and this run has {}.", start.state.ranks.size(),
+            ranks.size());
+      }
+      start.AdaptToRanks(ranks.size(), options.sync.Averages(ranks.size()));
+      Log("carrying on from {}.", newest->path);
+    });
+    start = Distribute(std::move(start), ranks);
+    model.weights = start.model.weights;
+  }
+  start.model = std::move(model);
+  start.state.identity = std::move(identity);
   start.state.settings = options.Settings();
-  start.state.paces.resize(ranks.size());
-
-  if (options.checkpoints.dir.empty()) return start;
-
-  std::map<std::string, std::string> identity = {
-      {"version of the training features or their CMVN statistics",
-       Hex(training.ChecksumFeatures(ranks))},
-      {"version of the validation features or their CMVN statistics",
-       validation != nullptr ? Hex(validation->ChecksumFeatures(ranks)) : ""}};
-  std::optional<CheckpointFolder::Found> found;
-  ranks.Patiently(kPurpose, [&] {
-    if (!ranks.leads()) return;
-    identity.merge(Identify(options, model, training, validation));
-    start.state.identity = identity;
-    found = checkpoints.LoadNewest();
-    if (found) At(found->path, [&] { RequireSameRun(found->bundle, start.state, model, options); });
-  });
-  if (ranks.Exchange<int>(found ? 1 : 0, kPurpose).front() == 0) return start;
-
-  if (!found) found.emplace();
-  start.snapshot = At(found->path, [&] {
-    return Snapshot::Distribute(found->bundle, ranks, options.sync.Averages(ranks.size()),
-                                &start.state);
-  });
-  start.state.identity = identity;
-  start.state.settings = options.Settings();
-  Log("carrying on from {}.", found->path);
   return start;
 }
 

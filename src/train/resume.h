@@ -1,26 +1,25 @@
 #pragma once
 
-#include "checkpoint/snapshot.h"
+#include <optional>
+#include <string>
+
+#include "checkpoint/checkpoint-directory.h"
 #include "corpus/corpus.h"
 #include "train/trainer-options.h"
 
 namespace ossicle {
 
-struct Start {
-  TrainState state;
-  Snapshot snapshot;  ///< its moments are empty unless a checkpoint gave them
-};
-
-/// Where this rank begins: at the newest checkpoint, or else at `model`. A checkpoint of another
-/// run is an Error.
-Start FindStart(const TrainerOptions& options, Synchronizer& ranks,
-                const CheckpointFolder& checkpoints, const Model& model, const Corpus& training,
-                const Corpus* validation);
+/// Where this rank begins: at `newest`, which only the root has, or without one, at `model`. The
+/// result's model is `model` with the weights to begin from, and its moments are this rank's alone,
+/// or none. A checkpoint of another run is an Error.
+Checkpoint ResumeOrStart(const TrainerOptions& options, Synchronizer& ranks,
+                         std::optional<StoredCheckpoint> newest, Model model,
+                         const Corpus& training, const Corpus* validation);
 
 /// Whether two topologies differ at most in kinds of dropout that training ignores.
-bool TrainAlike(const Topology& a, const Topology& b);
+bool EquivalentInTraining(const Topology& a, const Topology& b);
 
 /// Whether both texts are a feats.conf, and they differ in meaning.
-bool OtherFeatures(const std::string& config, const std::string& other);
+bool FeatureConfigsDiffer(const std::string& a, const std::string& b);
 
 }  // namespace ossicle

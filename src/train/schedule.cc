@@ -44,13 +44,13 @@ void ScheduleOptions::Check(bool has_validation) const {
   RequireInRange("--halving-factor", halving_factor, 0, 1);
   RequireAtLeast("--patience", patience, 0);
   RequireAtLeast("--average-best", average_best, 0);
-  const char* needy = decay == Decay::kHalving ? "--schedule=halving"
-                      : patience > 0           ? "--patience"
-                      : average_best > 1       ? "--average-best"
-                                               : nullptr;
-  if (needy != nullptr && !has_validation) {
-    throw Error("{} needs a validation set. Give --valid-feats and --valid-labels.", needy);
-  }
+  const auto require_validation = [&](std::string_view option) {
+    if (has_validation) return;
+    throw Error("{} needs a validation set. Give --valid-feats and --valid-labels.", option);
+  };
+  if (decay == Decay::kHalving) require_validation("--schedule=halving");
+  if (patience > 0) require_validation("--patience");
+  if (average_best > 1) require_validation("--average-best");
 }
 
 Schedule::Halving Schedule::ReplayHalving() const {
@@ -101,15 +101,15 @@ std::string Schedule::ReasonToStop(int epochs_done) const {
   return "";
 }
 
-bool Schedule::IsBetter(const Statistics& a, const Statistics& b) const {
-  const auto badness = [&](const Statistics& result) {
+bool Schedule::IsBetter(const Metrics& a, const Metrics& b) const {
+  const auto cost = [&](const Metrics& result) {
     const bool by_accuracy = options_.criterion == Criterion::kAccuracy;
     return std::pair(by_accuracy ? -result.TokenAccuracy() : 0, result.LossPerLabel());
   };
-  return badness(a) < badness(b);
+  return cost(a) < cost(b);
 }
 
-bool Schedule::PrefersMean(const Statistics& mean, const Statistics& best) const {
+bool Schedule::PrefersMean(const Metrics& mean, const Metrics& best) const {
   if (!IsBetter(best, mean)) return true;
   // The most accurate of many epochs was partly lucky. A lead within the standard error of its
   // count of errors is a tie.

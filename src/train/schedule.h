@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "base/options.h"
-#include "checkpoint/statistics.h"
+#include "checkpoint/metrics.h"
 
 namespace ossicle {
 
@@ -37,7 +37,7 @@ struct ScheduleOptions {
 class Schedule {
  public:
   /// `history[e]` is the validation result after epoch e + 1. It is empty without validation.
-  Schedule(const ScheduleOptions& options, const std::vector<Statistics>& history)
+  Schedule(const ScheduleOptions& options, const std::vector<Metrics>& history)
       : options_(options), history_(history) {}
 
   /// For the step that ends `epochs` into training, such as 2.25.
@@ -50,21 +50,22 @@ class Schedule {
   std::vector<int> BestEpochs() const { return RankEpochs(options_.average_best); }
 
   /// Whether the mean of the best epochs is to be kept rather than the best alone.
-  bool PrefersMean(const Statistics& mean, const Statistics& best) const;
+  bool PrefersMean(const Metrics& mean, const Metrics& best) const;
 
  private:
+  /// Where the "newbob" schedule stands.
   struct Halving {
     int times = 0;
     bool ended = false;
   };
 
   /// By --best-by; the loss settles a tie.
-  bool IsBetter(const Statistics& a, const Statistics& b) const;
+  bool IsBetter(const Metrics& a, const Metrics& b) const;
   Halving ReplayHalving() const;
   std::vector<int> RankEpochs(int count) const;
 
   const ScheduleOptions& options_;
-  const std::vector<Statistics>& history_;
+  const std::vector<Metrics>& history_;
 };
 
 }  // namespace ossicle

@@ -11,7 +11,7 @@ std::atomic<bool> requested = false;
 
 }  // namespace
 
-void ListenForStop() {
+void InstallStopHandler() {
   struct sigaction action = {};
   action.sa_handler = [](int) { requested = true; };
   action.sa_flags = SA_RESTART;

@@ -7,7 +7,7 @@ inline constexpr int kUnfinishedStatus = 75;
 
 /// From here on, the signals with which schedulers warn of a time limit, USR1 and USR2, no longer
 /// end the process but make StopWasRequested true.
-void ListenForStop();
+void InstallStopHandler();
 
 bool StopWasRequested();
 

@@ -41,7 +41,7 @@ void TrainerOptions::Check(bool has_validation, int num_ranks) const {
   augment.Check();
   checkpoints.Check();
   sync.Check();
-  if (batches.MostInStep(num_ranks) < num_ranks) {
+  if (batches.GlobalBatchSize(num_ranks) < num_ranks) {
     throw Error("--batch-size={} would leave some of the {} ranks idle. Raise it, or use fewer.",
                 batches.batch_size, num_ranks);
   }

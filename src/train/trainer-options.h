@@ -2,11 +2,11 @@
 
 #include <string>
 
-#include "checkpoint/checkpoint.h"
+#include "checkpoint/checkpoint-directory.h"
 #include "corpus/batch-plan.h"
 #include "feat/augment.h"
 #include "gpu/select-device.h"
-#include "train/averager.h"
+#include "parallel/sync-options.h"
 #include "train/optimizer.h"
 #include "train/reporter.h"
 #include "train/schedule.h"

@@ -4,71 +4,55 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "base/host.h"
 #include "base/log.h"
+#include "base/tally.h"
 #include "base/text.h"
 #include "base/thread-pool.h"
+#include "train/dry-run.h"
 #include "train/learning-check.h"
-#include "train/memory-trial.h"
-#include "train/resume.h"
 #include "train/stop-signal.h"
 
 namespace ossicle {
 
 Trainer::Trainer(const TrainerOptions& options, Synchronizer& ranks, Device& device,
-                 CheckpointFolder& checkpoints, Model model, const Corpus& training,
+                 CheckpointDirectory& checkpoints, Checkpoint start, const Corpus& training,
                  const Corpus* validation)
     : options_(options),
       ranks_(ranks),
       device_(device),
       checkpoints_(checkpoints),
-      model_(std::move(model)),
       training_(training),
+      model_(std::move(start.model)),
+      state_(std::move(start.state)),
       schedule_(options.schedule, state_.validation),
+      peak_rate_(device.MeasurePeakRate()),
       loader_(training, model_.pipeline, options.augment) {
-  model_.label_counts = training.CountLabels(model_.topology.output_dim());
-  model_.speaker_variances = training.SpeakerVariances();
-  auto [state, start] = FindStart(options, ranks, checkpoints, model_, training, validation);
-  state_ = std::move(state);
-  model_.weights = std::move(start.weights);
+  // Copies, since these outlive the checkpoint's file.
+  for (const auto& [epoch, weights] : start.best_weights) best_weights_[epoch] = weights.ToVector();
 
   std::vector<Workload> workloads = {{training, options.batches, options.augment}};
   if (validation != nullptr) {
     workloads.push_back({*validation, options.ValidationBatches(), {}});
     validator_.emplace(*validation, model_.pipeline, options.ValidationBatches(), ranks);
   }
+
+  // The averager takes its memory first, so that the dry run finds out whether the rest fits.
   OptimizerOptions optimizer = options.optimizer;
-  if (averaging()) optimizer.block_momentum = BlockMomentum();
-  peak_rate_ = MeasurePeakRate(device);
-  learner_ = NewWarmLearner(device, model_, optimizer, workloads, ranks.size());
-  if (!start.moments.empty()) learner_->optimizer().UploadMoments(start.moments);
+  if (averaging()) {
+    averager_.emplace(device, ranks, model_.weights, model_.topology.num_statistics(),
+                      start.block_velocity);
+    optimizer.block_momentum = BlockMomentum();
+  }
+  batch_trainer_ = NewPreallocatedTrainer(device, model_, optimizer, workloads, ranks.size());
+  model_.weights = {};
+  if (!start.moments.empty()) batch_trainer_->optimizer().UploadMoments(start.moments.front());
 
-  stepper_.emplace(device, *learner_, averaging() ? alone_ : ranks,
-                   options.device.precision == Precision::kFp16, state_.paces[ranks.rank()]);
-  if (averaging())
-    averager_.emplace(model_.weights, std::move(start.block_velocity),
-                      model_.topology.num_statistics());
-}
-
-float Trainer::BlockMomentum() const {
-  // With a fixed total, an epoch has as many steps as on one rank, and nothing is to be made up.
-  return options_.sync.MomentumFor(options_.batches.batch_size > 0 ? 1 : ranks_.size());
-}
-
-int Trainer::Period() const {
-  return averaging() ? options_.sync.PeriodFor(ranks_.size(), plan_->StepsInEpoch()) : 1;
-}
-
-Position Trainer::Now() const {
-  const double share = plan_->ShareDone();
-  // The rate is that at the middle of the latest step, so neither the first nor the last is zero.
-  const double epochs = state_.epochs_done + share - plan_->ShareOfStep() / 2;
-  return {.epoch = state_.epochs_done + 1,
-          .num_epochs = options_.schedule.num_epochs,
-          .share_of_epoch = share,
-          .step = stepper_->pace().updates,
-          .learn_rate = schedule_.LearnRate(epochs)};
+  const bool scale_loss = options.device.precision == Precision::kFp16;
+  worker_.emplace(device, *batch_trainer_, averaging() ? alone_ : ranks, scale_loss,
+                  state_.ranks[ranks.rank()]);
 }
 
 std::optional<Model> Trainer::Run() {
@@ -78,183 +62,230 @@ std::optional<Model> Trainer::Run() {
     return FinalModel();
   }
   PlanEpoch();
-  Introduce();
+  StartReporting();
   while (true) {
     TrainEpoch();
     if (plan_->finished()) EndEpoch();
     SaveCheckpoint();
     reason = schedule_.ReasonToStop(state_.epochs_done);
-    if (!reason.empty() || wishes_.stop) break;
+    if (!reason.empty() || flags_.stop_requested) break;
     PlanEpoch();
   }
-  FinishCheckpoint();
+  WaitForCheckpoint();
   reporter_->EndRun();
+
   if (reason.empty()) {
     Log("stopping, unfinished, as a signal asked. The same command carries on from the "
         "checkpoint.");
     return std::nullopt;
   }
   if (state_.epochs_done < options_.schedule.num_epochs) Log("stopping early: {}.", reason);
-  if (state_.steps_skipped > 0 && ranks_.leads()) {
+  if (state_.steps_skipped > 0 && ranks_.is_root()) {
     Warn("{} of {} steps were skipped. See the warnings above.", state_.steps_skipped,
          state_.steps_skipped + state_.steps_done);
   }
   return FinalModel();
 }
 
+float Trainer::BlockMomentum() const {
+  // With a fixed total, an epoch has as many steps as on one rank, and nothing is to be made up.
+  return options_.sync.MomentumFor(options_.batches.batch_size > 0 ? 1 : ranks_.size());
+}
+
+int Trainer::StepsPerBlock() const {
+  return averaging() ? options_.sync.PeriodFor(ranks_.size(), plan_->StepsInEpoch()) : 1;
+}
+
+TrainingProgress Trainer::CurrentProgress() const {
+  const double share = plan_->ShareDone();
+  // The rate is that at the middle of the latest step, so neither the first nor the last is zero.
+  const double epochs = state_.epochs_done + share - plan_->ShareOfStep() / 2;
+  return {.epoch = state_.epochs_done + 1,
+          .num_epochs = options_.schedule.num_epochs,
+          .share_of_epoch = share,
+          .step = worker_->state().updates,
+          .learn_rate = schedule_.LearnRate(epochs)};
+}
+
 void Trainer::PlanEpoch() {
   plan_.emplace(training_.lengths(), options_.batches,
                 Random(options_.seed).For("plan").For(state_.epochs_done), ranks_.size(),
-                state_.place);
+                state_.position);
 }
 
-void Trainer::Introduce() {
-  const Yardstick yardstick = {.multiply_adds = model_.topology.MultiplyAdds(),
-                               .peak_rate = peak_rate_,
-                               .frame_shift = options_.reports.frame_shift_ms / 1000.0,
-                               .num_threads = options_.device.num_threads,
-                               .num_cores = UsableCores(),
-                               .on_gpu = !device_.Uuid().empty(),
-                               .hosts = ranks_.Exchange(HostName(), "to begin training")};
+void Trainer::StartReporting() {
+  constexpr std::string_view kPurpose = "to begin training";
+  const ThroughputReference reference = {.multiply_adds = model_.topology.MultiplyAdds(),
+                                         .peak_rate = peak_rate_,
+                                         .frame_shift = options_.reports.frame_shift_ms / 1000.0,
+                                         .num_threads = options_.device.num_threads,
+                                         .num_cores = UsableCores(),
+                                         .on_gpu = !device_.Uuid().empty(),
+                                         .hosts = ranks_.AllGather(HostName(), kPurpose)};
   Log("training {} weights on {} utterances ({} of audio). The device's peak is {:.0f} GFLOP/s.",
       model_.topology.num_weights(), training_.utterances().size(),
-      FormatDuration(training_.StoredFrames() * yardstick.frame_shift), peak_rate_ / 1e9);
+      FormatDuration(training_.StoredFrames() * reference.frame_shift), peak_rate_ / 1e9);
 
-  const std::vector<std::string> devices = ranks_.Gather(
-      std::string(Trim(device_.Description() + " " + device_.Uuid())), "to begin training");
-  for (int rank = 0; ranks_.size() > 1 && rank < std::ssize(devices); ++rank) {
-    Log("rank {}: host {}, {}, {:.1f}% of the frames.", rank, yardstick.hosts[rank], devices[rank],
-        100 * plan_->ShareOfRank(rank));
-  }
-  if (averaging()) {
-    Log("an epoch is {} steps. The ranks average every {}, with a block momentum of {:.3g}.",
-        plan_->StepsInEpoch(), Period(), BlockMomentum());
-  } else if (ranks_.size() > 1) {
-    Log("an epoch is {} steps. The ranks sum their gradients at each.", plan_->StepsInEpoch());
+  if (ranks_.size() > 1) {
+    const std::string device(Trim(device_.Description() + " " + device_.Uuid()));
+    const std::vector<std::string> devices = ranks_.Gather(device, kPurpose);
+    for (int rank = 0; rank < std::ssize(devices); ++rank) {
+      Log("rank {}: host {}, {}, {:.1f}% of the frames.", rank, reference.hosts[rank],
+          devices[rank], 100 * plan_->ShareOfRank(rank));
+    }
+    if (averaging()) {
+      Log("an epoch is {} steps. The ranks average every {}, with a block momentum of {:.3g}.",
+          plan_->StepsInEpoch(), StepsPerBlock(), BlockMomentum());
+    } else {
+      Log("an epoch is {} steps. The ranks sum their gradients at each.", plan_->StepsInEpoch());
+    }
   }
 
   ReportOptions reports = options_.reports;
-  if (!ranks_.leads()) reports.metrics_name.clear();
-  reporter_.emplace(reports, device_, yardstick, state_.metrics_bytes, Now().ShareOfRun());
+  if (!ranks_.is_root()) reports.metrics_name.clear();
+  reporter_.emplace(reports, device_, reference, state_.metrics_bytes,
+                    CurrentProgress().ShareOfRun());
 }
 
+/// Returns at the end of the epoch, or sooner if a stop is requested.
 void Trainer::TrainEpoch() {
   loader_.Start(plan_->Remaining(ranks_.rank()),
                 Random(options_.seed).For("data").For(state_.epochs_done));
-  seconds_queued_ = SecondsQueued();
+  run_queue_seconds_ = RunQueueSeconds();
   while (true) {
-    ++state_.place.batches_done;
-    stepper_->Step(loader_, Now().learn_rate, stint_);
-    if (stepper_->bad_steps_in_a_row() >= options_.max_bad_steps) GiveUp();
-    if (plan_->steps_taken() % Period() != 0 && !plan_->finished()) continue;
-    checkpoints_.CheckSaving();
-    Meet();
-    if (plan_->finished() || wishes_.stop) return;
-    if (wishes_.checkpoint && !wishes_.no_checkpoint) SaveCheckpoint();
+    do {
+      ++state_.position.batches_done;
+      worker_->Step(loader_, CurrentProgress().learn_rate, block_);
+      if (worker_->bad_steps_in_a_row() >= options_.max_bad_steps) FailOnBadSteps();
+    } while (plan_->steps_taken() % StepsPerBlock() != 0 && !plan_->finished());
+
+    checkpoints_.PollSaving();
+    SyncPoint();
+    if (plan_->finished() || flags_.stop_requested) return;
+    if (flags_.checkpoint_due && !flags_.step_skipped) SaveCheckpoint();
   }
 }
 
-void Trainer::Meet() {
-  struct Word {
-    Stint stint;
-    Pace pace;
-    Wishes wishes;
-  };
+Trainer::ControlFlags& Trainer::ControlFlags::operator|=(const ControlFlags& other) {
+  checkpoint_due |= other.checkpoint_due;
+  stop_requested |= other.stop_requested;
+  step_skipped |= other.step_skipped;
+  overflowed |= other.overflowed;
+  return *this;
+}
 
+Trainer::RankReport Trainer::EndBlock() {
+  const double at_start = std::exchange(run_queue_seconds_, RunQueueSeconds());
+  block_.profile.run_queue_seconds = run_queue_seconds_ - at_start;
+  return {.block = std::exchange(block_, {}),
+          .state = worker_->state(),
+          .flags = {.checkpoint_due = checkpoints_.Due(),
+                    .stop_requested = StopWasRequested(),
+                    .step_skipped = worker_->bad_steps_in_a_row() > 0,
+                    .overflowed = worker_->overflowed()}};
+}
+
+void Trainer::SyncPoint() {
   const Timer timer;
-  const double queued = SecondsQueued();
-  stint_.effort.queued_seconds = queued - std::exchange(seconds_queued_, queued);
-  const Word mine = {std::exchange(stint_, {}),
-                     stepper_->pace(),
-                     {.checkpoint = checkpoints_.Due(),
-                      .stop = StopWasRequested(),
-                      .no_checkpoint = stepper_->bad_steps_in_a_row() > 0,
-                      .keep_old = stepper_->overflowed()}};
-  const std::vector<Word> words =
-      ranks_.Exchange(mine, fmt::format("to finish step {} of epoch {}", state_.place.batches_done,
-                                        state_.epochs_done + 1));
-  Statistics statistics;
-  std::vector<Effort> efforts;
-  double frames = 0;
-  wishes_ = {};
-  state_.paces.clear();
-  for (const auto& [stint, pace, wishes] : words) {
-    statistics += stint.statistics;
-    efforts.push_back(stint.effort);
-    frames += stint.frames_learnt;
-    state_.steps_done += stint.steps_done;
-    state_.steps_skipped += stint.steps_skipped;
-    state_.paces.push_back(pace);
-    wishes_.checkpoint |= wishes.checkpoint;
-    wishes_.stop |= wishes.stop;
-    wishes_.no_checkpoint |= wishes.no_checkpoint;
-    wishes_.keep_old |= wishes.keep_old;
-  }
-  state_.this_epoch += statistics;
-  if (averager_ && frames > 0) Average(mine.stint.frames_learnt / frames);
-  if (ranks_.size() > 1) stint_.effort.syncing_seconds = timer.Seconds();
-  reporter_->AddSteps(Now(), statistics, efforts);
-}
+  const std::string purpose = fmt::format("to finish step {} of epoch {}",
+                                          state_.position.batches_done, state_.epochs_done + 1);
+  const std::vector<RankReport> reports = ranks_.AllGather(EndBlock(), purpose);
 
-void Trainer::Average(double share) {
-  const Tensor weights = learner_->network().weights();
-  device_.Download(weights, model_.weights);
-  averager_->Average(ranks_, share, BlockMomentum(), model_.weights);
-  device_.Upload(model_.weights, weights);
+  Metrics metrics;
+  std::vector<Profile> profiles;
+  double frames = 0;
+  flags_ = {};
+  state_.ranks.clear();
+  for (const RankReport& report : reports) {
+    metrics += report.block.metrics;
+    profiles.push_back(report.block.profile);
+    frames += report.block.frames_trained;
+    flags_ |= report.flags;
+    state_.steps_done += report.block.steps_done;
+    state_.steps_skipped += report.block.steps_skipped;
+    state_.ranks.push_back(report.state);
+  }
+  state_.this_epoch += metrics;
+
+  if (averager_ && frames > 0) {
+    const double share = reports[ranks_.rank()].block.frames_trained / frames;
+    averager_->Average(share, BlockMomentum(), batch_trainer_->network().weights());
+    device_.Synchronize();  // Otherwise the average would be timed as part of the next step.
+  }
+  if (ranks_.size() > 1) block_.profile.syncing_seconds = timer.Seconds();
+  reporter_->AddSteps(CurrentProgress(), metrics, profiles);
 }
 
 void Trainer::EndEpoch() {
-  if (state_.this_epoch.utterances == 0) GiveUp();
+  if (state_.this_epoch.utterances == 0) FailOnBadSteps();
+  const TrainingProgress progress = CurrentProgress();
   const int64_t num_utterances = std::ssize(training_.utterances());
-  RequireFewSkipped(num_utterances - state_.this_epoch.utterances / options_.augment.NumViews(),
-                    num_utterances, fmt::format("epoch {}", state_.epochs_done + 1));
-  // An epoch's report then proves that the one before it is saved.
-  FinishCheckpoint();
-  const Position position = Now();
-  std::optional<Statistics> validation;
-  if (validator_) {
-    const Timer timer;
-    validation = state_.validation.emplace_back(validator_->Run(*learner_));
-    state_.best_weights[position.epoch] = FetchWeights();
-    const std::vector<int> best = schedule_.BestEpochs();
-    std::erase_if(state_.best_weights,
-                  [&](const auto& kept) { return std::ranges::count(best, kept.first) == 0; });
-    reporter_->AddOtherTime(timer.Seconds());
-  }
-  reporter_->EndEpoch(position, state_.this_epoch, validation);
+  const int64_t num_trained = state_.this_epoch.utterances / options_.augment.NumViews();
+  RequireFewSkipped(num_utterances - num_trained, num_utterances,
+                    fmt::format("epoch {}", progress.epoch));
 
-  state_.epoch_before = std::exchange(state_.last_epoch, std::exchange(state_.this_epoch, {}));
-  state_.place = {};
+  WaitForCheckpoint();  // An epoch's report then proves that the epoch before it is saved.
+  std::optional<Metrics> validation;
+  if (validator_) validation = Validate(progress.epoch);
+  reporter_->EndEpoch(progress, state_.this_epoch, validation);
+
+  state_.epoch_before_last = state_.last_epoch;
+  state_.last_epoch = std::exchange(state_.this_epoch, {});
+  state_.position = {};
   ++state_.epochs_done;
   WarnIfNotLearning();
 }
 
+/// Records the result, and keeps the weights for as long as the epoch is among the best.
+Metrics Trainer::Validate(int epoch) {
+  const Timer timer;
+  state_.validation.push_back(validator_->Run(*batch_trainer_));
+  best_weights_[epoch] = DownloadFiniteWeights();
+  const std::vector<int> best = schedule_.BestEpochs();
+  std::erase_if(best_weights_,
+                [&](const auto& kept) { return std::ranges::count(best, kept.first) == 0; });
+  reporter_->AddOtherTime(timer.Seconds());
+  return state_.validation.back();
+}
+
 void Trainer::SaveCheckpoint() {
   if (options_.checkpoints.dir.empty()) return;
-  FinishCheckpoint();
+  WaitForCheckpoint();
   const Timer timer;
-  if (state_.place.batches_done > 0) plan_->MarkUsed();
+  if (state_.position.batches_done > 0) plan_->MarkUsed();
   state_.metrics_bytes = reporter_->metrics_bytes();
-  Bundle bundle = Snapshot{FetchWeights(), averager_ ? averager_->velocity() : std::vector<float>(),
-                           learner_->optimizer().DownloadMoments()}
-                      .Collect(model_, state_, ranks_);
-  if (checkpoints_.enabled()) {
+
+  Checkpoint checkpoint = CollectCheckpoint();
+  if (ranks_.is_root()) {
     // Weights that give an overflow are suspect, and must not push out a good checkpoint.
-    checkpoints_.StartSaving(std::move(bundle), state_.epochs_done, state_.place.batches_done,
-                             /*remove_old=*/!wishes_.keep_old);
+    checkpoints_.StartSaving(std::move(checkpoint), /*remove_old=*/!flags_.overflowed);
   }
   reporter_->AddOtherTime(timer.Seconds());
 }
 
-void Trainer::FinishCheckpoint() {
+/// Only the root's result is whole.
+Checkpoint Trainer::CollectCheckpoint() {
+  Checkpoint checkpoint = {.model = model_, .state = state_, .best_weights = best_weights_};
+  checkpoint.model.weights = DownloadFiniteWeights();
+  if (averager_) checkpoint.block_velocity = averager_->DownloadVelocity();
+  // Ranks that sum their gradients all have the same moments.
+  Synchronizer& owners = averaging() ? ranks_ : alone_;
+  for (std::vector<float>& moments :
+       owners.Gather(batch_trainer_->optimizer().DownloadMoments(), "to take a checkpoint")) {
+    checkpoint.moments.emplace_back(std::move(moments));
+  }
+  return checkpoint;
+}
+
+void Trainer::WaitForCheckpoint() {
   if (options_.checkpoints.dir.empty()) return;
   const Timer timer;
-  ranks_.Patiently("to write a checkpoint", [&] { checkpoints_.FinishSaving(); });
+  ranks_.RunWithHeartbeat("to write a checkpoint", [&] { checkpoints_.FinishSaving(); });
   reporter_->AddOtherTime(timer.Seconds());
 }
 
-std::vector<float> Trainer::FetchWeights() {
-  std::vector<float> weights = learner_->network().DownloadWeights();
+SharedFloats Trainer::DownloadFiniteWeights() {
+  std::vector<float> weights = batch_trainer_->network().DownloadWeights();
   if (!std::ranges::all_of(weights, [](float weight) { return std::isfinite(weight); })) {
     throw Error("the weights have overflowed. Lower --learn-rate, or set --clip-norm.");
   }
@@ -262,22 +293,20 @@ std::vector<float> Trainer::FetchWeights() {
 }
 
 void Trainer::WarnIfNotLearning() {
-  if (warned_of_not_learning_ || state_.epochs_done <= options_.schedule.warmup_epochs ||
-      !schedule_.ReasonToStop(state_.epochs_done).empty()) {
-    return;
-  }
+  const bool warming_up = state_.epochs_done <= options_.schedule.warmup_epochs;
+  const bool finished = !schedule_.ReasonToStop(state_.epochs_done).empty();
+  if (!ranks_.is_root() || warned_of_not_learning_ || warming_up || finished) return;
   const std::string diagnosis =
       DiagnoseLearning(state_, model_, options_.schedule, /*stopped_early=*/false);
-  warned_of_not_learning_ = !diagnosis.empty();
-  if (warned_of_not_learning_ && ranks_.leads()) {
-    Warn("so far, {} CTC can take longer to start, so training goes on.", diagnosis);
-  }
+  if (diagnosis.empty()) return;
+  Warn("so far, {} CTC can take longer to start, so training goes on.", diagnosis);
+  warned_of_not_learning_ = true;
 }
 
 void Trainer::RequireLearning() const {
-  if (options_.allow_untrained || !ranks_.leads()) return;
-  const std::string diagnosis = DiagnoseLearning(state_, model_, options_.schedule,
-                                                 state_.epochs_done < options_.schedule.num_epochs);
+  if (options_.allow_untrained || !ranks_.is_root()) return;
+  const bool stopped_early = state_.epochs_done < options_.schedule.num_epochs;
+  const std::string diagnosis = DiagnoseLearning(state_, model_, options_.schedule, stopped_early);
   if (diagnosis.empty()) return;
   throw Error("{} No model is written, unless you give --allow-untrained.", diagnosis);
 }
@@ -285,44 +314,41 @@ void Trainer::RequireLearning() const {
 Model Trainer::FinalModel() {
   RequireLearning();
   std::vector<int> epochs = schedule_.BestEpochs();
-  std::erase_if(epochs, [&](int epoch) { return !state_.best_weights.contains(epoch); });
-  if (epochs.empty() || !validator_) {
-    model_.weights = FetchWeights();
-    return model_;
-  }
-  const int best = epochs.front();
-  Statistics result = state_.validation[best - 1];
-  std::string chosen = fmt::format("that of epoch {}", best);
-  model_.weights = state_.best_weights[best];
-
-  if (epochs.size() > 1) {
-    std::ranges::sort(epochs);
-    std::vector<std::vector<float>> models;
-    models.reserve(epochs.size());
-    for (const int epoch : epochs) models.push_back(std::move(state_.best_weights[epoch]));
-    std::vector<float> mean = CombineWeights(model_.topology, models);
-    device_.Upload(mean, learner_->network().weights());
-    const Statistics of_mean = validator_->Run(*learner_);
-    const std::string name = fmt::format("the mean of epochs {}", fmt::join(epochs, ", "));
-    if (!schedule_.PrefersMean(of_mean, result)) {
-      Log("{} is passed over: valid loss {:.3f}, accuracy {:.1f}%.", name, of_mean.LossPerLabel(),
-          of_mean.TokenAccuracy());
-    } else {
-      model_.weights = std::move(mean);
-      result = of_mean;
-      chosen = name;
-    }
-  }
-  Log("the final model is {}: valid loss {:.3f}, accuracy {:.1f}%.", chosen, result.LossPerLabel(),
-      result.TokenAccuracy());
-  return model_;
+  std::erase_if(epochs, [&](int epoch) { return !best_weights_.contains(epoch); });
+  Model model = model_;
+  model.weights =
+      validator_ && !epochs.empty() ? SelectBestWeights(epochs) : DownloadFiniteWeights();
+  return model;
 }
 
-void Trainer::GiveUp() const {
+/// The mean of `epochs`, which come best first; or the best alone, if that validates better.
+SharedFloats Trainer::SelectBestWeights(std::vector<int> epochs) {
+  const int best = epochs.front();
+  const Metrics& of_best = state_.validation[best - 1];
+  if (epochs.size() > 1) {
+    std::ranges::sort(epochs);
+    std::vector<SharedFloats> models(epochs.size());
+    std::ranges::transform(epochs, models.begin(), [&](int epoch) { return best_weights_[epoch]; });
+    SharedFloats mean = CombineWeights(model_.topology, models);
+    device_.Upload(mean, batch_trainer_->network().weights());
+    const Metrics of_mean = validator_->Run(*batch_trainer_);
+
+    const std::string name = fmt::format("the mean of epochs {}", fmt::join(epochs, ", "));
+    if (schedule_.PrefersMean(of_mean, of_best)) {
+      Log("the final model is {}: valid {}.", name, Describe(of_mean));
+      return mean;
+    }
+    Log("{} is passed over: valid {}.", name, Describe(of_mean));
+  }
+  Log("the final model is that of epoch {}: valid {}.", best, Describe(of_best));
+  return best_weights_[best];
+}
+
+void Trainer::FailOnBadSteps() const {
   throw Error(
       "{} steps in a row were skipped, as their numbers were not finite. Check the features of the "
       "utterances named above, or lower --learn-rate and set --clip-norm.{}",
-      stepper_->bad_steps_in_a_row(),
+      worker_->bad_steps_in_a_row(),
       options_.checkpoints.dir.empty()
           ? ""
           : " The last good checkpoint is kept, and --allow-changed-settings carries on from it.");

@@ -1,82 +1,99 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 
+#include "parallel/model-averager.h"
+#include "train/data-parallel-worker.h"
 #include "train/epoch-plan.h"
-#include "train/stepper.h"
 #include "train/trainer-options.h"
 #include "train/validator.h"
 
 namespace ossicle {
 
-/// The training loop over all epochs, as each rank runs it. The ranks meet after every block of
-/// steps: there they average if they do, pool what they have to report, and agree whether to take
-/// a checkpoint or to stop.
+/// The training loop over all epochs, as each rank runs it. After every block of steps comes a sync
+/// point. There the ranks average if they do, pool what they have to report, and agree whether to
+/// take a checkpoint or to stop.
 class Trainer {
  public:
-  /// Carries on from the newest checkpoint, if there is one. `validation` may be null, and only the
-  /// first rank's `checkpoints` are used.
+  /// `start` is as ResumeOrStart gives it. `validation` may be null, and only the root's
+  /// `checkpoints` are used.
   Trainer(const TrainerOptions& options, Synchronizer& ranks, Device& device,
-          CheckpointFolder& checkpoints, Model model, const Corpus& training,
+          CheckpointDirectory& checkpoints, Checkpoint start, const Corpus& training,
           const Corpus* validation);
 
   /// Trains to the end, and returns the final model; or nothing, if it was asked to stop first.
   /// Throws if the network has learnt nothing.
   std::optional<Model> Run();
 
-  const Statistics& last_epoch() const { return state_.last_epoch; }
+  const Metrics& last_epoch() const { return state_.last_epoch; }
 
  private:
-  /// What any one rank may ask of all.
-  struct Wishes {
-    bool checkpoint = false;
-    bool stop = false;
-    bool no_checkpoint = false;  ///< its latest step was bad
-    bool keep_old = false;       ///< its weights are suspect
+  /// A flag that any rank raises holds for all.
+  struct ControlFlags {
+    bool checkpoint_due = false;
+    bool stop_requested = false;
+    bool step_skipped = false;  ///< the latest step, so this is no moment for a checkpoint
+    bool overflowed = false;    ///< the weights are suspect
+
+    ControlFlags& operator|=(const ControlFlags& other);
+  };
+
+  /// What a rank brings to a sync point.
+  struct RankReport {
+    BlockStats block;
+    RankState state;
+    ControlFlags flags;
   };
 
   bool averaging() const { return options_.sync.Averages(ranks_.size()); }
   float BlockMomentum() const;
-  int Period() const;
-  Position Now() const;
+  int StepsPerBlock() const;
+  TrainingProgress CurrentProgress() const;
 
   void PlanEpoch();
-  void Introduce();
+  void StartReporting();
   void TrainEpoch();
-  void Meet();
-  void Average(double share);
+  void SyncPoint();
+  RankReport EndBlock();
   void EndEpoch();
+  Metrics Validate(int epoch);
   void SaveCheckpoint();
-  void FinishCheckpoint();
-  std::vector<float> FetchWeights();
+  Checkpoint CollectCheckpoint();
+  void WaitForCheckpoint();
+  SharedFloats DownloadFiniteWeights();
   void WarnIfNotLearning();
   void RequireLearning() const;
   Model FinalModel();
-  [[noreturn]] void GiveUp() const;
+  SharedFloats SelectBestWeights(std::vector<int> epochs);
+  [[noreturn]] void FailOnBadSteps() const;
 
   const TrainerOptions& options_;
   Synchronizer& ranks_;
   Synchronizer alone_;
   Device& device_;
-  CheckpointFolder& checkpoints_;
-  Model model_;
+  CheckpointDirectory& checkpoints_;
   const Corpus& training_;
 
+  Model model_;  ///< without its weights, which are on the device
   TrainState state_;
+  std::map<int, SharedFloats> best_weights_;  ///< by epoch
   Schedule schedule_;
+
   double peak_rate_ = 0;
-  std::unique_ptr<Learner> learner_;
-  std::optional<Stepper> stepper_;
-  std::optional<Averager> averager_;
+  std::optional<ModelAverager> averager_;
+  std::unique_ptr<BatchTrainer> batch_trainer_;
+  std::optional<DataParallelWorker> worker_;
   std::optional<EpochPlan> plan_;
-  Loader loader_;
+  DataLoader loader_;
   std::optional<Validator> validator_;
   std::optional<Reporter> reporter_;
-  Stint stint_;
-  double seconds_queued_ = 0;  ///< by the latest meeting
+
+  BlockStats block_;
+  double run_queue_seconds_ = 0;  ///< when the block began
+  ControlFlags flags_;            ///< of the latest sync point
   bool warned_of_not_learning_ = false;
-  Wishes wishes_;  ///< of the latest meeting
 };
 
 }  // namespace ossicle

@@ -7,7 +7,7 @@
 #include "io/input.h"
 #include "layers/architectures.h"
 #include "model/scorer.h"
-#include "train/learner.h"
+#include "train/batch-trainer.h"
 
 namespace ossicle {
 namespace {
@@ -74,16 +74,17 @@ double MedianSeconds(const StepOptions& options, const std::function<void(int st
 void TimeTraining(Device& device, const StepOptions& options, Model& model, Batch& batch) {
   const Topology& topology = model.topology;
   batch.features = Noise(batch.layout.num_frames(), topology.input_dim());
-  Learner learner(device, model, {.algorithm = Algorithm::kAdamW});
+  BatchTrainer trainer(device, model, {.algorithm = Algorithm::kAdamW});
   model.weights = std::vector<float>();
   const double seconds = MedianSeconds(options, [&](int step) {
-    learner.Differentiate(batch);
+    trainer.ForwardBackward(batch);
     device.Prefetch(batch.features);
-    if (!learner.Update(batch, batch.size(), step, 1e-3F)) throw Error("the step was skipped.");
+    if (!trainer.Update(batch, trainer.SizeOf(batch), step, 1e-3F))
+      throw Error("the step was skipped.");
   });
   const double rate = batch.layout.num_frames() / seconds;
   const double operations = 6 * rate * topology.MultiplyAdds() / topology.stride();
-  fmt::print("{:.0f} {:.3f}\n", rate, operations / MeasurePeakRate(device));
+  fmt::print("{:.0f} {:.3f}\n", rate, operations / device.MeasurePeakRate());
 }
 
 void TimeScoring(Device& device, const StepOptions& options, const Model& model,
@@ -127,7 +128,6 @@ void Measure(Device& device, const StepOptions& options) {
 
   Random random(1);
   Batch batch;
-  batch.stride = model.topology.stride();
   std::vector<std::vector<int>> labels(options.utterances);
   for (int i = 0; i < options.utterances; ++i) {
     labels[i].resize(options.Length(i) / kFramesPerLabel);

@@ -17,8 +17,6 @@ small_model() {
     net-initialize - init.nnet
 }
 
-numbers_of() { net-copy --print-args=false --binary=false "$1" - | sed '1,/^weights /d; /^[a-z]/,$d' | tr ' ' '\n'; }
-
 # write_norm_model FILE NUMBER...: a batch norm of two channels, from its gains to its variances.
 write_norm_model() {
   write_lines "$1" "ossicle-model 1" "topology lines 2" "<BatchNorm> <InputDim> 2 <OutputDim> 2" \
@@ -34,13 +32,23 @@ write_norm_model() {
   done
 }
 
-@test "each family takes a training step at its published size" {
+@test "at its published size, each family fits an utterance better after one step on it" {
   [ "$(awk '$1 == "MemAvailable:" { print $2 }' /proc/meminfo)" -gt 9000000 ] ||
     skip "Jasper's step needs 9 GB of free memory"
+  write_lines labels "u 3 1 4"
   for family in blstm ds1 ds2 w2l jasper; do
-    net-topology --arch="$family" --output-dim=29 >nnet.proto
-    "$OSSICLE_BIN/../tests/train-step" --proto=nnet.proto --utterances=1 --frames=16 --steps=1 \
-      --warm-up=false
+    # Without dropout the loss depends on the weights alone, and each epoch is one step.
+    net-topology --arch="$family" --output-dim=29 --dropout=0 >nnet.proto
+    awk -v dim="$(grep -oPm 1 '<InputDim> \K\d+' nnet.proto)" 'BEGIN {
+      print "u ["
+      for (i = 1; i <= 16 * dim; i++) printf "%f%s", sin(i * i), i % dim ? " " : "\n"
+      print "]"
+    }' >feats
+    net-initialize nnet.proto init.nnet
+    train-ctc --num-epochs=2 --learn-rate=0.01 --clip-norm=1 --metrics="$family.jsonl" ark:feats \
+      ark:labels init.nnet /dev/null
+    grep -oP '"loss":\K[^,]+' "$family.jsonl" | xargs |
+      awk '{ print; ok = NF == 2 && $2 > 0 && $2 < 0.99 * $1 } END { exit !ok }'
   done
 }
 

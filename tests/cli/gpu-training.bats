@@ -47,7 +47,7 @@ curves_agree() {
   train --use-gpu=no cpu.nnet
   run -0 train --precision=fp16 --checkpoint-dir=ckpt out.nnet
   [[ $output != *skip* ]]
-  scale=$(grep -aoP '"factor":\K[0-9]+' ckpt/epoch-00002-*)
+  scale=$(grep -aoP 'factor\\":\K[0-9]+' ckpt/epoch-00002-*)
   ((scale > 1 && scale < 4096))
   weights_agree 2e-5 cpu.nnet out.nnet
   run ! weights_agree 2e-4 init.nnet out.nnet
@@ -91,4 +91,17 @@ curves_agree() {
   run -1 train_on 2 --use-gpu=optional out.nnet
   expect_output "has none"
   run -0 train_on 2 --share-gpu out.nnet
+}
+
+@test "ranks on GPUs pool batch norm as those on CPUs do, under either method" {
+  require_mpi
+  write_lines proto "<BatchNorm> <InputDim> 4 <OutputDim> 4" \
+    "<AffineTransform> <InputDim> 4 <OutputDim> 4" "<Softmax> <InputDim> 4 <OutputDim> 4"
+  net-initialize proto init.nnet
+  for method in --sync=gradient --sync=average; do
+    train_on 2 "$method" --precision=fp32 --use-gpu=no cpu.nnet
+    train_on 2 "$method" --precision=fp32 out.nnet
+    weights_agree 1e-4 cpu.nnet out.nnet
+    run ! weights_agree 1e-2 init.nnet out.nnet
+  done
 }

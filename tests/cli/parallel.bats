@@ -32,6 +32,12 @@ expect_each_frame_once() {
   expect_output "each would train by itself"
 }
 
+@test "no other program loads MPI" {
+  for program in "$OSSICLE_BIN"/*; do
+    if ldd "$program" | grep -q libmpi; then basename "$program"; fi
+  done | expect_lines - train-ctc-parallel
+}
+
 @test "under mpirun, train-ctc is refused, and so is another number of ranks than was asked for" {
   run -1 "${mpirun[@]}" -n 2 train-ctc ark:train.feats ark:train.labels init.nnet out.nnet </dev/null
   expect_output "each would train by itself"

@@ -62,12 +62,14 @@ accuracy() {
     awk '/^TOKEN_ACCURACY/ { print int($3) }'
 }
 
+# numbers_of MODEL: its weights and then batch norm's statistics, one to a line.
+numbers_of() {
+  net-copy --print-args=false --binary=false "$1" - | sed '1,/^layers\./d; /^[a-z]/d' | tr ' ' '\n'
+}
+
 # weights_agree TOLERANCE MODEL MODEL: no weight of one is further than that from the other's.
 weights_agree() {
-  weights_of() {
-    net-copy --print-args=false --binary=false "$1" - | sed '1,/^weights /d; /^[a-z]/,$d' | tr ' ' '\n'
-  }
-  paste <(weights_of "$2") <(weights_of "$3") | awk -v tolerance="$1" '
+  paste <(numbers_of "$2") <(numbers_of "$3") | awk -v tolerance="$1" '
     { gap = $1 > $2 ? $1 - $2 : $2 - $1; if (gap > worst) worst = gap }
     END { print NR " weights differ by up to " worst + 0; exit NR == 0 || worst > tolerance }'
 }

@@ -1,8 +1,8 @@
 #include "base/log.h"
 #include "base/tool.h"
+#include "parallel/launch.h"
 #include "parallel/mpi-synchronizer.h"
 #include "train/job.h"
-#include "train/launch.h"
 #include "train/stop-signal.h"
 
 namespace ossicle {
@@ -37,12 +37,12 @@ int Main(int argc, char** argv) {
 
   bool finished = true;
   const int status = tool.Run(argc, argv, [&](const Arguments& args) {
-    if (!options.trainer.checkpoints.dir.empty()) ListenForStop();
+    if (!options.trainer.checkpoints.dir.empty()) InstallStopHandler();
     finished =
-        RunJob(options, tool.options(), *JoinRanks(mpi),
+        RunJob(options, tool.options(), *NewMpiSynchronizer(mpi),
                {.features = args[0], .labels = args[1], .model_in = args[2], .model_out = args[3]});
   });
-  if (status != 0) AbortRanks();
+  if (status != 0) AbortAllRanks();
   return finished ? status : kUnfinishedStatus;
 }
 

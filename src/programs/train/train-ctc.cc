@@ -24,7 +24,7 @@ int Main(int argc, char** argv) {
   Tool tool(kDoc);
   bool finished = true;
   const int status = tool.With(options).Run(argc, argv, [&](const Arguments& args) {
-    if (!options.trainer.checkpoints.dir.empty()) ListenForStop();
+    if (!options.trainer.checkpoints.dir.empty()) InstallStopHandler();
     Synchronizer alone;
     finished =
         RunJob(options, tool.options(), alone,

@@ -6,13 +6,15 @@
 #include <cstdlib>
 #include <thread>
 
+#include "cpu/cpu-device.h"
 #include "io/table-writer.h"
 #include "layers/architectures.h"
+#include "parallel/model-averager.h"
 #include "support/files.h"
 #include "support/matrices.h"
 #include "support/simulated-gpu.h"
-#include "train/memory-trial.h"
-#include "train/stepper.h"
+#include "train/data-parallel-worker.h"
+#include "train/dry-run.h"
 
 namespace ossicle {
 namespace {
@@ -84,10 +86,10 @@ Batch BatchOf(const std::vector<int>& lengths) {
 
 TEST_P(GpuStepTest, WarmStepKeepsItsBudget) {
   const auto device = Open(GetParam());
-  Learner learner(*device, SmallModel(), {.algorithm = Algorithm::kAdamW});
+  BatchTrainer trainer(*device, SmallModel(), {.algorithm = Algorithm::kAdamW});
   const std::vector<Batch> batches = {BatchOf({60, 50, 60, 41}), BatchOf({7, 33, 2}),
                                       BatchOf({60, 50, 60, 41}), BatchOf({1}), BatchOf({9, 59})};
-  learner.Rehearse(batches.front());
+  trainer.DryRun(batches.front());
 
   // A layer has its bias (1), dropout (2), and the sums for its bias and peepholes (4). Then come
   // the output layer (3), CTC (3), the best columns (1), the norm (2) and the update (2).
@@ -101,9 +103,9 @@ TEST_P(GpuStepTest, WarmStepKeepsItsBudget) {
     SCOPED_TRACE(i);
     const Batch& batch = batches[i];
     const cudasim::Counters before = cudasim::ReadCounters();
-    learner.Differentiate(batch);
+    trainer.ForwardBackward(batch);
     device->Prefetch(batches[(i + 1) % batches.size()].features);
-    ASSERT_TRUE(learner.Update(batch, batch.size(), i + 1, 1e-3));
+    ASSERT_TRUE(trainer.Update(batch, trainer.SizeOf(batch), i + 1, 1e-3));
     const cudasim::Counters after = cudasim::ReadCounters();
 
     // A layer has a kernel and a product each way at each time step, whatever the batch's size.
@@ -131,23 +133,22 @@ TEST_P(GpuStepTest, WarmStepOfAConvolutionalFamilyAllocatesNothingAndWaitsOnce) 
         "");
     model.weights = model.topology.InitialWeights(1);
     const auto device = Open(GetParam());
-    Learner learner(*device, model, {.algorithm = Algorithm::kNovoGrad});
+    BatchTrainer trainer(*device, model, {.algorithm = Algorithm::kNovoGrad});
     std::vector<Batch> batches = {BatchOf({30, 21, 30}), BatchOf({7, 29}), BatchOf({30, 21, 30})};
     for (Batch& batch : batches) {
-      batch.stride = 2;
       for (std::span<const int>& labels : batch.labels) labels = labels.first(2);
     }
-    learner.Rehearse(batches.front());
+    trainer.DryRun(batches.front());
     for (const Batch& batch : batches) {
       const cudasim::Counters before = cudasim::ReadCounters();
-      ASSERT_TRUE(learner.Train(batch, 1, 1e-3));
+      ASSERT_TRUE(trainer.Train(batch, 1, 1e-3));
       EXPECT_EQ(cudasim::ReadCounters().allocations, before.allocations);
       EXPECT_EQ(cudasim::ReadCounters().synchronizations, before.synchronizations + 1);
     }
   }
 }
 
-TEST_P(GpuStepTest, AfterTheTrialNoStepOfACorpusAllocates) {
+TEST_P(GpuStepTest, AfterTheDryRunNoStepOfACorpusAllocates) {
   const TemporaryFolder folder;
   const CorpusSource source = {"ark:" + folder.Path("feats"), "ark:" + folder.Path("labels"), {}};
   TableWriter features(source.features);
@@ -168,32 +169,53 @@ TEST_P(GpuStepTest, AfterTheTrialNoStepOfACorpusAllocates) {
   Synchronizer alone;
   const Corpus corpus(source, {}, model, batches.frame_limit, alone);
   const auto device = Open(GetParam());
-  const auto learner =
-      NewWarmLearner(*device, model, {.clip_norm = 1}, {{corpus, batches, augment}}, 1);
+  const auto trainer =
+      NewPreallocatedTrainer(*device, model, {.clip_norm = 1}, {{corpus, batches, augment}}, 1);
 
   const BatchPlan plan = PlanBatches(corpus.lengths(), batches, random);
-  Loader loader(corpus, model.pipeline, augment);
+  DataLoader loader(corpus, model.pipeline, augment);
   loader.Start(plan, random);
-  Stepper stepper(*device, *learner, alone, /*scale_loss=*/false, {});
-  Stint stint;
+  DataParallelWorker worker(*device, *trainer, alone, /*scale_loss=*/false, {});
+  BlockStats block;
   const cudasim::Counters before = cudasim::ReadCounters();
-  for (size_t step = 0; step < plan.size(); ++step) stepper.Step(loader, 1e-3, stint);
-  EXPECT_EQ(stint.statistics.utterances, 40);
+  for (size_t step = 0; step < plan.size(); ++step) worker.Step(loader, 1e-3, block);
+  EXPECT_EQ(block.metrics.utterances, 40);
   EXPECT_EQ(cudasim::ReadCounters().allocations, before.allocations);
   EXPECT_EQ(cudasim::ReadCounters().synchronizations, before.synchronizations + std::ssize(plan));
+}
+
+TEST_P(GpuStepTest, AveragingStaysOnTheDeviceAndGivesTheBitsOfTheCpu) {
+  const Matrix start = RandomMatrix(1, 300, 1);
+  const auto average_twice = [&](Device& device) {
+    Synchronizer alone;
+    ModelAverager averager(device, alone, start.values(), /*num_channels=*/20, {});
+    Buffer values(device);
+    for (const int block : {2, 3}) {
+      device.Upload(RandomMatrix(1, 300, block).values(), values.Resize(1, 300));
+      const cudasim::Counters before = cudasim::ReadCounters();
+      averager.Average(/*share=*/0.9, /*momentum=*/0.7, values.tensor());
+      // A download would have to wait for the device.
+      EXPECT_EQ(cudasim::ReadCounters().synchronizations, before.synchronizations);
+      EXPECT_EQ(cudasim::ReadCounters().allocations, before.allocations);
+    }
+    std::vector<float> result(300);
+    device.Download(values.tensor(), result);
+    return result;
+  };
+  EXPECT_EQ(average_twice(*Open(GetParam())), average_twice(*NewCpuDevice(1)));
 }
 
 TEST_P(GpuStepTest, OrderOfThreadsChangesNoBit) {
   const auto train = [](Order order) {
     const auto device = Open(GetParam(), order);
-    Learner learner(*device, SmallModel(), {.algorithm = Algorithm::kAdamW, .clip_norm = 1});
+    BatchTrainer trainer(*device, SmallModel(), {.algorithm = Algorithm::kAdamW, .clip_norm = 1});
     for (int step = 1; step <= 2; ++step) {
-      EXPECT_TRUE(learner.Train(BatchOf({40, 3, 37, 20}), step, 1e-2));
+      EXPECT_TRUE(trainer.Train(BatchOf({40, 3, 37, 20}), step, 1e-2));
     }
-    return learner.network().DownloadWeights();
+    return trainer.network().DownloadWeights();
   };
   const std::vector<float> weights = train(Order::kForward);
-  EXPECT_NE(weights, SmallModel().weights);
+  EXPECT_NE(weights, SmallModel().weights.ToVector());
   EXPECT_EQ(train(Order::kReversed), weights);
   EXPECT_EQ(train(Order::kShuffled), weights);
 }
@@ -202,7 +224,7 @@ TEST_P(GpuStepTest, AnyThreadComputesOnTheDevicesOwnGpu) {
   const Cards cards("3", "9.0");
   const auto device = Open(GetParam(), Order::kShuffled, /*index=*/2);
   std::thread([&] {
-    EXPECT_TRUE(Learner(*device, SmallModel(), {}).Train(BatchOf({4}), 1, 1e-3));
+    EXPECT_TRUE(BatchTrainer(*device, SmallModel(), {}).Train(BatchOf({4}), 1, 1e-3));
   }).join();
   EXPECT_THAT(cudasim::OpenedContexts(), ElementsAre(2));
   EXPECT_EQ(device->Uuid(), SimulatedPlugin(Order::kShuffled).ListGpus()[2].uuid);

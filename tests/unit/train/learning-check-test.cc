@@ -9,7 +9,7 @@ namespace {
 
 using testing::HasSubstr;
 
-Statistics Result(int accuracy, double loss) {
+Metrics Result(int accuracy, double loss) {
   return {.loss = 100 * loss, .labels = 100, .errors = 100 - accuracy};
 }
 
@@ -17,13 +17,13 @@ class LearningCheckTest : public testing::Test {
  protected:
   LearningCheckTest() {
     model.label_counts.assign(21, 5);
-    state.paces.resize(1);
+    state.ranks.resize(1);
   }
 
-  std::string After(int epochs, double loss_before, const Statistics& last,
+  std::string After(int epochs, double loss_before, const Metrics& last,
                     bool stopped_early = false) {
     state.epochs_done = epochs;
-    state.epoch_before = Result(0, loss_before);
+    state.epoch_before_last = Result(0, loss_before);
     state.last_epoch = last;
     return DiagnoseLearning(state, model, {}, stopped_early);
   }

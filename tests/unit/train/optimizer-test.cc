@@ -16,7 +16,7 @@ std::vector<float> AfterTwoSteps(const OptimizerOptions& options) {
                                   "<AffineTransform> <InputDim> 1 <OutputDim> 1 <LearnRateCoef> 2\n"
                                   "<Softmax> <InputDim> 1 <OutputDim> 1",
                                   "test"),
-                  std::vector<float>(4), Network::Use::kTraining);
+                  std::vector<float>(4));
   device->Upload(std::vector<float>{2, -8, 2, -8}, network.gradient());
   Optimizer optimizer(*device, network, options);
   Buffer norm(*device);
@@ -43,8 +43,8 @@ TEST(OptimizerTest, AdamMovesByTheRateFromItsFirstStep) {
 }
 
 TEST(OptimizerTest, NovoGradNormalisesEachTensorByItself) {
-  // Every tensor is one number, so each step adds its sign to the velocity; one is clipped to 5
-  // / 8.
+  // Every tensor is one number, so each step adds its sign to the velocity; one is clipped
+  // to 5/8.
   EXPECT_LT(MaxDifference(AfterTwoSteps({.algorithm = Algorithm::kNovoGrad, .novograd_beta1 = 0.5}),
                           std::vector{-0.25, 0.25 * 5 / 8, -0.5, 0.5}),
             1e-6);

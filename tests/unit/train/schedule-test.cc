@@ -8,7 +8,7 @@ namespace {
 using testing::ElementsAre;
 using testing::HasSubstr;
 
-Statistics Result(double accuracy, double loss = 1) {
+Metrics Result(double accuracy, double loss = 1) {
   return {.loss = loss, .labels = 10000, .errors = std::lround(10000 - 100 * accuracy)};
 }
 
@@ -18,7 +18,7 @@ TEST(ScheduleTest, CosineWarmsUpAndFallsToItsFloor) {
                                    .decay = Decay::kCosine,
                                    .warmup_epochs = 2,
                                    .final_rate_share = 0.1};
-  const std::vector<Statistics> history;
+  const std::vector<Metrics> history;
   const Schedule schedule(options, history);
   EXPECT_FLOAT_EQ(schedule.LearnRate(0.5), 0.5);
   EXPECT_FLOAT_EQ(schedule.LearnRate(2), 2);
@@ -30,7 +30,7 @@ TEST(ScheduleTest, CosineWarmsUpAndFallsToItsFloor) {
 
 TEST(ScheduleTest, HalvingStartsOnASmallGainAndEndsOnASmallerOne) {
   ScheduleOptions options = {.num_epochs = 25, .learn_rate = 8, .decay = Decay::kHalving};
-  std::vector<Statistics> history;
+  std::vector<Metrics> history;
   const Schedule schedule(options, history);
   // The first epoch cannot start it, and the gain that starts it cannot end it.
   for (const auto& [accuracy, next_rate] :
@@ -47,8 +47,7 @@ TEST(ScheduleTest, HalvingStartsOnASmallGainAndEndsOnASmallerOne) {
 
 TEST(ScheduleTest, PatienceAndBestEpochsFollowTheCriterion) {
   ScheduleOptions options = {.num_epochs = 25, .patience = 2, .average_best = 2};
-  const std::vector<Statistics> history = {Result(50, 9), Result(60, 3), Result(80, 4),
-                                           Result(70, 5)};
+  const std::vector<Metrics> history = {Result(50, 9), Result(60, 3), Result(80, 4), Result(70, 5)};
   const Schedule schedule(options, history);
   EXPECT_THAT(schedule.BestEpochs(), ElementsAre(2, 3));
   EXPECT_THAT(schedule.ReasonToStop(4), HasSubstr("epoch 2"));
@@ -59,7 +58,7 @@ TEST(ScheduleTest, PatienceAndBestEpochsFollowTheCriterion) {
 
 TEST(ScheduleTest, TheMeanIsKeptUnlessItValidatesWorse) {
   ScheduleOptions options;
-  const std::vector<Statistics> history;
+  const std::vector<Metrics> history;
   const Schedule schedule(options, history);
   EXPECT_TRUE(schedule.PrefersMean(Result(80, 2), Result(91, 3)));
   EXPECT_FALSE(schedule.PrefersMean(Result(95, 3.1), Result(91, 3)));

@@ -11,15 +11,16 @@
 
 namespace ossicle {
 
-/// A file that holds features for the length of a run. It is made when it is first needed.
-class Spool {
+/// A temporary archive that holds features for the length of a run. The first Add makes the file.
+class ScratchArchive {
  public:
   enum class Readers {
     kThisProcess,  ///< it has no name, and so vanishes however the process ends
-    kAllRanks,     ///< if the process is killed, the next such spool in its folder removes it
+    kAllRanks,     ///< if the process is killed, the next such archive in its folder removes it
   };
 
-  Spool(std::string folder, Readers readers) : folder_(std::move(folder)), readers_(readers) {}
+  ScratchArchive(std::string folder, Readers readers)
+      : folder_(std::move(folder)), readers_(readers) {}
 
   /// Returns where the features can be read after Finish.
   Location Add(const Matrix& features);

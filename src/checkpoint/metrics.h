@@ -5,8 +5,8 @@
 
 namespace ossicle {
 
-/// How a network did on some utterances.
-struct Statistics {
+/// The CTC loss and the token accuracy of a network on some utterances.
+struct Metrics {
   double loss = 0;  ///< in nats
   int64_t utterances = 0;
   int64_t labels = 0;
@@ -17,7 +17,7 @@ struct Statistics {
   /// In percent.
   double TokenAccuracy() const { return 100.0 * (labels - errors) / std::max<int64_t>(labels, 1); }
 
-  Statistics& operator+=(const Statistics& other) {
+  Metrics& operator+=(const Metrics& other) {
     loss += other.loss;
     utterances += other.utterances;
     labels += other.labels;

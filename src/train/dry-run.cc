@@ -1,4 +1,4 @@
-#include "train/memory-trial.h"
+#include "train/dry-run.h"
 
 #include <algorithm>
 #include <climits>
@@ -16,7 +16,7 @@ struct Bounds {
   int labels = 0;  ///< of one utterance
 };
 
-void Widen(Bounds& bounds, const Workload& workload, int num_ranks, int frame_limit) {
+void ExtendBounds(Bounds& bounds, const Workload& workload, int num_ranks, int frame_limit) {
   frame_limit = std::min(frame_limit, workload.batches.frame_limit);
   std::vector<int> lengths;
   for (size_t i = 0; i < workload.corpus.lengths().size(); ++i) {
@@ -27,7 +27,8 @@ void Widen(Bounds& bounds, const Workload& workload, int num_ranks, int frame_li
   if (lengths.empty()) return;
   std::ranges::sort(lengths, std::greater<>());
 
-  const int64_t in_step = std::min(workload.batches.MostInStep(num_ranks), std::ssize(lengths));
+  const int64_t in_step =
+      std::min(workload.batches.GlobalBatchSize(num_ranks), std::ssize(lengths));
   const int count = std::min<int64_t>((in_step - 1) / num_ranks + 1, frame_limit / lengths.back());
   const int frames = std::min<int64_t>(
       std::accumulate(lengths.begin(), lengths.begin() + count, int64_t{0}), frame_limit);
@@ -40,58 +41,80 @@ void Widen(Bounds& bounds, const Workload& workload, int num_ranks, int frame_li
 
 Bounds BoundsOf(const std::vector<Workload>& workloads, int num_ranks, int frame_limit) {
   Bounds bounds;
-  for (const Workload& workload : workloads) Widen(bounds, workload, num_ranks, frame_limit);
+  for (const Workload& workload : workloads) ExtendBounds(bounds, workload, num_ranks, frame_limit);
   return bounds;
 }
 
+/// A batch of zeros, with utterances of these output lengths and as many of `labels` as fit each.
+Batch DummyBatch(const Topology& topology, const std::vector<int>& lengths,
+                 std::span<const int> labels) {
+  Batch batch;
+  for (const int length : lengths) {
+    batch.Append("", length * topology.stride(),
+                 labels.first(std::min<size_t>(labels.size(), length)), batch.keys.size());
+  }
+  batch.features.resize(static_cast<size_t>(batch.layout.num_frames()) * topology.input_dim());
+  return batch;
+}
+
+/// The most frames, in as few utterances as they can be.
+std::vector<int> LongestLengths(const Bounds& bounds) {
+  std::vector<int> lengths;
+  for (int left = bounds.frames; left > 0; left -= lengths.back()) {
+    lengths.push_back(std::min(left, bounds.length));
+  }
+  return lengths;
+}
+
+/// The most frames, spread evenly over the most utterances.
+std::vector<int> EvenLengths(const Bounds& bounds) {
+  std::vector<int> lengths;
+  for (int left = bounds.frames, count = bounds.utterances; count > 0; --count) {
+    left -= lengths.emplace_back(left / count);
+  }
+  return lengths;
+}
+
 /// Null if the memory runs out.
-std::unique_ptr<Learner> Try(Device& device, const Model& model, const OptimizerOptions& options,
-                             const Bounds& bounds) try {
+std::unique_ptr<BatchTrainer> TryDryRun(Device& device, const Model& model,
+                                        const OptimizerOptions& options, const Bounds& bounds) try {
   // Batches of other shapes will call for kernels that these do not load.
-  Buffer ballast(device);
-  ballast.Resize(1, static_cast<int>(device.Headroom() / sizeof(float)));
-  auto learner = std::make_unique<Learner>(device, model, options);
+  Buffer headroom(device);
+  headroom.Resize(1, static_cast<int>(device.Headroom() / sizeof(float)));
+  auto trainer = std::make_unique<BatchTrainer>(device, model, options);
   std::vector<int> labels(bounds.labels);
   for (int i = 0; i < bounds.labels; ++i) labels[i] = 1 + i % (model.topology.output_dim() - 1);
 
   // Some workspaces grow with the longest utterance, and others with the number of them.
-  const int fewest = (bounds.frames - 1) / bounds.length + 1;
-  for (int count = fewest;; count = bounds.utterances) {
-    Batch batch;
-    batch.stride = model.topology.stride();
-    for (int s = 0, left = bounds.frames; s < count; ++s) {
-      const int length = count == fewest ? std::min(left, bounds.length) : left / (count - s);
-      left -= length;
-      batch.Append("", length * batch.stride,
-                   std::span(labels).first(std::min(bounds.labels, length)), s);
-    }
-    batch.features.resize(static_cast<size_t>(batch.layout.num_frames()) *
-                          model.topology.input_dim());
-    learner->Rehearse(batch);
-    if (count >= bounds.utterances) return learner;
+  const std::vector<int> longest = LongestLengths(bounds);
+  trainer->DryRun(DummyBatch(model.topology, longest, labels));
+  if (std::ssize(longest) < bounds.utterances) {
+    trainer->DryRun(DummyBatch(model.topology, EvenLengths(bounds), labels));
   }
+  return trainer;
 } catch (const std::bad_alloc&) {
   return nullptr;
 }
 
 }  // namespace
 
-std::unique_ptr<Learner> NewWarmLearner(Device& device, const Model& model,
-                                        const OptimizerOptions& options,
-                                        const std::vector<Workload>& workloads, int num_ranks) {
+std::unique_ptr<BatchTrainer> NewPreallocatedTrainer(Device& device, const Model& model,
+                                                     const OptimizerOptions& options,
+                                                     const std::vector<Workload>& workloads,
+                                                     int num_ranks) {
   const Bounds wanted = BoundsOf(workloads, num_ranks, INT_MAX);
-  if (auto learner = Try(device, model, options, wanted)) return learner;
+  if (auto trainer = TryDryRun(device, model, options, wanted)) return trainer;
 
   const std::string failure =
       fmt::format("the largest batch, of {} frames, does not fit in the memory of the {}.",
                   wanted.frames, device.Description());
   const int views = workloads.front().augment.NumViews();
   for (int limit = 0.8 * wanted.frames / views;; limit *= 0.8) {
-    // The margin is for what a new process would hold beside the learner.
+    // The margin is for what a new process would hold beside the trainer.
     const int advised = limit * 0.9;
     const Bounds bounds = BoundsOf(workloads, num_ranks, advised);
     if (bounds.frames == 0) break;
-    if (!Try(device, model, options, BoundsOf(workloads, num_ranks, limit))) continue;
+    if (!TryDryRun(device, model, options, BoundsOf(workloads, num_ranks, limit))) continue;
     throw Error("{} --frame-limit={} fits{}.", failure, advised,
                 bounds.length < wanted.length ? ", though longer utterances will be skipped" : "");
   }

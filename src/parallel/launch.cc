@@ -1,4 +1,4 @@
-#include "train/launch.h"
+#include "parallel/launch.h"
 
 #include <cstdlib>
 

@@ -1,14 +1,14 @@
-#include "corpus/loader.h"
+#include "corpus/data-loader.h"
 
-#include "device/operands.h"
 #include "io/table-reader.h"
 
 namespace ossicle {
 
-Loader::Loader(const Corpus& corpus, const PipelineOptions& pipeline, const AugmentOptions& augment)
+DataLoader::DataLoader(const Corpus& corpus, const PipelineOptions& pipeline,
+                       const AugmentOptions& augment)
     : corpus_(corpus), pipeline_(pipeline, corpus.speakers()), augment_(augment) {}
 
-void Loader::Start(std::span<const std::vector<int>> plan, Random random) {
+void DataLoader::Start(std::span<const std::vector<int>> plan, Random random) {
   Stop();
   num_planned_ = plan.size();
   num_loaded_ = num_taken_ = 0;
@@ -25,7 +25,7 @@ void Loader::Start(std::span<const std::vector<int>> plan, Random random) {
   });
 }
 
-void Loader::Stop() {
+void DataLoader::Stop() {
   if (!thread_.joinable()) return;
   {
     const std::lock_guard lock(mutex_);
@@ -35,7 +35,7 @@ void Loader::Stop() {
   thread_.join();
 }
 
-const Batch* Loader::Next() {
+const Batch* DataLoader::Next() {
   std::unique_lock lock(mutex_);
   if (num_taken_ == num_planned_) return nullptr;
   changed_.wait(lock, [&] { return num_loaded_ > num_taken_ || failure_; });
@@ -44,12 +44,12 @@ const Batch* Loader::Next() {
   return &ring_[num_taken_++ % ring_.size()];
 }
 
-const Batch* Loader::Peek() {
+const Batch* DataLoader::Peek() {
   const std::lock_guard lock(mutex_);
   return num_loaded_ > num_taken_ ? &ring_[num_taken_ % ring_.size()] : nullptr;
 }
 
-void Loader::LoadAll(std::span<const std::vector<int>> plan, Random random) {
+void DataLoader::LoadAll(std::span<const std::vector<int>> plan, Random random) {
   for (size_t i = 0; i < plan.size(); ++i) {
     {
       std::unique_lock lock(mutex_);
@@ -64,36 +64,30 @@ void Loader::LoadAll(std::span<const std::vector<int>> plan, Random random) {
   }
 }
 
-void Loader::Load(std::span<const int> indices, Random random, Batch& batch) {
+void DataLoader::Load(std::span<const int> indices, Random random, Batch& batch) {
   batch.Clear();
-  batch.stride = corpus_.stride();
   batch.consistency_weight = augment_.consistency_weight;
-  std::vector<std::pair<const Utterance*, Matrix>> awaiting_twins;
+  std::vector<std::pair<const Utterance*, Matrix>> second_views;
   for (const int index : indices) {
     const Utterance& utterance = corpus_.utterances()[index];
     try {
       At(utterance.key(), [&] {
         Matrix features = ReadNormalized(utterance);
-        if (augment_.NumViews() > 1) awaiting_twins.emplace_back(&utterance, features);
+        if (augment_.NumViews() > 1) second_views.emplace_back(&utterance, features);
         Append(utterance, std::move(features), random, /*view=*/0, batch);
       });
       batch.stored_frames += utterance.stored_frames();
     } catch (const Skip& skip) {
       Warn("skipping {}: {}", utterance.key(), skip.what());
-      batch.lost_some = true;
+      batch.has_bad_features = true;
     }
   }
-  for (auto& [utterance, features] : awaiting_twins) {
+  for (auto& [utterance, features] : second_views) {
     Append(*utterance, std::move(features), random, /*view=*/1, batch);
   }
 }
 
-int Loader::LeastFrames(const Utterance& utterance) const {
-  const int scored = FramesNeeded(utterance.labels);
-  return pipeline_.options().InputFramesFor((scored - 1) * corpus_.stride() + 1);
-}
-
-Matrix Loader::ReadNormalized(const Utterance& utterance) {
+Matrix DataLoader::ReadNormalized(const Utterance& utterance) {
   const auto& [key, location, shape] = utterance.entry;
   Matrix features = ReadAt<Matrix>(opener_, location);
   if (features.rows() != shape.rows || features.cols() != shape.cols) {
@@ -101,19 +95,20 @@ Matrix Loader::ReadNormalized(const Utterance& utterance) {
   }
   // Training hears what scoring will, unless that leaves the labels no room.
   const std::vector<int> speech = corpus_.pauses().SpeechFrames(features);
-  if (std::ssize(speech) < features.rows() && std::ssize(speech) >= LeastFrames(utterance)) {
+  if (std::ssize(speech) < features.rows() && std::ssize(speech) >= utterance.min_frames) {
     features = SelectFrames(features, speech);
   }
   pipeline_.Normalize(key, &features);
   return features;
 }
 
-void Loader::Append(const Utterance& utterance, Matrix features, Random random, int view,
-                    Batch& batch) {
+void DataLoader::Append(const Utterance& utterance, Matrix features, Random random, int view,
+                        Batch& batch) {
   random = random.For(utterance.key());
   features = pipeline_.Expand(
-      Augment(std::move(features), augment_, LeastFrames(utterance), random.For("augment"), view));
+      Augment(std::move(features), augment_, utterance.min_frames, random.For("augment"), view));
   batch.features.insert(batch.features.end(), features.values().begin(), features.values().end());
+  // The texts seed the masks, so rewording one would change what a seed gives.
   Random dropout = random.For(view == 0 ? "dropout" : "twin's dropout");
   batch.Append(utterance.key(), features.rows(), utterance.labels,
                static_cast<uint32_t>(dropout.Bits()));

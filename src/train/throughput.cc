@@ -1,4 +1,4 @@
-#include "train/speed.h"
+#include "train/throughput.h"
 
 #include <fmt/format.h>
 
@@ -26,11 +26,12 @@ constexpr int64_t kFewMultiplyAdds = 500'000;
 // A GPU takes about as long for a time step of this many utterances as for one.
 constexpr double kFewUtterancesOnGpu = 16;
 
-std::pair<std::string, std::string> Judge(const Speed& speed, const Effort& effort,
-                                          const Yardstick& yardstick) {
+/// Returns the diagnosis and the verdict. The first cause that applies is the one to cure first.
+std::pair<std::string, std::string> FindBottleneck(const Throughput& speed, const Profile& profile,
+                                                   const ThroughputReference& reference) {
   const double other_share = 1 - speed.waiting_share - speed.computing_share - speed.syncing_share;
-  const bool contended = !yardstick.on_gpu && yardstick.num_threads <= yardstick.num_cores &&
-                         speed.queued_share > kMuchQueuing;
+  const bool contended = !reference.on_gpu && reference.num_threads <= reference.num_cores &&
+                         speed.run_queue_share > kMuchQueuing;
   if (speed.waiting_share > kMuchWaiting && !contended) {
     return {"data",
             fmt::format("slow: {:.0f}% of the time goes in waiting for data. If storage is "
@@ -42,14 +43,14 @@ std::pair<std::string, std::string> Judge(const Speed& speed, const Effort& effo
             fmt::format("slow: rank {} on {} takes {:.0f}% longer than the mean, and all wait for "
                         "it. Check what else uses its device and storage; with few utterances a "
                         "step, raise --num-sequence or --sync-period.",
-                        speed.slowest_rank, yardstick.hosts[speed.slowest_rank],
+                        speed.slowest_rank, reference.hosts[speed.slowest_rank],
                         100 * speed.slowest_excess)};
   }
   if (contended) {
     return {"contention",
             fmt::format("slow: other processes hold the cores, and {:.0f}% of the time goes in "
                         "waiting for one. Stop them, or ask the scheduler for cores of your own.",
-                        100 * speed.queued_share)};
+                        100 * speed.run_queue_share)};
   }
   if (speed.syncing_share > kMuchSyncing) {
     return {"sync",
@@ -64,36 +65,36 @@ std::pair<std::string, std::string> Judge(const Speed& speed, const Effort& effo
                     "validation set, a longer --checkpoint-interval or a faster disk.",
                     100 * other_share)};
   }
-  if (!yardstick.on_gpu && yardstick.num_threads > yardstick.num_cores) {
+  if (!reference.on_gpu && reference.num_threads > reference.num_cores) {
     return {"threads", fmt::format("slow: {} threads share {} cores. Lower --num-threads.",
-                                   yardstick.num_threads, yardstick.num_cores)};
+                                   reference.num_threads, reference.num_cores)};
   }
   if (speed.share_of_peak >= kGoodShareOfPeak * speed.computing_share) {
     return {"normal", "normal: the arithmetic is what takes the time, near the device's limit."};
   }
   const std::string of_gpu_peak =
       fmt::format("{:.1f}% of the {:.1f} TFLOP/s that this GPU reached on a large matrix product",
-                  100 * speed.share_of_peak, yardstick.peak_rate / 1e12);
-  if (yardstick.on_gpu && speed.share_of_peak >= kFairShareOfGpuPeak * speed.computing_share) {
+                  100 * speed.share_of_peak, reference.peak_rate / 1e12);
+  if (reference.on_gpu && speed.share_of_peak >= kFairShareOfGpuPeak * speed.computing_share) {
     return {"normal", fmt::format("normal: {}.", of_gpu_peak)};
   }
-  const double steps = std::max<int64_t>(effort.steps, 1);
+  const double steps = std::max<int64_t>(profile.steps, 1);
   // The two directions give two threads work on the same utterances.
-  const int shares = std::max(1, yardstick.num_threads / 2);
-  const double few = yardstick.on_gpu ? kFewUtterancesOnGpu : kFewUtterancesPerThread * shares;
-  if (effort.utterances / steps < few || effort.frames / steps < kFewFrames * shares) {
+  const int shares = std::max(1, reference.num_threads / 2);
+  const double few = reference.on_gpu ? kFewUtterancesOnGpu : kFewUtterancesPerThread * shares;
+  if (profile.utterances / steps < few || profile.frames / steps < kFewFrames * shares) {
     return {"batch",
             fmt::format("slow: a batch of {:.1f} utterances and {:.0f} frames is too small "
                         "for the device. Raise --num-sequence and --frame-limit.",
-                        effort.utterances / steps, effort.frames / steps)};
+                        profile.utterances / steps, profile.frames / steps)};
   }
-  if (yardstick.on_gpu) {
+  if (reference.on_gpu) {
     return {"device",
             fmt::format("slow: {}. A recurrent or small network needs larger batches to keep a GPU "
                         "busy. Otherwise, check with nvidia-smi whether another job uses it.",
                         of_gpu_peak)};
   }
-  if (yardstick.multiply_adds < kFewMultiplyAdds * shares) {
+  if (reference.multiply_adds < kFewMultiplyAdds * shares) {
     return {"network", "normal for so small a network, which cannot keep the device busy."};
   }
   return {
@@ -103,14 +104,14 @@ std::pair<std::string, std::string> Judge(const Speed& speed, const Effort& effo
 
 }  // namespace
 
-double SecondsQueued() {
+double RunQueueSeconds() {
   int64_t running_ns = 0;
   int64_t queued_ns = 0;
   std::ifstream("/proc/thread-self/schedstat") >> running_ns >> queued_ns;
   return 1e-9 * queued_ns;
 }
 
-Effort& Effort::operator+=(const Effort& other) {
+Profile& Profile::operator+=(const Profile& other) {
   steps += other.steps;
   utterances += other.utterances;
   frames += other.frames;
@@ -119,28 +120,28 @@ Effort& Effort::operator+=(const Effort& other) {
   computing_seconds += other.computing_seconds;
   syncing_seconds += other.syncing_seconds;
   other_seconds += other.other_seconds;
-  queued_seconds += other.queued_seconds;
+  run_queue_seconds += other.run_queue_seconds;
   return *this;
 }
 
-Speed::Speed(std::span<const Effort> efforts, const Yardstick& yardstick) {
-  Effort effort;
-  for (const Effort& of_rank : efforts) effort += of_rank;
-  const double num_ranks = efforts.size();
-  const double rank_seconds = std::max(effort.seconds(), 1e-9);
+Throughput::Throughput(std::span<const Profile> profiles, const ThroughputReference& reference) {
+  Profile profile;
+  for (const Profile& of_rank : profiles) profile += of_rank;
+  const double num_ranks = profiles.size();
+  const double rank_seconds = std::max(profile.seconds(), 1e-9);
   seconds = rank_seconds / num_ranks;
-  frames_per_second = effort.frames / seconds;
-  audio_hours_per_hour = effort.stored_frames * yardstick.frame_shift / seconds;
-  gflops = 6e-9 * yardstick.multiply_adds * frames_per_second;
-  share_of_peak = 1e9 * gflops / (yardstick.peak_rate * num_ranks);
-  waiting_share = effort.waiting_seconds / rank_seconds;
-  computing_share = effort.computing_seconds / rank_seconds;
-  syncing_share = effort.syncing_seconds / rank_seconds;
-  queued_share = std::min(effort.queued_seconds / rank_seconds, 1.0);
-  const auto slowest = std::ranges::max_element(efforts, {}, &Effort::busy_seconds);
-  slowest_rank = static_cast<int>(slowest - efforts.begin());
-  slowest_excess = slowest->busy_seconds() * num_ranks / std::max(effort.busy_seconds(), 1e-9) - 1;
-  std::tie(diagnosis, verdict) = Judge(*this, effort, yardstick);
+  frames_per_second = profile.frames / seconds;
+  audio_hours_per_hour = profile.stored_frames * reference.frame_shift / seconds;
+  gflops = 6e-9 * reference.multiply_adds * frames_per_second;
+  share_of_peak = 1e9 * gflops / (reference.peak_rate * num_ranks);
+  waiting_share = profile.waiting_seconds / rank_seconds;
+  computing_share = profile.computing_seconds / rank_seconds;
+  syncing_share = profile.syncing_seconds / rank_seconds;
+  run_queue_share = std::min(profile.run_queue_seconds / rank_seconds, 1.0);
+  const auto slowest = std::ranges::max_element(profiles, {}, &Profile::busy_seconds);
+  slowest_rank = static_cast<int>(slowest - profiles.begin());
+  slowest_excess = slowest->busy_seconds() * num_ranks / std::max(profile.busy_seconds(), 1e-9) - 1;
+  std::tie(diagnosis, verdict) = FindBottleneck(*this, profile, reference);
 }
 
 }  // namespace ossicle

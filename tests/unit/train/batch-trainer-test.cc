@@ -7,7 +7,7 @@
 #include "cpu/cpu-device.h"
 #include "layers/architectures.h"
 #include "support/matrices.h"
-#include "train/learner.h"
+#include "train/batch-trainer.h"
 
 namespace {
 
@@ -28,7 +28,7 @@ void operator delete(void* memory, size_t, std::align_val_t) noexcept { std::fre
 namespace ossicle {
 namespace {
 
-TEST(LearnerTest, LearnsABatchAndAllocatesNoTensorOnceWarm) {
+TEST(BatchTrainerTest, LearnsABatchAndAllocatesNoTensorOnceWarm) {
   Model model;
   model.topology = Topology::Parse(
       DescribeArchitecture({.input_dim = 5, .output_dim = 4, .num_layers = 2, .cell_dim = 16}), "");
@@ -41,16 +41,16 @@ TEST(LearnerTest, LearnsABatchAndAllocatesNoTensorOnceWarm) {
                        .labels = {first, second},
                        .dropout_keys = {1, 2}};
   const auto device = NewCpuDevice(2);
-  Learner learner(*device, model, {.algorithm = Algorithm::kAdamW});
+  BatchTrainer trainer(*device, model, {.algorithm = Algorithm::kAdamW});
 
-  const Statistics before = learner.Evaluate(batch);
-  ASSERT_TRUE(learner.Train(batch, 1, 0.02));
+  const Metrics before = trainer.Evaluate(batch);
+  ASSERT_TRUE(trainer.Train(batch, 1, 0.02));
   const int allocations = aligned_allocations;
-  for (int step = 2; step <= 100; ++step) ASSERT_TRUE(learner.Train(batch, step, 0.02));
+  for (int step = 2; step <= 100; ++step) ASSERT_TRUE(trainer.Train(batch, step, 0.02));
   EXPECT_GT(allocations, 0);
   EXPECT_EQ(aligned_allocations, allocations);
 
-  const Statistics after = learner.Evaluate(batch);
+  const Metrics after = trainer.Evaluate(batch);
   EXPECT_LT(after.loss, before.loss / 20);
   EXPECT_EQ(after.labels, 5);
   EXPECT_EQ(after.TokenAccuracy(), 100);

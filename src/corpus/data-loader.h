@@ -16,10 +16,10 @@ namespace ossicle {
 
 /// Reads, normalises, augments and stacks the batches of a corpus in a thread of its own, a few
 /// ahead of need.
-class Loader {
+class DataLoader {
  public:
-  Loader(const Corpus& corpus, const PipelineOptions& pipeline, const AugmentOptions& augment);
-  ~Loader() { Stop(); }
+  DataLoader(const Corpus& corpus, const PipelineOptions& pipeline, const AugmentOptions& augment);
+  ~DataLoader() { Stop(); }
 
   /// Begins a pass over `plan`, which must outlive it. An utterance's random draws depend only on
   /// `random` and its id.
@@ -35,7 +35,6 @@ class Loader {
   void Stop();
   void LoadAll(std::span<const std::vector<int>> plan, Random random);
   void Load(std::span<const int> indices, Random random, Batch& batch);
-  int LeastFrames(const Utterance& utterance) const;
   Matrix ReadNormalized(const Utterance& utterance);
   void Append(const Utterance& utterance, Matrix features, Random random, int view, Batch& batch);
 

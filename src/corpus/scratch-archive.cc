@@ -1,4 +1,4 @@
-#include "corpus/spool.h"
+#include "corpus/scratch-archive.h"
 
 #include <fcntl.h>
 #include <sys/file.h>
@@ -13,7 +13,7 @@ namespace {
 
 constexpr std::string_view kName = "ossicle-spool";
 
-/// A spool in use is locked, from before its first byte.
+/// An archive in use is locked, from before its first byte.
 void RemoveAbandoned(const std::string& folder) {
   std::error_code ignored;
   for (const auto& entry : std::filesystem::directory_iterator(folder, ignored)) {
@@ -30,7 +30,7 @@ void RemoveAbandoned(const std::string& folder) {
 
 }  // namespace
 
-void Spool::Create() {
+void ScratchArchive::Create() {
   std::error_code ignored;
   std::filesystem::create_directories(folder_, ignored);
   if (readers_ == Readers::kAllRanks) RemoveAbandoned(folder_);
@@ -43,7 +43,7 @@ void Spool::Create() {
   if (readers_ == Readers::kThisProcess) std::filesystem::remove(file_->path());
 }
 
-Location Spool::Add(const Matrix& features) {
+Location ScratchArchive::Add(const Matrix& features) {
   return At(fmt::format("keeping features in {} (see --cache-dir)", folder_), [&] {
     if (!file_) Create();
     Location location = {fmt::format("{}:{}", path_, output_->Tell()), ""};
@@ -52,7 +52,7 @@ Location Spool::Add(const Matrix& features) {
   });
 }
 
-void Spool::Finish() {
+void ScratchArchive::Finish() {
   if (!file_) return;
   output_->Commit();
   // A network file system shows other hosts only what has reached its server.

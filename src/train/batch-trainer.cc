@@ -1,0 +1,135 @@
+#include "train/batch-trainer.h"
+
+#include <cmath>
+
+#include "base/log.h"
+#include "score/edit-distance.h"
+
+namespace ossicle {
+namespace {
+
+/// The utterances whose loss is not finite, or failing that, the first few of the batch.
+std::string NameSuspects(const Batch& batch, const float* losses) {
+  constexpr size_t kMostNames = 16;
+  std::string not_finite;
+  std::string first_few;
+  for (size_t s = 0; s < batch.keys.size(); ++s) {
+    if (!std::isfinite(losses[s])) not_finite += fmt::format(" {}", batch.keys[s]);
+    if (s < kMostNames) first_few += fmt::format(" {}", batch.keys[s]);
+  }
+  if (!not_finite.empty()) return not_finite;
+  return batch.keys.size() > kMostNames ? first_few + " ..." : first_few;
+}
+
+/// Greedy CTC decoding: merges repeats, and then drops the blanks.
+void CollapsePath(std::span<const float> columns, std::vector<int>& labels) {
+  labels.clear();
+  float previous = 0;
+  for (const float column : columns) {
+    if (column != 0 && column != previous) labels.push_back(static_cast<int>(column));
+    previous = column;
+  }
+}
+
+}  // namespace
+
+template <typename T>
+BatchTrainer::Results<T>::Results(T* data, BatchSize size)
+    : gradient_norm{data, 1, 1},
+      losses{data + 1, 1, static_cast<int>(size.utterances)},
+      best_columns{data + 1 + size.utterances, 1, static_cast<int>(size.frames)} {}
+
+BatchTrainer::BatchTrainer(Device& device, const Model& model, const OptimizerOptions& options)
+    : device_(device),
+      network_(device, model.topology, model.weights),
+      optimizer_(device, network_, options),
+      logit_gradient_(device),
+      results_(device) {}
+
+BatchSize BatchTrainer::SizeOf(const Batch& batch) const {
+  BatchSize size = {.utterances = batch.layout.num_sequences()};
+  for (int s = 0; s < size.utterances; ++s) {
+    size.frames += network_.topology().OutputLength(batch.layout.length(s));
+  }
+  return size;
+}
+
+void BatchTrainer::ForwardBackward(const Batch& batch, float loss_scale) {
+  loss_scale_ = loss_scale;
+  if (batch.empty()) return device_.Zero(network_.gradient());
+  const ConstTensor logits = network_.Forward(batch.layout, batch.features, batch.dropout_keys);
+  ComputeLoss(batch, logits);
+  if (batch.consistency_weight > 0) {
+    device_.AddConsistencyGradient(batch.consistency_weight, logits, logit_gradient_.tensor());
+  }
+  if (loss_scale != 1) device_.Scale(loss_scale, logit_gradient_.tensor());
+  network_.Backward(logit_gradient_.tensor());
+}
+
+std::optional<Metrics> BatchTrainer::Update(const Batch& batch, BatchSize total, int64_t step,
+                                            float learn_rate) {
+  optimizer_.Step(step, learn_rate, total, DeviceResults(batch).gradient_norm, loss_scale_);
+  const Results<const float> results = DownloadResults(batch);
+  if (!std::isfinite(*results.gradient_norm.data)) return std::nullopt;
+  return ComputeMetrics(batch, results);
+}
+
+void BatchTrainer::WarnOfOverflow(const Batch& batch) const {
+  if (batch.empty()) return;
+  const Results<const float> results(host_results_.data(), SizeOf(batch));
+  Warn("skipping a step, as its gradient overflows. Its utterances:{}",
+       NameSuspects(batch, results.losses.data));
+}
+
+void BatchTrainer::DryRun(const Batch& batch) {
+  device_.Prefetch(batch.features);
+  ForwardBackward(batch);
+  device_.Norm(network_.gradient(), DeviceResults(batch).gradient_norm);
+  DownloadResults(batch);
+}
+
+Metrics BatchTrainer::Evaluate(const Batch& batch) {
+  if (batch.empty()) return {};
+  const Results<float> results = ComputeLoss(batch, network_.Score(batch.layout, batch.features));
+  device_.Zero(results.gradient_norm);  // It is downloaded with the rest, so must be defined.
+  return ComputeMetrics(batch, DownloadResults(batch));
+}
+
+BatchTrainer::Results<float> BatchTrainer::DeviceResults(const Batch& batch) {
+  const BatchSize size = SizeOf(batch);
+  return {results_.Resize(1, 1 + size.utterances + size.frames).data, size};
+}
+
+BatchTrainer::Results<float> BatchTrainer::ComputeLoss(const Batch& batch, ConstTensor logits) {
+  const Results<float> results = DeviceResults(batch);
+  device_.CtcLoss(logits, network_.output_layout(), batch.labels,
+                  logit_gradient_.Resize(logits.rows, logits.cols), results.losses);
+  device_.ArgMax(logits, results.best_columns);
+  return results;
+}
+
+BatchTrainer::Results<const float> BatchTrainer::DownloadResults(const Batch& batch) {
+  host_results_.resize(results_.tensor().size());
+  device_.Download(results_.tensor(), host_results_);
+  return {host_results_.data(), SizeOf(batch)};
+}
+
+Metrics BatchTrainer::ComputeMetrics(const Batch& batch, const Results<const float>& results) {
+  Metrics metrics;
+  for (int s = 0; s < batch.layout.num_sequences(); ++s) {
+    if (!std::isfinite(results.losses.data[s])) {
+      Warn("skipping {}: its loss is not finite.", batch.keys[s]);
+      continue;
+    }
+    const SequenceLayout& layout = network_.output_layout();
+    CollapsePath(std::span(results.best_columns.data + layout.start(s), layout.length(s)),
+                 decoded_);
+    metrics += {.loss = results.losses.data[s],
+                .utterances = 1,
+                .labels = std::ssize(batch.labels[s]),
+                .errors = EditDistance(batch.labels[s], decoded_)};
+  }
+  return metrics;
+}
+
+}  // namespace ossicle

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "checkpoint/metrics.h"
+#include "corpus/batch.h"
+#include "model/model.h"
+#include "model/network.h"
+#include "train/optimizer.h"
+
+namespace ossicle {
+
+/// A network, its CTC loss and its optimiser, one batch at a time. A step waits for the device
+/// once.
+class BatchTrainer {
+ public:
+  BatchTrainer(Device& device, const Model& model, const OptimizerOptions& options);
+
+  Network& network() { return network_; }
+  Optimizer& optimizer() { return optimizer_; }
+
+  BatchSize SizeOf(const Batch& batch) const;
+
+  /// Begins to compute the gradient of `loss_scale` times the loss. An empty batch gives zero.
+  void ForwardBackward(const Batch& batch, float loss_scale = 1);
+
+  /// Makes update number `step` along that gradient, or its sum over ranks whose batches make
+  /// `total`. If it is not finite, changes nothing and returns nothing.
+  std::optional<Metrics> Update(const Batch& batch, BatchSize total, int64_t step,
+                                float learn_rate);
+
+  /// Names the utterances of an Update that returned nothing.
+  void WarnOfOverflow(const Batch& batch) const;
+
+  /// ForwardBackward and Update.
+  std::optional<Metrics> Train(const Batch& batch, int64_t step, float learn_rate) {
+    ForwardBackward(batch);
+    return Update(batch, SizeOf(batch), step, learn_rate);
+  }
+
+  /// Allocates all the memory that training on the batch would, and changes no weight.
+  void DryRun(const Batch& batch);
+
+  /// As in scoring, and without learning. An utterance whose loss is not finite is named and left
+  /// out.
+  Metrics Evaluate(const Batch& batch);
+
+ private:
+  /// What the host wants to know of a batch, side by side so that one download fetches it.
+  template <typename T>
+  struct Results {
+    Results(T* data, BatchSize size);
+
+    BasicTensor<T> gradient_norm;  ///< [1, 1]
+    BasicTensor<T> losses;         ///< [1, utterances]
+    BasicTensor<T> best_columns;   ///< [1, frames]
+  };
+
+  Results<float> DeviceResults(const Batch& batch);
+  Results<float> ComputeLoss(const Batch& batch, ConstTensor logits);
+  Results<const float> DownloadResults(const Batch& batch);
+  Metrics ComputeMetrics(const Batch& batch, const Results<const float>& results);
+
+  Device& device_;
+  Network network_;
+  Optimizer optimizer_;
+  Buffer logit_gradient_;
+  Buffer results_;
+  float loss_scale_ = 1;
+  std::vector<float> host_results_;
+  std::vector<int> decoded_;
+};
+
+}  // namespace ossicle

@@ -1,0 +1,70 @@
+#include "train/input-model.h"
+
+#include <fmt/ranges.h>
+
+#include "base/log.h"
+#include "base/text.h"
+#include "feat/feature-config.h"
+#include "import/open-model.h"
+#include "io/input.h"
+#include "train/resume.h"
+
+namespace ossicle {
+namespace {
+
+PipelineOptions ChoosePipeline(const Model& model, const std::string& name,
+                               const PipelineOptions& wanted, const Model* resumed) {
+  if (!model.trained() || wanted == model.pipeline) return wanted;
+  const std::string config = model.pipeline.ToConfig();
+  const std::string own = fmt::format("{}", fmt::join(SplitFields(config), " "));
+  if (resumed != nullptr && resumed->pipeline == wanted) {
+    Warn("this run began without the {} of {}, and carries on so. A new run would keep them.", own,
+         name);
+    return wanted;
+  }
+  Warn("{} is trained, so it keeps its own {}, whatever the options say. net-copy changes them.",
+       name, own);
+  return model.pipeline;
+}
+
+std::string ReadFeatureConfig(const Model& model, const std::string& name,
+                              const std::string& config_name, const Model* resumed) {
+  std::string config = ReadAll(config_name);
+  const bool began_so =
+      resumed != nullptr && !FeatureConfigsDiffer(resumed->feature_config, config);
+  if (model.trained() && !began_so && FeatureConfigsDiffer(model.feature_config, config)) {
+    RequireSameFeatures(model.feature_config, name, config, config_name);
+  }
+  return config;
+}
+
+/// Training lacks some kinds of EESEN's dropout. A run that has begun without them may go on.
+void RequireSupportedDropout(const Topology& topology, const Model* resumed) {
+  if (topology.warnings().empty()) return;
+  const std::string& unsupported = topology.warnings().front();
+  if (resumed == nullptr || !EquivalentInTraining(resumed->topology, topology)) {
+    throw Error("{} Remove that from the topology, or train without it by --ignore-eesen-dropout.",
+                unsupported);
+  }
+  Warn("{} This run began without that, and carries on so.", unsupported);
+}
+
+}  // namespace
+
+Model OpenInputModel(const std::string& name, const JobOptions& options, const Options& given,
+                     const Model* resumed) {
+  Model model = OpenModel(name);
+  model.weights = model.weights.ToVector();  // A run is long, and the file may be overwritten.
+  model.pipeline =
+      ChoosePipeline(model, name, model.pipeline.Overridden(options.pipeline, given), resumed);
+  if (!options.feature_config.empty()) {
+    model.feature_config = ReadFeatureConfig(model, name, options.feature_config, resumed);
+  }
+  if (!options.units.empty()) model.AdoptUnits(options.units, name);
+  if (!options.cross_validate && !options.ignore_eesen_dropout) {
+    At(name, [&] { RequireSupportedDropout(model.topology, resumed); });
+  }
+  return model;
+}
+
+}  // namespace ossicle
