@@ -109,7 +109,7 @@ void AugmentOptions::Check() const {
   RequireInRange("--consistency-weight", consistency_weight, 0, 100);
 }
 
-int AugmentOptions::MostFrames(int frames) const {
+int AugmentOptions::MaxFrames(int frames) const {
   return static_cast<int>(std::ceil(frames / ((1.0 - tempo) * (1.0 - speed))));
 }
 

@@ -26,7 +26,7 @@ struct AugmentOptions {
   int NumViews() const { return consistency_weight > 0 ? 2 : 1; }
 
   /// The most frames that Augment can make of so many.
-  int MostFrames(int frames) const;
+  int MaxFrames(int frames) const;
 };
 
 /// The result has at least `min_frames` frames if the input has, so that its labels still fit.

@@ -34,8 +34,8 @@ void ExtendBounds(Bounds& bounds, const Workload& workload, int num_ranks, int f
       std::accumulate(lengths.begin(), lengths.begin() + count, int64_t{0}), frame_limit);
   // Stretching rounds up, which can add a frame to each utterance.
   const int views = workload.augment.NumViews();
-  bounds.frames = std::max(bounds.frames, views * (workload.augment.MostFrames(frames) + count));
-  bounds.length = std::max(bounds.length, workload.augment.MostFrames(lengths.front()) + 1);
+  bounds.frames = std::max(bounds.frames, views * (workload.augment.MaxFrames(frames) + count));
+  bounds.length = std::max(bounds.length, workload.augment.MaxFrames(lengths.front()) + 1);
   bounds.utterances = std::max(bounds.utterances, views * count);
 }
 

@@ -37,7 +37,7 @@ TEST(AugmentTest, TempoStretchesEvenlyAndKeepsRoomForTheLabels) {
   }
   EXPECT_EQ(*lengths.begin(), 90);
   EXPECT_GT(*lengths.rbegin(), 115);
-  EXPECT_LE(*lengths.rbegin(), options.MostFrames(100));
+  EXPECT_LE(*lengths.rbegin(), options.MaxFrames(100));
 }
 
 TEST(AugmentTest, ViewsShareTheirTempoAndNothingElse) {
