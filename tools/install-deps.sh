@@ -11,12 +11,12 @@ lists them. With OSSICLE_INSTALL_DEPS=no it does nothing, for those who supply t
 
 declare -A packages_of=(
   [build]="g++ make cmake ninja-build pkg-config perl libboost-program-options-dev libfmt-dev
-    libicu-dev zlib1g-dev nlohmann-json3-dev libsndfile1-dev libmpg123-dev libsoxr-dev libopenblas-dev
+    libicu-dev zlib1g-dev nlohmann-json3-dev libsndfile1-dev libmpg123-dev libsoxr-dev
     libxxhash-dev libhwy-dev libfst-dev libopenmpi-dev openmpi-bin ffmpeg libtext-csv-perl libtext-csv-xs-perl"
   [demo]="asterisk-core-sounds-en asterisk-core-sounds-en-wav pocketsphinx-en-us"
   [package]="dpkg-dev"
-  [test]="libgtest-dev libgmock-dev libboost-context-dev bats curl ca-certificates procps time
-    iproute2"
+  [test]="libgtest-dev libgmock-dev libboost-context-dev libopenblas-dev bats curl ca-certificates
+    procps time iproute2"
   [interop]="sctk"
   # tests/cluster/install.sh asks for these, and keeps their daemons from starting.
   [cluster]="munge slurmctld slurmd slurm-client gridengine-master gridengine-exec gridengine-client"

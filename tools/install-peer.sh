@@ -2,17 +2,19 @@
 # Installs a toolkit that tests and benchmarks compare against, outside the source tree.
 set -euo pipefail
 
-usage="Usage: $0 [--prefix-only] kaldi|pytorch|flashlight|python-lint|clang-tidy
+usage="Usage: $0 [--prefix-only] kaldi|pytorch|gemm|flashlight|python-lint|clang-tidy
 Installs the peer under \$OSSICLE_PEERS (default: ~/.cache/ossicle/peers) and prints its prefix.
+One that is there already gains any packages that this script has added since.
 With --prefix-only it installs nothing, and fails if the peer is not there."
 
 say() { echo "${0##*/}: $*" >&2; }
 
 install_from_conda_forge() {
-  local installer
+  local installer action=create
+  [[ ! -e $marker ]] || action=install
   for installer in micromamba mamba conda; do
     if command -v "$installer" >/dev/null; then
-      "$installer" create --yes --quiet --prefix "$prefix" --override-channels \
+      "$installer" "$action" --yes --quiet --prefix "$prefix" --override-channels \
         --channel conda-forge "$@"
       return
     fi
@@ -34,7 +36,8 @@ fi
 name=${1-}
 case $#:$name in
   1:kaldi) recipe=(install_from_conda_forge 'kaldi=5.5.1172=cpu*') ;;
-  1:pytorch) recipe=(install_from_conda_forge pytorch-cpu numpy) ;;
+  1:pytorch) recipe=(install_from_conda_forge pytorch-cpu numpy safetensors) ;;
+  1:gemm) recipe=(install_from_conda_forge 'onednn=3' openblas) ;;
   1:flashlight) recipe=(install_from_pypi 'flashlight-text==0.0.7') ;;
   1:python-lint) recipe=(install_from_pypi 'ruff==0.14.*' 'mypy==1.*') ;;
   1:clang-tidy) recipe=(install_from_conda_forge 'clang-tools=22.1' 'clang-22') ;;
@@ -44,22 +47,25 @@ esac
 
 peers=${OSSICLE_PEERS:-${XDG_CACHE_HOME:-$HOME/.cache}/ossicle/peers}
 prefix=$(realpath --canonicalize-missing "$peers")/$name
-# An environment cannot be renamed once it is built, so a marker says that it is complete.
+# An environment cannot be renamed once it is built, so a marker says that it is complete, and
+# lists its packages.
 marker=$prefix/.ossicle-complete
+packages=${recipe[*]:1}
+is_current() { [[ -e $marker && $(<"$marker") == "$packages" ]]; }
 
-if [[ ! -e $marker ]] && ! $prefix_only; then
+if ! is_current && ! $prefix_only; then
   mkdir -p "$peers"
   exec {lock}>"$prefix.lock"
   flock "$lock"
-  if [[ ! -e $marker ]]; then
+  if ! is_current; then
     say "installing $name in $prefix"
-    rm -rf "$prefix"
+    [[ -e $marker ]] || rm -rf "$prefix"
     if ! "${recipe[@]}" >&2; then
-      rm -rf "$prefix"
+      [[ -e $marker ]] || rm -rf "$prefix"
       say "cannot install $name."
       exit 1
     fi
-    touch "$marker"
+    echo "$packages" >"$marker"
   fi
 fi
 

@@ -1,7 +1,6 @@
-pkg_check_modules(openblas REQUIRED IMPORTED_TARGET GLOBAL openblas)
 pkg_check_modules(cpu_highway REQUIRED IMPORTED_TARGET GLOBAL libhwy)
 
-ossicle_library(USES base device HIDES PkgConfig::openblas PkgConfig::cpu_highway)
+ossicle_library(USES base device HIDES PkgConfig::cpu_highway)
 
 # The shared formulas use arithmetic operators, which vectors of unknown size lack.
 target_compile_definitions(ossicle_cpu PRIVATE

@@ -12,12 +12,6 @@ void AppendRun(std::vector<int64_t>& offsets, int64_t first, int64_t count, int6
   for (int64_t i = 0; i < count; ++i) offsets.push_back(first + i * step);
 }
 
-std::span<const int64_t> SetRun(std::vector<int64_t>& offsets, int64_t count, int64_t step) {
-  offsets.clear();
-  AppendRun(offsets, 0, count, step);
-  return offsets;
-}
-
 /// How far beyond either end a window reads its inputs, or an input reads the outputs' gradients.
 int Margin(const Axis& axis) {
   const auto [less, more] = std::minmax(axis.pad_before, axis.pad_after);
@@ -30,9 +24,9 @@ template <typename Action>
 void ForEachTap(const Axis& time, const SequenceLayout& layout, int width, const Action& action) {
   size_t offset = 0;
   for (int s = 0; s < layout.num_sequences(); ++s) {
-    for (int place = 0; place < time.OutputLength(layout.length(s)); ++place) {
+    for (int step = 0; step < time.OutputLength(layout.length(s)); ++step) {
       for (int tap = 0; tap < time.kernel; ++tap, offset += width) {
-        const int source = time.Source(place, tap);
+        const int source = time.Source(step, tap);
         if (source >= 0 && source < layout.length(s)) action(layout.start(s) + source, offset);
       }
     }
@@ -56,29 +50,30 @@ void SpliceBackward(const Axis& time, const SequenceLayout& layout, ConstTensor 
   });
 }
 
-void Convolver::Surround(const Window& window, const SequenceLayout& layout, const Axis& source,
-                         ConstTensor frames, int channels) {
+void Convolver::Pad(const Window& window, const SequenceLayout& layout, const Axis& source,
+                    ConstTensor frames, int channels) {
   // Neighbouring frames share the zeros between them, and so do neighbouring utterances.
   const int64_t gap = int64_t{Margin(window.frequency)} * channels;
   pitch_ = frames.cols + gap;
   // At an odd number of cache lines, successive frames do not compete for the same few sets.
   if (pitch_ % 32 == 0) pitch_ += 16;
   const int64_t rows = frames.rows + (layout.num_sequences() + int64_t{1}) * Margin(window.time);
-  std::fill_n(Scratch(copy_, gap + rows * pitch_), gap + rows * pitch_, 0.0F);
+  std::fill_n(Scratch(padded_, gap + rows * pitch_), gap + rows * pitch_, 0.0F);
 
   starts_.clear();
   int64_t offset = gap;
   for (int s = 0, row = 0; s < layout.num_sequences(); ++s) {
     starts_.push_back(offset += Margin(window.time) * pitch_);
     for (int t = 0; t < source.OutputLength(layout.length(s)); ++t, offset += pitch_) {
-      std::copy_n(frames.Row(row++), frames.cols, &copy_[offset]);
+      std::copy_n(frames.Row(row++), frames.cols, &padded_[offset]);
     }
   }
 }
 
-Gathered Convolver::Windows(const Window& window, const SequenceLayout& layout, ConstTensor input) {
+IndirectMatrix Convolver::Windows(const Window& window, const SequenceLayout& layout,
+                                  ConstTensor input) {
   const auto& [time, frequency, bins, channels] = window;
-  Surround(window, layout, /*source=*/{}, input, channels);
+  Pad(window, layout, /*source=*/{}, input, channels);
   left_rows_.clear();
   for (int s = 0; s < layout.num_sequences(); ++s) {
     for (int t = 0; t < time.OutputLength(layout.length(s)); ++t) {
@@ -94,33 +89,27 @@ Gathered Convolver::Windows(const Window& window, const SequenceLayout& layout, 
                 channels, 1);
     }
   }
-  return {copy_.data(), left_rows_, left_cols_};
-}
-
-Gathered Convolver::Dense(const float* data, int64_t rows, int cols) {
-  return {data, SetRun(right_rows_, rows, cols), SetRun(right_cols_, cols, 1)};
+  return {padded_.data(), left_rows_, left_cols_};
 }
 
 void Convolver::Forward(Workers& workers, const Window& window, const SequenceLayout& layout,
                         ConstTensor input, ConstTensor weights, ConstTensor bias, Tensor output) {
-  const Gathered windows = Windows(window, layout, input);
-  if (bias.empty()) std::fill_n(output.data, output.size(), 0.0F);
-  for (size_t i = 0; !bias.empty() && i < output.size(); i += bias.cols) {
-    std::copy_n(bias.data, bias.cols, output.data + i);
-  }
-  multiplier_.AddProduct(workers, windows, Dense(weights.data, weights.rows, weights.cols),
-                         output.data, SetRun(product_rows_, windows.rows.size(), weights.cols));
+  const IndirectMatrix windows = Windows(window, layout, input);
+  gemm_.Multiply(workers, windows, dense_offsets_.Index(StridedMatrix::Of(weights)),
+                 bias.empty() ? nullptr : bias.data, output.data,
+                 SetMultiples(product_rows_, windows.rows.size(), weights.cols));
 }
 
 void Convolver::WeightGradient(Workers& workers, const Window& window, const SequenceLayout& layout,
                                ConstTensor input, ConstTensor output_gradient,
                                Tensor weight_gradient) {
-  const Gathered windows = Windows(window, layout, input);
-  std::fill_n(weight_gradient.data, weight_gradient.size(), 0.0F);
-  multiplier_.AddProduct(workers, windows.Transposed(),
-                         Dense(output_gradient.data, windows.rows.size(), weight_gradient.cols),
-                         weight_gradient.data,
-                         SetRun(product_rows_, weight_gradient.rows, weight_gradient.cols));
+  const IndirectMatrix windows = Windows(window, layout, input);
+  const int filters = weight_gradient.cols;
+  const ConstTensor by_window =
+      output_gradient.Part(0, static_cast<int>(windows.rows.size()), filters);
+  gemm_.Multiply(workers, windows.Transposed(), dense_offsets_.Index(StridedMatrix::Of(by_window)),
+                 /*bias=*/nullptr, weight_gradient.data,
+                 SetMultiples(product_rows_, weight_gradient.rows, filters));
 }
 
 void Convolver::InputGradient(Workers& workers, const Window& window, const SequenceLayout& layout,
@@ -128,11 +117,10 @@ void Convolver::InputGradient(Workers& workers, const Window& window, const Sequ
                               Tensor input_gradient) {
   const auto& [time, frequency, bins, channels] = window;
   const int filters = weights.cols;
-  Surround(window, layout, time, output_gradient, filters);
-  std::fill_n(input_gradient.data, input_gradient.size(), 0.0F);
-  SetRun(right_cols_, channels, filters);
+  Pad(window, layout, time, output_gradient, filters);
+  SetMultiples(right_cols_, channels, filters);
 
-  // Inputs that lie alike between the window's places are met by the same taps, and by no others.
+  // Inputs at the same phase of the strides are read by the same taps, and by no others.
   for (int phase = 0; phase < time.stride * frequency.stride; ++phase) {
     const int first_frame = phase / frequency.stride;
     const int first_bin = phase % frequency.stride;
@@ -157,9 +145,9 @@ void Convolver::InputGradient(Workers& workers, const Window& window, const Sequ
                   count, frequency.stride * channels);
       }
     }
-    multiplier_.AddProduct(workers, {copy_.data(), left_rows_, left_cols_},
-                           {weights.data, right_rows_, right_cols_}, input_gradient.data,
-                           product_rows_);
+    gemm_.Multiply(workers, {padded_.data(), left_rows_, left_cols_},
+                   {weights.data, right_rows_, right_cols_}, /*bias=*/nullptr, input_gradient.data,
+                   product_rows_);
   }
 }
 

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "cpu/gathered-product.h"
+#include "cpu/gemm.h"
 #include "device/sequence-layout.h"
 #include "device/tensor.h"
 #include "device/window.h"
@@ -15,10 +15,12 @@ void Splice(const Axis& time, const SequenceLayout& layout, ConstTensor input, T
 void SpliceBackward(const Axis& time, const SequenceLayout& layout, ConstTensor output_gradient,
                     Tensor input_gradient);
 
-/// Device::Convolve, and ConvolveBackward's two products. Each is one gathered product, or one for
+/// Device::Convolve, and ConvolveBackward's two products. Each is one indirect product, or one for
 /// each phase of the strides, over a copy of the frames that has zeros all round each utterance.
 class Convolver {
  public:
+  explicit Convolver(Gemm& gemm) : gemm_(gemm) {}
+
   void Forward(Workers& workers, const Window& window, const SequenceLayout& layout,
                ConstTensor input, ConstTensor weights, ConstTensor bias, Tensor output);
   void WeightGradient(Workers& workers, const Window& window, const SequenceLayout& layout,
@@ -29,18 +31,16 @@ class Convolver {
  private:
   using Offsets = std::vector<int64_t>;
 
-  /// Fills the copy. `frames` has a row for each output of `source` over `layout`.
-  void Surround(const Window& window, const SequenceLayout& layout, const Axis& source,
-                ConstTensor frames, int channels);
+  /// Fills `padded_`. `frames` has a row for each output of `source` over `layout`.
+  void Pad(const Window& window, const SequenceLayout& layout, const Axis& source,
+           ConstTensor frames, int channels);
 
-  /// [places in time and frequency, window.size()]
-  Gathered Windows(const Window& window, const SequenceLayout& layout, ConstTensor input);
+  /// [outputs in time and frequency, window.size()]
+  IndirectMatrix Windows(const Window& window, const SequenceLayout& layout, ConstTensor input);
 
-  /// [rows, cols], from `data` on.
-  Gathered Dense(const float* data, int64_t rows, int cols);
-
-  GatheredMultiplier multiplier_;
-  AlignedFloats copy_;
+  Gemm& gemm_;
+  OffsetTables dense_offsets_;
+  AlignedFloats padded_;
   int64_t pitch_ = 0;  ///< from one frame of the copy to the next
   Offsets starts_;     ///< of the utterances in the copy
   Offsets left_rows_, left_cols_, right_rows_, right_cols_, product_rows_;

@@ -9,9 +9,10 @@
 
 #include "cpu/convolution.h"
 #include "cpu/ctc.h"
-#include "cpu/matrix-product.h"
+#include "cpu/gemm.h"
 #include "cpu/normalizer.h"
 #include "cpu/recurrence.h"
+#include "cpu/recurrent-product.h"
 #include "cpu/vector-ops.h"
 #include "device/dropout-mask.h"
 #include "device/peak-rate.h"
@@ -36,20 +37,29 @@ class CpuDevice final : public Device {
   std::unique_ptr<Device> Clone() const override { return NewCpuDevice(workers_.count()); }
 
   std::string Description() const override {
-    return fmt::format("CPU ({} thread{}, {}, {})", workers_.count(),
-                       workers_.count() == 1 ? "" : "s", InstructionSet(),
-                       multiplier_.Description());
+    return fmt::format("CPU ({} thread{}, {})", workers_.count(), workers_.count() == 1 ? "" : "s",
+                       InstructionSet());
   }
 
   bool UsesHostMemory() const override { return true; }
 
-  double MeasurePeakRate() override { return MeasureGemmRate(*this); }
+  double MeasurePeakRate() override {
+    constexpr int64_t kIterations = 2'000'000;  // About 10 ms.
+    const auto run = [&] {
+      workers_.For(workers_.count(), [](int) { RunMultiplyAdds(kIterations); });
+    };
+    return FastestRate(workers_.count() * kIterations * RunMultiplyAdds(1), run);
+  }
 
   float* Allocate(size_t count) override { return AlignedAllocator<float>().allocate(count); }
   void Free(float* data) noexcept override { AlignedAllocator<float>().deallocate(data, 0); }
 
-  PreparedTensor Prepare(WeightRole /*role*/, ConstTensor host_values) override {
-    return PreparedTensor(host_values);
+  PreparedTensor Prepare(WeightRole role, ConstTensor host_values) override {
+    // The other products have so many rows that packing at each call is a small part of their time.
+    if (role != WeightRole::kRecurrent && role != WeightRole::kBiRecurrent)
+      return PreparedTensor(host_values);
+    return PrepareRecurrentWeights(host_values, role == WeightRole::kRecurrent ? 1 : 2,
+                                   packing_budget_);
   }
 
   void Upload(std::span<const float> source, Tensor destination) override {
@@ -87,20 +97,20 @@ class CpuDevice final : public Device {
   }
 
   void Affine(ConstTensor input, TypedTensor weights, ConstTensor bias, Tensor output) override {
-    multiplier_.Multiply(workers_, Factor::Of(input), Factor::Of(weights.floats()).Transposed(),
-                         bias.data, output);
+    gemm_.Multiply(workers_, StridedMatrix::Of(input),
+                   StridedMatrix::Of(weights.floats()).Transposed(), bias.data, output);
   }
 
   void AffineBackward(ConstTensor input, ConstTensor weights, ConstTensor output_gradient,
                       Tensor input_gradient, Tensor weight_gradient,
                       Tensor bias_gradient) override {
-    const Factor gradient = Factor::Of(output_gradient);
+    const auto gradient = StridedMatrix::Of(output_gradient);
     if (!input_gradient.empty()) {
-      multiplier_.Multiply(workers_, gradient, Factor::Of(weights), /*bias=*/nullptr,
-                           input_gradient);
+      gemm_.Multiply(workers_, gradient, StridedMatrix::Of(weights), /*bias=*/nullptr,
+                     input_gradient);
     }
-    multiplier_.Multiply(workers_, gradient.Transposed(), Factor::Of(input), /*bias=*/nullptr,
-                         weight_gradient);
+    gemm_.Multiply(workers_, gradient.Transposed(), StridedMatrix::Of(input), /*bias=*/nullptr,
+                   weight_gradient);
     SumRows(output_gradient, bias_gradient);
   }
 
@@ -158,12 +168,6 @@ class CpuDevice final : public Device {
   }
 
   void Normalize(const NormOperands& norm, Tensor output) override {
-    if (norm.scope != NormScope::kStored) {  // Until the layers call MeasureMoments.
-      const auto out = [](ConstTensor t) {
-        return Tensor{const_cast<float*>(t.data), t.rows, t.cols};
-      };
-      MeasureMoments(norm.scope, norm.input, out(norm.mean), out(norm.variance));
-    }
     normalizer_.Forward(workers_, norm, output);
   }
 
@@ -181,7 +185,7 @@ class CpuDevice final : public Device {
   void RecurBackward(const SequenceLayout& layout, const RecurrentOperands& layer,
                      ConstTensor output_gradient, Tensor recurrent_gradient,
                      Tensor per_cell_gradient) override {
-    recurrence_.Backward(workers_, multiplier_, layout, layer, output_gradient, recurrent_gradient,
+    recurrence_.Backward(workers_, gemm_, layout, layer, output_gradient, recurrent_gradient,
                          per_cell_gradient);
   }
 
@@ -267,9 +271,11 @@ class CpuDevice final : public Device {
     });
   }
 
+  /// The bytes that Prepare may still copy. Unlike a mapped model, no other process shares them.
+  size_t packing_budget_ = size_t{16} << 20;
   Workers workers_;
-  Multiplier multiplier_;
-  Convolver convolver_;
+  Gemm gemm_;
+  Convolver convolver_{gemm_};
   Normalizer normalizer_;
   Recurrence recurrence_;
   std::vector<CtcSolver> ctc_solvers_;

@@ -30,18 +30,18 @@ int CountRunning(const SequenceLayout& layout, const std::vector<int>& sequences
 
 }  // namespace
 
-int Recurrence::Plan(int num_threads, const SequenceLayout& layout,
-                     const RecurrentOperands& layer) {
+int Recurrence::PlanShards(int num_threads, const SequenceLayout& layout,
+                           const RecurrentOperands& layer) {
   const int directions = layer.num_directions();
   const int groups = std::min(layout.num_sequences(), std::max(1, num_threads / directions));
   Scratch(zeros_, NumGates(layer.cell) * layer.num_cells());
-  Scratch(strands_, groups * directions);
+  Scratch(shards_, groups * directions);
   for (int i = 0; i < groups * directions; ++i) {
-    Strand& strand = strands_[i];
-    strand.direction = i % directions;
-    strand.sequences.clear();
+    Shard& shard = shards_[i];
+    shard.direction = i % directions;
+    shard.sequences.clear();
     for (int rank = i / directions; rank < layout.num_sequences(); rank += groups) {
-      strand.sequences.push_back(layout.by_length()[rank]);
+      shard.sequences.push_back(layout.by_length()[rank]);
     }
   }
   return groups * directions;
@@ -62,82 +62,84 @@ RecurrentFrame Recurrence::Frame(const SequenceLayout& layout, const RecurrentOp
 }
 
 void Recurrence::RunForward(const SequenceLayout& layout, const RecurrentOperands& layer,
-                            Strand& strand) const {
-  strand.weights.Pack(OfDirection(layer.recurrent.floats(), layer, strand.direction),
-                      /*transpose=*/true);
-  const size_t stride = strand.weights.stride();
-  float* products = Scratch(strand.products, strand.sequences.size() * stride);
-  const float** outputs = Scratch(strand.rows, strand.sequences.size());
+                            Shard& shard) const {
+  const size_t stride = NumGates(layer.cell) * static_cast<size_t>(layer.num_cells());
+  float* products = Scratch(shard.products, shard.sequences.size() * stride);
+  int64_t* outputs = Scratch(shard.rows, shard.sequences.size());
 
-  for (int step = 0, running; (running = CountRunning(layout, strand.sequences, step)) > 0;
-       ++step) {
-    if (step > 0) strand.weights.Multiply({outputs, outputs + running}, products);
+  for (int step = 0, running; (running = CountRunning(layout, shard.sequences, step)) > 0; ++step) {
+    if (step > 0) {
+      product_.Multiply(shard.direction, layer.output.data, {outputs, outputs + running}, products,
+                        shard.workspace);
+    }
     for (int i = 0; i < running; ++i) {
-      const int sequence = strand.sequences[i];
-      float* output = AtStep(layer.output, layout, layer, strand.direction, sequence, step);
-      StepForward(layer.cell, Frame(layout, layer, strand.direction, sequence, step),
+      const int sequence = shard.sequences[i];
+      float* output = AtStep(layer.output, layout, layer, shard.direction, sequence, step);
+      StepForward(layer.cell, Frame(layout, layer, shard.direction, sequence, step),
                   step == 0 ? zeros_.data() : products + i * stride, output);
-      outputs[i] = output;
+      outputs[i] = output - layer.output.data;
     }
   }
 }
 
 void Recurrence::RunBackward(const SequenceLayout& layout, const RecurrentOperands& layer,
                              ConstTensor output_gradient, Tensor previous_outputs,
-                             Strand& strand) const {
+                             Shard& shard) const {
   const size_t cells = layer.num_cells();
-  strand.weights.Pack(OfDirection(layer.recurrent.floats(), layer, strand.direction),
-                      /*transpose=*/false);
-  const size_t stride = strand.weights.stride();
-  strand.products.assign(strand.sequences.size() * stride, 0);
-  strand.state_gradients.assign(strand.sequences.size() * cells, 0);
-  strand.per_cell_gradient.assign(layer.per_cell.size() / layer.num_directions(), 0);
-  const float** gate_gradients = Scratch(strand.rows, strand.sequences.size());
+  shard.products.assign(shard.sequences.size() * cells, 0);
+  shard.state_gradients.assign(shard.sequences.size() * cells, 0);
+  shard.per_cell_gradient.assign(layer.per_cell.size() / layer.num_directions(), 0);
+  int64_t* gate_gradients = Scratch(shard.rows, shard.sequences.size());
 
-  for (int step = layout.length(strand.sequences.front()) - 1; step >= 0; --step) {
-    const int running = CountRunning(layout, strand.sequences, step);
+  for (int step = layout.length(shard.sequences.front()) - 1; step >= 0; --step) {
+    const int running = CountRunning(layout, shard.sequences, step);
     for (int i = 0; i < running; ++i) {
       const auto at = [&](auto frames, int when) {
-        return AtStep(frames, layout, layer, strand.direction, strand.sequences[i], when);
+        return AtStep(frames, layout, layer, shard.direction, shard.sequences[i], when);
       };
-      const RecurrentFrame frame =
-          Frame(layout, layer, strand.direction, strand.sequences[i], step);
-      StepBackward(layer.cell, frame, at(output_gradient, step), &strand.products[i * stride],
-                   &strand.state_gradients[i * cells], strand.per_cell_gradient.data());
-      gate_gradients[i] = frame.gates;
+      const RecurrentFrame frame = Frame(layout, layer, shard.direction, shard.sequences[i], step);
+      StepBackward(layer.cell, frame, at(output_gradient, step), &shard.products[i * cells],
+                   &shard.state_gradients[i * cells], shard.per_cell_gradient.data());
+      gate_gradients[i] = frame.gates - layer.gates.data;
       std::copy_n(step == 0 ? zeros_.data() : at(layer.output, step - 1), cells,
                   at(previous_outputs, step));
     }
     if (step > 0) {
-      strand.weights.Multiply({gate_gradients, gate_gradients + running}, strand.products.data());
+      product_.Multiply(shard.direction, layer.gates.data,
+                        {gate_gradients, gate_gradients + running}, shard.products.data(),
+                        shard.workspace);
     }
   }
 }
 
 void Recurrence::Forward(Workers& workers, const SequenceLayout& layout,
                          const RecurrentOperands& layer) {
-  workers.For(Plan(workers.count(), layout, layer),
-              [&](int i) { RunForward(layout, layer, strands_[i]); });
+  product_.SetWeights(workers, layer.recurrent, layer.num_directions(),
+                      RecurrentProduct::Pass::kForward);
+  workers.For(PlanShards(workers.count(), layout, layer),
+              [&](int i) { RunForward(layout, layer, shards_[i]); });
 }
 
-void Recurrence::Backward(Workers& workers, Multiplier& multiplier, const SequenceLayout& layout,
+void Recurrence::Backward(Workers& workers, Gemm& gemm, const SequenceLayout& layout,
                           const RecurrentOperands& layer, ConstTensor output_gradient,
                           Tensor recurrent_gradient, Tensor per_cell_gradient) {
   // Lined up with the gates, these make the recurrent weights' gradient one product over all time.
   const Tensor previous_outputs = {Scratch(previous_outputs_, layer.output.size()),
                                    layer.output.rows, layer.output.cols};
-  const int num_strands = Plan(workers.count(), layout, layer);
-  workers.For(num_strands, [&](int i) {
-    RunBackward(layout, layer, output_gradient, previous_outputs, strands_[i]);
+  product_.SetWeights(workers, layer.recurrent.floats(), layer.num_directions(),
+                      RecurrentProduct::Pass::kBackward);
+  const int num_shards = PlanShards(workers.count(), layout, layer);
+  workers.For(num_shards, [&](int i) {
+    RunBackward(layout, layer, output_gradient, previous_outputs, shards_[i]);
   });
 
   const int cells = layer.num_cells();
   const int gates = NumGates(layer.cell) * cells;
   for (int direction = 0; direction < layer.num_directions(); ++direction) {
-    multiplier.Multiply(workers,
-                        Factor::Columns(layer.gates, direction * gates, gates).Transposed(),
-                        Factor::Columns(previous_outputs, direction * cells, cells),
-                        /*bias=*/nullptr, OfDirection(recurrent_gradient, layer, direction));
+    gemm.Multiply(workers,
+                  StridedMatrix::Columns(layer.gates, direction * gates, gates).Transposed(),
+                  StridedMatrix::Columns(previous_outputs, direction * cells, cells),
+                  /*bias=*/nullptr, OfDirection(recurrent_gradient, layer, direction));
   }
   if (layer.cell == Cell::kGru) {
     // That product is done with the gates, which can now take the input's gradient for n.
@@ -148,9 +150,9 @@ void Recurrence::Backward(Workers& workers, Multiplier& multiplier, const Sequen
   }
   if (layer.per_cell.empty()) return;
   std::fill_n(per_cell_gradient.data, per_cell_gradient.size(), 0.0F);
-  for (int i = 0; i < num_strands; ++i) {
-    const Tensor sums = OfDirection(per_cell_gradient, layer, strands_[i].direction);
-    AddTo(strands_[i].per_cell_gradient.data(), sums.data, sums.size());
+  for (int i = 0; i < num_shards; ++i) {
+    const Tensor sums = OfDirection(per_cell_gradient, layer, shards_[i].direction);
+    AddTo(shards_[i].per_cell_gradient.data(), sums.data, sums.size());
   }
 }
 

@@ -2,9 +2,9 @@
 
 #include <vector>
 
+#include "cpu/gemm.h"
 #include "cpu/host-memory.h"
-#include "cpu/matrix-product.h"
-#include "cpu/packed-matrix.h"
+#include "cpu/recurrent-product.h"
 #include "cpu/recurrent-step.h"
 #include "cpu/workers.h"
 #include "device/operands.h"
@@ -17,32 +17,32 @@ namespace ossicle::cpu {
 class Recurrence {
  public:
   void Forward(Workers& workers, const SequenceLayout& layout, const RecurrentOperands& layer);
-  void Backward(Workers& workers, Multiplier& multiplier, const SequenceLayout& layout,
+  void Backward(Workers& workers, Gemm& gemm, const SequenceLayout& layout,
                 const RecurrentOperands& layer, ConstTensor output_gradient,
                 Tensor recurrent_gradient, Tensor per_cell_gradient);
 
  private:
   /// One thread's part of the work, and its scratch space.
-  struct Strand {
+  struct Shard {
     int direction = 0;
     std::vector<int> sequences;  ///< longest first
-    PackedMatrix weights;
-    std::vector<const float*> rows;
+    std::vector<int64_t> rows;   ///< the offsets of the rows that the next product reads
+    RecurrentProduct::Workspace workspace;
     AlignedFloats products;
     AlignedFloats state_gradients;
     AlignedFloats per_cell_gradient;
   };
 
-  /// Deals out the work, and returns the number of strands that it takes.
-  int Plan(int num_threads, const SequenceLayout& layout, const RecurrentOperands& layer);
+  /// Deals out the work, and returns the number of shards that it takes.
+  int PlanShards(int num_threads, const SequenceLayout& layout, const RecurrentOperands& layer);
   RecurrentFrame Frame(const SequenceLayout& layout, const RecurrentOperands& layer, int direction,
                        int sequence, int step) const;
-  void RunForward(const SequenceLayout& layout, const RecurrentOperands& layer,
-                  Strand& strand) const;
+  void RunForward(const SequenceLayout& layout, const RecurrentOperands& layer, Shard& shard) const;
   void RunBackward(const SequenceLayout& layout, const RecurrentOperands& layer,
-                   ConstTensor output_gradient, Tensor previous_outputs, Strand& strand) const;
+                   ConstTensor output_gradient, Tensor previous_outputs, Shard& shard) const;
 
-  std::vector<Strand> strands_;
+  RecurrentProduct product_;
+  std::vector<Shard> shards_;
   AlignedFloats zeros_;
   AlignedFloats previous_outputs_;
 };

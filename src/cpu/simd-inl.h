@@ -1,10 +1,10 @@
 // What the vectorised kernels share. Highway includes this once for each instruction set.
 
-#if defined(OSSICLE_COMPUTE_SIMD_INL_H) == defined(HWY_TARGET_TOGGLE)
-#ifdef OSSICLE_COMPUTE_SIMD_INL_H
-#undef OSSICLE_COMPUTE_SIMD_INL_H
+#if defined(OSSICLE_CPU_SIMD_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef OSSICLE_CPU_SIMD_INL_H
+#undef OSSICLE_CPU_SIMD_INL_H
 #else
-#define OSSICLE_COMPUTE_SIMD_INL_H
+#define OSSICLE_CPU_SIMD_INL_H
 #endif
 
 #include <hwy/contrib/math/math-inl.h>

@@ -35,14 +35,16 @@ void TransposeSquare(const float* const* rows, size_t k, float* to, size_t pitch
 void Transpose(std::span<const float* const> rows, size_t length, float* to, size_t pitch) {
   const size_t whole_rows = rows.size() / 4 * 4;
   const size_t whole_length = length / 4 * 4;
-  // The rows advance together, so that their cache misses overlap.
-  for (size_t k = 0; k < whole_length; k += 4) {
-    if (k % kCacheLine == 0) {
-      const size_t ahead = std::min(k + 2 * kCacheLine, length - 1);
-      for (const float* row : rows) __builtin_prefetch(row + ahead);
-    }
+  // The rows advance together, so that their cache misses overlap, and by whole cache lines, since
+  // rows a power of two apart evict each other.
+  for (size_t line = 0; line < whole_length; line += kCacheLine) {
+    const size_t end = std::min(line + kCacheLine, whole_length);
+    const size_t ahead = std::min(line + 2 * kCacheLine, length - 1);
     for (size_t r = 0; r < whole_rows; r += 4) {
-      TransposeSquare(&rows[r], k, to + k * pitch + r, pitch);
+      for (const float* row : rows.subspan(r, 4))
+        __builtin_prefetch(row + ahead, /*rw=*/0, /*locality=*/2);
+      for (size_t k = line; k < end; k += 4)
+        TransposeSquare(&rows[r], k, to + k * pitch + r, pitch);
     }
   }
   for (size_t r = 0; r < rows.size(); ++r) {

@@ -1,5 +1,7 @@
 # The CUDA plug-in, lib/libossicle-cuda.so. No program links it: the one that wants a GPU loads it.
 
+ossicle_declare_uses(USES device)
+
 set(OSSICLE_CUDA AUTO CACHE STRING "Build the CUDA plug-in: AUTO (if nvcc works), ON or OFF")
 set_property(CACHE OSSICLE_CUDA PROPERTY STRINGS AUTO ON OFF)
 set(OSSICLE_CUDA_ARCHITECTURES "" CACHE STRING

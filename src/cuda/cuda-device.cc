@@ -198,12 +198,6 @@ class CudaDevice final : public Device {
   }
 
   void Normalize(const NormOperands& norm, Tensor output) override {
-    if (norm.scope != NormScope::kStored) {  // Until the layers call MeasureMoments.
-      const auto out = [](ConstTensor t) {
-        return Tensor{const_cast<float*>(t.data), t.rows, t.cols};
-      };
-      MeasureMoments(norm.scope, norm.input, out(norm.mean), out(norm.variance));
-    }
     Run([&] { cuda::Normalize(stream(), norm, output); });
   }
 

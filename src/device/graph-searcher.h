@@ -12,7 +12,7 @@ namespace ossicle {
 struct GraphSearchRules {
   int start = 0;
   int num_inputs = 0;  ///< the graph's input labels, with epsilon
-  float beam = 0;      ///< this and the next three are as in SearchOptions
+  float beam = 0;      ///< this and the next three are as in GraphSearchOptions
   int max_active = 0;
   int min_active = 0;
   float beam_delta = 0;

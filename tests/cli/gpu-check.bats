@@ -30,7 +30,7 @@ require_simulator() {
   for file in "$top"/bin/* "$top/lib/libossicle-cuda.so"; do
     "$top/lib/glibc/ld.so" --library-path "$top/lib/glibc:$top/lib" --list "$file"
   done >needs
-  grep -q "libopenblas.* => $top/lib/" needs
+  grep -q "libhwy.* => $top/lib/" needs
   run grep -v -e "$top/lib/" -e libcublas -e linux-vdso needs
   [[ -z $output ]]
 }

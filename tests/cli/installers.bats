@@ -94,3 +94,16 @@ pretend_debian() {
   run -1 tool install-peer kaldi
   [ ! -e peers/kaldi ]
 }
+
+@test "an installed peer gains the packages that it lacks, and survives a failure to add them" {
+  mkdir -p peers/pytorch
+  touch peers/pytorch/{.ossicle-complete,kept}
+  stand_in conda 'exit 1'
+  run -1 tool install-peer pytorch
+  tool install-peer --prefix-only pytorch
+  stand_in conda 'echo "$1 ${*: -1}" >>calls'
+  tool install-peer pytorch
+  tool install-peer pytorch
+  expect_lines calls "install safetensors"
+  [ -e peers/pytorch/kept ]
+}

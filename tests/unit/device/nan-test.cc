@@ -64,12 +64,13 @@ TEST_P(DeviceTest, SoftmaxAndNormsSpreadANanOverItsGroup) {
     EXPECT_EQ(CountNans(Get(output)), kWidth);
     device().Normalize({NormScope::kStored, Put(input), ones, ones, ones, ones}, output);
     EXPECT_EQ(CountNans(Get(output)), 1);
-    device().Normalize(
-        {NormScope::kBatch, Put(input), ones, ones, Fresh(1, kWidth), Fresh(1, kWidth)}, output);
-    EXPECT_EQ(CountNans(Get(output)), 2);
-    device().Normalize({NormScope::kFrame, Put(input), ones, ones, Fresh(1, 2), Fresh(1, 2)},
-                       output);
-    EXPECT_EQ(CountNans(Get(output)), kWidth);
+    for (const auto& [scope, groups] :
+         {std::pair{NormScope::kBatch, kWidth}, {NormScope::kFrame, 2}}) {
+      const Tensor x = Put(input), mean = Fresh(1, groups), variance = Fresh(1, groups);
+      device().MeasureMoments(scope, x, mean, variance);
+      device().Normalize({scope, x, ones, ones, mean, variance}, output);
+      EXPECT_EQ(CountNans(Get(output)), scope == NormScope::kBatch ? 2 : kWidth);
+    }
   }
 }
 

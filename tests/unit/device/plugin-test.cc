@@ -79,6 +79,55 @@ TEST_F(PluginTest, OneLargeCopyStaysWithinThePinnedLimit) {
   EXPECT_EQ(cudasim::ReadCounters().peak_pinned_bytes, kMostPinned);
 }
 
+TEST_F(PluginTest, PreparedWeightsAreRoundedOnceAndNotAtEachProduct) {
+  constexpr int kSize = 64;
+  const std::vector<float> zeros(4 * kSize * kSize);
+  const ConstTensor host = {zeros.data(), 4 * kSize, kSize};
+  const SequenceLayout layout(std::vector{3});
+  for (const Precision precision : {Precision::kBf16, Precision::kFp16}) {
+    const auto device = SimulatedPlugin(Order::kShuffled).NewDevice(0, precision);
+    Buffer floats(*device), narrow(*device), wide(*device), cells(*device);
+    device->Zero(floats.Resize(host.rows, host.cols));
+    const Tensor x = narrow.Resize(3, kSize), gates = wide.Resize(3, 4 * kSize);
+    const ConstTensor bias = floats.tensor().Part(0, 1, 4 * kSize);
+    device->Zero(x);
+    const auto launches = [&](WeightRole role, TypedTensor weights) {
+      const int64_t before = cudasim::ReadCounters().launches;
+      if (role == WeightRole::kAffine) device->Affine(x, weights, bias, gates);
+      if (role == WeightRole::kConvolution) {
+        device->Convolve({{}, {}, 1, 4 * kSize}, layout, gates, weights, {}, x);
+      }
+      if (role == WeightRole::kRecurrent) {
+        device->Recur(layout, {Cell::kLstm, weights, {}, gates, cells.Resize(3, kSize), x});
+      }
+      device->Synchronize();
+      return cudasim::ReadCounters().launches - before;
+    };
+    // Affine rounds its input and copies its bias. A recurrence has a kernel for each step.
+    for (const auto& [role, needed] : {std::pair{WeightRole::kAffine, 2},
+                                       {WeightRole::kConvolution, 1},
+                                       {WeightRole::kRecurrent, 3}}) {
+      const PreparedTensor prepared = device->Prepare(role, host);
+      EXPECT_EQ(prepared.tensor().type,
+                precision == Precision::kBf16 ? DataType::kBFloat16 : DataType::kFloat16);
+      EXPECT_EQ(launches(role, prepared.tensor()), needed);
+      EXPECT_EQ(launches(role, floats.tensor()), needed + 1);
+    }
+  }
+}
+
+TEST_F(PluginTest, AnyThreadClonesADeviceAndFreesItsWeightsOnTheirOwnGpu) {
+  setenv("CUDASIM_MEMORY_MB", "64", 1);
+  cudasim::Reset();
+  auto device = SimulatedPlugin(Order::kShuffled).NewDevice(/*index=*/1, Precision::kBf16);
+  const float one = 1;
+  PreparedTensor weights = device->Prepare(WeightRole::kAffine, {&one, 1, 1});
+  std::thread([&] { EXPECT_EQ(device->Clone()->Description(), device->Description()); }).join();
+  device.reset();
+  std::thread([&] { weights = {}; }).join();
+  EXPECT_EQ(cudasim::OpenedContexts(), std::vector{1});
+}
+
 TEST_F(PluginTest, AnyThreadSearchesOnTheSearchersOwnGpu) {
   auto searcher = NewLoopSearcher(/*index=*/1);
   const std::vector<std::vector<float>> costs = {{0, 3}};

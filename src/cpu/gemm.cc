@@ -1,0 +1,139 @@
+#include "cpu/gemm.h"
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+
+namespace ossicle::cpu {
+namespace {
+
+// The kernel takes a block of the left factor at a time, which stays in the second cache. Its depth
+// decides where sums are rounded, so another would change the last bits of every result.
+constexpr size_t kBlockRows = 96;
+constexpr size_t kBlockDepth = 256;
+// So much of the right factor is packed at a time. Several blocks deep, it lets the product's rows
+// stay in the second cache from one block to the next.
+constexpr size_t kSlabDepth = 4 * kBlockDepth;
+constexpr size_t kSlabCols = 960;
+// With few rows, each panel is used too briefly to be fetched from further than the second cache.
+constexpr size_t kFewRows = 3 * kBlockRows;
+constexpr size_t kSlabColsForFewRows = 96;
+
+constexpr size_t kColsToPayForPacking = 128;
+
+size_t DivideUp(size_t a, size_t b) { return (a + b - 1) / b; }
+
+/// The size, in whole `unit`s, that cuts `total` into so many nearly equal parts.
+size_t PartSize(size_t total, size_t parts, size_t unit) {
+  return DivideUp(DivideUp(total, unit), parts) * unit;
+}
+
+template <size_t kCount>
+constexpr std::array<int64_t, kCount> Tabulate(int64_t (*offset)(size_t)) {
+  std::array<int64_t, kCount> offsets{};
+  for (size_t i = 0; i < kCount; ++i) offsets[i] = offset(i);
+  return offsets;
+}
+
+/// A transposed block has a few cache lines for each of its columns, far apart, and those evict
+/// each other. This copies it, tile by tile, into the order in which the micro-kernel reads.
+IndirectMatrix PackTransposedBlock(const IndirectMatrix& block, float* copy) {
+  constexpr size_t kTile = kMaxTileRows;
+  static constexpr auto kRows = Tabulate<kBlockRows>(
+      [](size_t r) -> int64_t { return r / kTile * kTile * kBlockDepth + r % kTile; });
+  static constexpr auto kCols =
+      Tabulate<kBlockDepth>([](size_t k) -> int64_t { return k * kTile; });
+  const size_t rows = block.rows.size();
+  const size_t depth = block.cols.size();
+  const float* first = block.data + block.rows[0];
+  for (size_t k = 0; k < depth; ++k) {
+    const float* from = first + block.cols[k];
+    const float* ahead = first + block.cols[std::min(k + 8, depth - 1)];
+    size_t r = 0;
+    for (; r + kTile <= rows; r += kTile) {
+      __builtin_prefetch(ahead + r);
+      std::memcpy(copy + r * kBlockDepth + kCols[k], from + r, kTile * sizeof(float));
+    }
+    for (; r < rows; ++r) copy[kRows[r] + kCols[k]] = from[r];
+  }
+  return {copy, std::span(kRows).first(rows), std::span(kCols).first(depth)};
+}
+
+void MultiplySlab(const IndirectMatrix& a, const IndirectMatrix& b, const GemmOutput& output,
+                  AlignedFloats& workspace) {
+  const size_t depth = b.rows.size();
+  const size_t cols = b.cols.size();
+  float* block_copy = Scratch(workspace, kBlockRows * kBlockDepth + PackedSize(depth, cols));
+  const auto panels = [&](size_t k) {
+    return block_copy + kBlockRows * kBlockDepth + PackedSize(k, cols);
+  };
+  for (size_t k = 0; k < depth; k += kBlockDepth) PackPanels(b.Rows(k, kBlockDepth), panels(k));
+
+  for (size_t row = 0; row < a.rows.size(); row += kBlockRows) {
+    const IndirectMatrix rows = a.Rows(row, kBlockRows);
+    const bool pack = cols >= kColsToPayForPacking && IsContiguous(rows.rows);
+    GemmOutput sums = output.From(row, 0);
+    for (size_t k = 0; k < depth; k += kBlockDepth) {
+      const IndirectMatrix block = rows.Cols(k, kBlockDepth);
+      MultiplyPanels(pack ? PackTransposedBlock(block, block_copy) : block, panels(k), cols, sums);
+      sums.bias = nullptr;
+    }
+  }
+}
+
+void MultiplyInSlabs(const IndirectMatrix& a, const IndirectMatrix& b, const GemmOutput& output,
+                     AlignedFloats& workspace) {
+  const size_t cols = b.cols.size();
+  const size_t widest = a.rows.size() <= kFewRows ? kSlabColsForFewRows : kSlabCols;
+  const size_t slab_cols = PartSize(cols, DivideUp(cols, widest), PanelWidth());
+  for (size_t col = 0; col < cols; col += slab_cols) {
+    GemmOutput sums = output.From(0, col);
+    for (size_t k = 0; k < b.rows.size(); k += kSlabDepth) {
+      MultiplySlab(a.Cols(k, kSlabDepth), b.Rows(k, kSlabDepth).Cols(col, slab_cols), sums,
+                   workspace);
+      sums.bias = nullptr;
+    }
+  }
+}
+
+}  // namespace
+
+std::span<const int64_t> SetMultiples(std::vector<int64_t>& table, size_t count, int64_t step) {
+  table.resize(count);
+  for (size_t i = 0; i < count; ++i) table[i] = static_cast<int64_t>(i) * step;
+  return table;
+}
+
+void Gemm::Multiply(Workers& workers, const StridedMatrix& a, const StridedMatrix& b,
+                    const float* bias, Tensor product) {
+  Multiply(workers, a_offsets_.Index(a), b_offsets_.Index(b), bias, product.data,
+           SetMultiples(product_rows_, product.rows, product.cols));
+}
+
+void Gemm::Multiply(Workers& workers, const IndirectMatrix& a, const IndirectMatrix& b,
+                    const float* bias, float* product, std::span<const int64_t> product_rows) {
+  const size_t rows = a.rows.size();
+  const size_t cols = b.cols.size();
+  if (rows == 0 || cols == 0) return;
+  const GemmOutput output = {product, product_rows.data(),
+                             bias != nullptr ? bias : Scratch(zeros_, cols)};
+  if (a.cols.empty()) {
+    for (const int64_t row : product_rows) std::copy_n(output.bias, cols, product + row);
+    return;
+  }
+  workspaces_.resize(workers.count());
+  // Every thread reads the whole of one factor, so cut the longer side.
+  if (rows >= cols) {
+    const size_t share = PartSize(rows, workers.count(), kMaxTileRows);
+    workers.For(static_cast<int>(DivideUp(rows, share)), [&](int i) {
+      MultiplyInSlabs(a.Rows(i * share, share), b, output.From(i * share, 0), workspaces_[i]);
+    });
+  } else {
+    const size_t share = PartSize(cols, workers.count(), PanelWidth());
+    workers.For(static_cast<int>(DivideUp(cols, share)), [&](int i) {
+      MultiplyInSlabs(a, b.Cols(i * share, share), output.From(0, i * share), workspaces_[i]);
+    });
+  }
+}
+
+}  // namespace ossicle::cpu

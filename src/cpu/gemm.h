@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "cpu/gemm-kernel.h"
+#include "cpu/host-memory.h"
+#include "cpu/workers.h"
+#include "device/tensor.h"
+
+namespace ossicle::cpu {
+
+/// Any rectangle of a tensor, perhaps transposed.
+struct StridedMatrix {
+  const float* data;
+  int rows;
+  int cols;
+  int row_stride;
+  int col_stride = 1;
+
+  static StridedMatrix Of(ConstTensor tensor) { return Columns(tensor, 0, tensor.cols); }
+  static StridedMatrix Columns(ConstTensor tensor, int first, int count) {
+    return {tensor.data + first, tensor.rows, count, tensor.cols};
+  }
+  StridedMatrix Transposed() const { return {data, cols, rows, col_stride, row_stride}; }
+};
+
+/// Makes `table` hold the first `count` multiples of `step`, from 0.
+std::span<const int64_t> SetMultiples(std::vector<int64_t>& table, size_t count, int64_t step);
+
+/// Holds the offsets of one IndirectMatrix at a time.
+class OffsetTables {
+ public:
+  IndirectMatrix Index(const StridedMatrix& matrix) {
+    return {matrix.data, SetMultiples(rows_, matrix.rows, matrix.row_stride),
+            SetMultiples(cols_, matrix.cols, matrix.col_stride)};
+  }
+
+ private:
+  std::vector<int64_t> rows_, cols_;
+};
+
+/// General matrix products: gemm-kernel.h's, blocked for the caches and shared among threads. The
+/// workspace is at most 4 MB a thread at any size, and the bits do not depend on the threads.
+class Gemm {
+ public:
+  /// product = a * b, plus `bias` on every row if that is not null.
+  void Multiply(Workers& workers, const StridedMatrix& a, const StridedMatrix& b, const float* bias,
+                Tensor product);
+
+  /// The same, where row r of the product begins at product[product_rows[r]].
+  void Multiply(Workers& workers, const IndirectMatrix& a, const IndirectMatrix& b,
+                const float* bias, float* product, std::span<const int64_t> product_rows);
+
+ private:
+  OffsetTables a_offsets_, b_offsets_;
+  std::vector<int64_t> product_rows_;
+  AlignedFloats zeros_;
+  std::vector<AlignedFloats> workspaces_;  ///< one for each thread
+};
+
+}  // namespace ossicle::cpu

@@ -1,0 +1,67 @@
+// How much of a model the CPU copies. The rest must stay in the caller's memory, a mapped file.
+
+#include <gtest/gtest.h>
+#include <malloc.h>
+
+#include <vector>
+
+#include "cpu/cpu-device.h"
+#include "support/matrices.h"
+
+namespace ossicle {
+namespace {
+
+Tensor View(Matrix& matrix) { return {matrix.values().data(), matrix.rows(), matrix.cols()}; }
+
+/// Always 0 under a sanitizer, which has its own allocator.
+int64_t HeapBytes() {
+  const struct mallinfo2 heap = mallinfo2();
+  return static_cast<int64_t>(heap.uordblks + heap.hblkhd);
+}
+
+TEST(CpuPrepareTest, CopiesOnlyRecurrentWeightsAndOnlySixteenMebibytes) {
+  using enum WeightRole;
+  const auto device = NewCpuDevice(1);
+  Matrix weights(8 * 384, 384);  // 4.5 MiB
+  const auto copies = [&](WeightRole role) {
+    return device->Prepare(role, View(weights)).tensor().data != weights.values().data();
+  };
+  for (const WeightRole role : {kElementwise, kAffine, kConvolution}) EXPECT_FALSE(copies(role));
+  for (const bool expected : {true, true, true, false}) EXPECT_EQ(copies(kBiRecurrent), expected);
+}
+
+TEST(CpuPrepareTest, HugeRecurrentWeightsAreReadInPlaceAndGiveTheSameBits) {
+  constexpr int kCells = 1030;
+  // More utterances than a panel has columns, and then fewer.
+  std::vector<int> lengths(50, 2);
+  lengths[7] = 3;
+  const SequenceLayout layout(lengths);
+  Matrix weights = RandomMatrix(8 * kCells, kCells, 1, 0.03);
+  const auto device = NewCpuDevice(1);
+  const auto run = [&](TypedTensor recurrent) {
+    Matrix gates = RandomMatrix(layout.num_frames(), 8 * kCells, 2);
+    Matrix cells(gates.rows(), 2 * kCells), output(gates.rows(), 2 * kCells);
+    device->Recur(layout, {Cell::kLstm, recurrent, {}, View(gates), View(cells), View(output)});
+    return output;
+  };
+  const int64_t before = HeapBytes();
+  const PreparedTensor prepared = device->Prepare(WeightRole::kBiRecurrent, View(weights));
+  const Matrix output = run(prepared.tensor());
+  EXPECT_LT(HeapBytes() - before, 8 << 20);
+  EXPECT_EQ(output, run(View(weights)));
+}
+
+TEST(CpuPrepareTest, AProductsWorkspaceDoesNotGrowWithTheWeights) {
+  constexpr int kSize = 2048;
+  Matrix weights(kSize, kSize), input(300, kSize), bias(1, kSize), output(300, kSize);
+  const auto device = NewCpuDevice(1);
+  const int64_t before = HeapBytes();
+  device->Affine(View(input), View(weights), View(bias), View(output));
+  device->Convolve({{}, {}, 1, kSize}, SequenceLayout(std::vector{3}),
+                   View(input).Part(0, 3, kSize), View(weights), {},
+                   View(output).Part(0, 3, kSize));
+  EXPECT_LT(HeapBytes() - before, 4 << 20);
+}
+
+}  // namespace
+}  // namespace ossicle
