@@ -3,7 +3,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 
-for peer in kaldi pytorch flashlight; do
+for peer in kaldi pytorch gemm flashlight; do
   tools/install-peer.sh "$peer" >/dev/null || echo "Going on without $peer." >&2
 done
 

@@ -4,6 +4,7 @@
 #include "base/timer.h"
 #include "base/tool.h"
 #include "gpu/select-device.h"
+#include "instruction-set.h"
 #include "io/input.h"
 #include "layers/architectures.h"
 #include "model/scorer.h"
@@ -15,7 +16,8 @@ namespace {
 constexpr ToolDoc kDoc{
     .summary = "Time a training step, or a part of one, as train_step.py does in PyTorch.",
     .example = "train-step --use-gpu=yes --utterances=64 --steps=20",
-    .details = "Prints frames a second, and for a whole step, the share of the device's peak.",
+    .details =
+        "Prints frames a second, and for a whole step, its share of the peak and its GFLOP/s.",
 };
 
 constexpr int kFramesPerLabel = 8;
@@ -84,7 +86,8 @@ void TimeTraining(Device& device, const StepOptions& options, Model& model, Batc
   });
   const double rate = batch.layout.num_frames() / seconds;
   const double operations = 6 * rate * topology.MultiplyAdds() / topology.stride();
-  fmt::print("{:.0f} {:.3f}\n", rate, operations / device.MeasurePeakRate());
+  fmt::print("{:.0f} {:.3f} {:.0f}\n", rate, operations / device.MeasurePeakRate(),
+             operations / 1e9);
 }
 
 void TimeScoring(Device& device, const StepOptions& options, const Model& model,
@@ -145,9 +148,16 @@ void Measure(Device& device, const StepOptions& options) {
 
 int Main(int argc, char** argv) {
   DeviceOptions device;
+  InstructionSetOptions instruction_set;
   StepOptions step;
-  return Tool(kDoc).With(device).With(step).Run(
-      argc, argv, [&](const Arguments&) { Measure(*SelectDevice(device), step); });
+  return Tool(kDoc)
+      .With(device)
+      .With(instruction_set)
+      .With(step)
+      .Run(argc, argv, [&](const Arguments&) {
+        instruction_set.Apply();
+        Measure(*SelectDevice(device), step);
+      });
 }
 
 }  // namespace

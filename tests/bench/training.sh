@@ -3,30 +3,38 @@ set -euo pipefail
 export LC_ALL=C
 root=$(cd "$(dirname "$0")/../.." && pwd)
 
-usage="Usage: tests/bench/training.sh [--rounds N]
-Prints the speed of a training step as a multiple of PyTorch's, and what a second thread gains.
-Then it does the first for unequal lengths, for scoring, for CTC alone, and for a Deep Speech 2 and
-a Jasper, with their peak memory.
-  --rounds N   turns for each side; a turn is a warm-up and the median of three steps (default: 3)"
+usage="Usage: tests/bench/training.sh [--rounds N] [--avx2 true]
+Prints the table of gemm.sh, and then the speed of a training step: as a share of that table's
+ceiling, as a multiple of PyTorch's, and with a second thread. It also compares with PyTorch on
+unequal lengths, scoring, CTC alone, and a Deep Speech 2 and a Jasper, with their peak memory.
+  --rounds N    turns for each side; a turn is a warm-up and the median of three steps (default: 3)
+  --avx2 true   use no wider vectors on either side"
 
 rounds=3
+avx2=false
 # shellcheck source=utils/parse_options.sh
 . "$root/utils/parse_options.sh"
+# shellcheck source=tests/bench/peers.sh
+. "$root/tests/bench/peers.sh"
 (($# == 0)) || die_with_usage
 require_count --rounds "$rounds"
 
 step=$(cd "$root" && realpath --canonicalize-missing "${OSSICLE_BUILD:-build}/tests/train-step")
 require_files "$step"
 pytorch=$("$root/tools/install-peer.sh" --prefix-only pytorch) || pytorch=
-rival=(env OMP_NUM_THREADS=1 MKL_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE=1 "$pytorch/bin/python"
-  "$root/tests/bench/train_step.py")
+ours=("$step" --print-args=false "--avx2=$avx2")
+rival=("$pytorch/bin/python" "$root/tests/bench/train_step.py")
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
+"$root/tests/bench/gemm.sh" --avx2 "$avx2" | tee "$work/products"
+ceiling=$(awk '$1 == "ceiling:" { print $2 }' "$work/products")
+limit_peers 1 "$avx2"
+
 for ((round = 0; round < rounds; round++)); do
-  "$step" --print-args=false --num-threads=1 >>"$work/one"
+  "${ours[@]}" --num-threads=1 >>"$work/one"
   [[ -z $pytorch ]] || "${rival[@]}" >>"$work/pytorch"
-  (($(nproc) < 2)) || "$step" --print-args=false --num-threads=2 >>"$work/two"
+  (($(nproc) < 2)) || "${ours[@]}" --num-threads=2 >>"$work/two"
 done
 
 # median FILE [COLUMN]
@@ -42,7 +50,8 @@ compare() {
 }
 
 echo "Training a 4 x 320 BLSTM on 16 utterances of 200 frames:"
-median one 2 | awk '{ printf "  one thread      %.0f%% of the rate of a large matrix product\n", 100 * $1 }'
+gflops=$(median one 3)
+echo "  one thread      $gflops GFLOP/s${ceiling:+, $((100 * gflops / ceiling))% of the ceiling}"
 if [[ -n $pytorch ]]; then
   compare "one thread" one pytorch PyTorch
 else
@@ -62,7 +71,7 @@ compare_work() {
   fi
   rm -f "$work"/{one,pytorch}
   for ((round = 0; round < rounds; round++)); do
-    "$step" --print-args=false "${@:2}" >>"$work/one"
+    "${ours[@]}" "${@:2}" >>"$work/one"
     "${rival[@]}" "${@:2}" >>"$work/pytorch"
   done
   compare "$1" one pytorch PyTorch
@@ -87,7 +96,7 @@ compare_family() {
   "${step%/*}/../bin/net-topology" --print-args=false --output-dim=29 "${@:2}" >"$work/nnet.proto"
   rm -f "$work"/{one,pytorch}{,.kb}
   for ((round = 0; round < rounds; round++)); do
-    /usr/bin/time -f %M -ao "$work/one.kb" "$step" --print-args=false "${shape[@]}" >>"$work/one"
+    /usr/bin/time -f %M -ao "$work/one.kb" "${ours[@]}" "${shape[@]}" >>"$work/one"
     /usr/bin/time -f %M -ao "$work/pytorch.kb" "${rival[@]}" "${shape[@]}" >>"$work/pytorch"
   done
   compare "one thread" one pytorch PyTorch

@@ -19,7 +19,7 @@ time_ours() {
     [[ $(<"$work/messages") == *"--precision=$1 needs"* ]]
     return
   fi
-  read -r rate share <"$work/rate"
+  read -r rate share _ <"$work/rate"
   row "$1" "$2" "$rate" "$share"
   figures+=("$1 $2 $rate")
 }
