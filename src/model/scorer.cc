@@ -17,23 +17,24 @@ double FrameShiftMs(const std::string& feature_config) {
 
 }  // namespace
 
-Scorer::Scorer(Device& device, const Model& model, const SpeakerStats& speakers,
-               std::vector<float> offsets)
+Scorer::Scorer(Device& device, const Weights& weights, const Model& model,
+               const SpeakerStats& speakers, std::vector<float> prior_offsets)
     : device_(device),
       model_(model),
       pipeline_(model.pipeline, speakers),
-      network_(device, model.topology, model.weights, Network::Use::kScoring),
-      offsets_(std::move(offsets)) {}
+      executor_(device, weights),
+      prior_offsets_(std::move(prior_offsets)) {}
 
-Scorer::Scorer(Device& device, const Model& model, std::vector<float> offsets)
+Scorer::Scorer(Device& device, const Weights& weights, const Model& model,
+               std::vector<float> prior_offsets)
     : device_(device),
       model_(model),
       pipeline_(model.pipeline, model.speaker_variances, FrameShiftMs(model.feature_config)),
-      network_(device, model.topology, model.weights, Network::Use::kScoring),
-      offsets_(std::move(offsets)) {}
+      executor_(device, weights),
+      prior_offsets_(std::move(prior_offsets)) {}
 
 Matrix Scorer::Score(const std::string& utterance, Matrix features) {
-  return Finish(std::move(Forward({Normalize(utterance, std::move(features))}).front()));
+  return ApplyPriors(std::move(Forward({Normalize(utterance, std::move(features))}).front()));
 }
 
 Matrix Scorer::Normalize(const std::string& utterance, Matrix features) {
@@ -52,8 +53,8 @@ std::vector<Matrix> Scorer::Forward(std::vector<Matrix> normalized) {
     layout.Append(input.rows());
     frames.insert(frames.end(), input.values().begin(), input.values().end());
   }
-  const Tensor logits = network_.Score(layout, frames);
-  const SequenceLayout& scored = network_.output_layout();
+  const Tensor logits = executor_.Score(layout, frames);
+  const SequenceLayout& scored = executor_.output_layout();
   device_.LogSoftmax(logits, logits);
 
   std::vector<Matrix> outputs;
@@ -65,13 +66,14 @@ std::vector<Matrix> Scorer::Forward(std::vector<Matrix> normalized) {
   return outputs;
 }
 
-Matrix Scorer::Finish(Matrix log_posteriors) const {
+Matrix Scorer::ApplyPriors(Matrix log_posteriors) const {
   Matrix scores = std::move(log_posteriors);
   if (std::ranges::any_of(scores.values(), [](float score) { return std::isnan(score); })) {
     throw Skip("not finite", "its features overflow the network. Check how they were computed.");
   }
   for (int row = 0; row < scores.rows(); ++row) {
-    for (size_t col = 0; col < offsets_.size(); ++col) scores.Row(row)[col] += offsets_[col];
+    for (size_t col = 0; col < prior_offsets_.size(); ++col)
+      scores.Row(row)[col] += prior_offsets_[col];
   }
   return scores;
 }

@@ -1,26 +1,30 @@
 #pragma once
 
-#include <span>
 #include <string>
 #include <vector>
 
 #include "feat/pipeline.h"
+#include "model/executor.h"
 #include "model/model.h"
-#include "model/network.h"
+#include "model/weights.h"
 
 namespace ossicle {
 
-/// Turns utterances' features into scores, through the model's own pipeline.
+/// Turns utterances' features into scores, through the model's own pipeline. It serves one thread,
+/// and scorers on any number of threads share the weights and the model, which must outlive them.
 class Scorer {
  public:
-  /// `offsets` are added to each frame's scores, and may be empty. `model` must outlive this.
-  Scorer(Device& device, const Model& model, const SpeakerStats& speakers,
-         std::vector<float> offsets);
+  /// `device` is as for an Executor. `prior_offsets` are those of PriorOffsets, and may be empty.
+  Scorer(Device& device, const Weights& weights, const Model& model, const SpeakerStats& speakers,
+         std::vector<float> prior_offsets);
 
   /// For utterances whose speakers are unknown. Each is normalised by itself.
-  Scorer(Device& device, const Model& model, std::vector<float> offsets);
+  Scorer(Device& device, const Weights& weights, const Model& model,
+         std::vector<float> prior_offsets = {});
 
-  /// Log-posteriors plus the offsets, [frames, units + 1]. Throws a Skip for unusable features.
+  const Model& model() const { return model_; }
+
+  /// Log-posteriors less the log-priors, [frames, units + 1]. Throws a Skip for unusable features.
   Matrix Score(const std::string& utterance, Matrix features);
 
   // The same in three steps, of which the second is faster for many utterances than for each alone.
@@ -31,15 +35,15 @@ class Scorer {
   /// The log-posteriors of each utterance or segment. None affects another's, beyond rounding.
   std::vector<Matrix> Forward(std::vector<Matrix> normalized);
 
-  /// Adds the offsets. Throws a Skip if the network overflowed.
-  Matrix Finish(Matrix log_posteriors) const;
+  /// Adds the priors' offsets to each frame. Throws a Skip if the network overflowed.
+  Matrix ApplyPriors(Matrix log_posteriors) const;
 
  private:
   Device& device_;
   const Model& model_;
   FeaturePipeline pipeline_;
-  Network network_;
-  std::vector<float> offsets_;
+  Executor executor_;
+  std::vector<float> prior_offsets_;
 };
 
 }  // namespace ossicle

@@ -34,12 +34,13 @@ std::vector<Matrix> SpeechScorer::Forward(std::span<const Matrix> speech) {
   }
   const std::vector<Matrix> scored = scorer_.Forward(std::move(segments));
 
-  const int step = model_.Subsampling();
+  const Model& model = scorer_.model();
+  const int step = model.Subsampling();
   std::vector<Matrix> utterances;
   for (auto scores = scored.begin(); utterances.size() < speech.size(); prepared_.pop_front()) {
     const auto& [places, ranges, num_frames] = prepared_.front();
     Matrix& whole = utterances.emplace_back(
-        CertainBlanks(model_.OutputFrames(num_frames), model_.topology.output_dim()));
+        CertainBlanks(model.OutputFrames(num_frames), model.topology.output_dim()));
     for (const FrameRange& range : ranges) {
       for (int row = 0; row < scores->rows(); ++row) {
         const auto place = static_cast<int>(places[range.begin + row * step] / step);

@@ -14,27 +14,28 @@ namespace ossicle {
 /// scores keep the utterance's length and times.
 class SpeechScorer {
  public:
-  /// The scorer and its model must outlive this.
-  SpeechScorer(Scorer& scorer, const Model& model, PauseDetector pauses)
-      : scorer_(scorer), model_(model), pauses_(std::move(pauses)) {}
+  /// The scorer must outlive this.
+  SpeechScorer(Scorer& scorer, PauseDetector pauses)
+      : scorer_(scorer), pauses_(std::move(pauses)) {}
 
   /// The normalised speech, which may have no frames. Throws a Skip for unusable features.
   Matrix Prepare(const std::string& utterance, const Matrix& features);
 
-  /// Log-posteriors, for Scorer::Finish. It must get Prepare's results once each, in their order.
+  /// Log-posteriors, for Scorer::ApplyPriors. It must get Prepare's results once each, in their
+  /// order.
   std::vector<Matrix> Forward(std::span<const Matrix> speech);
 
  private:
-  struct Selection {
-    std::vector<int64_t> places;
-    std::vector<FrameRange> segments;
-    int num_frames;
+  /// Where an utterance's speech lies.
+  struct Segmentation {
+    std::vector<int64_t> places;       ///< of each frame of speech, in the utterance
+    std::vector<FrameRange> segments;  ///< of `places`
+    int num_frames;                    ///< with the pauses
   };
 
   Scorer& scorer_;
-  const Model& model_;
   PauseDetector pauses_;
-  std::deque<Selection> prepared_;
+  std::deque<Segmentation> prepared_;
 };
 
 }  // namespace ossicle

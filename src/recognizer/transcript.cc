@@ -19,24 +19,17 @@ constexpr double kCueLinger = 0.5;
 
 double Hundredths(double value) { return std::round(value * 100) / 100; }
 
-std::string Text(std::span<const SpokenWord> words) {
-  std::vector<std::string> texts;
-  texts.reserve(words.size());
-  for (const SpokenWord& word : words) texts.push_back(word.text);
-  return JoinWords(texts);
-}
-
 std::string AsText(const Transcript& transcript) {
   std::string line = transcript.audio;
   if (transcript.channel >= 0) line += fmt::format("\t{}", transcript.channel);
-  if (!transcript.words.empty()) line += '\t' + Text(transcript.words);
+  if (!transcript.words.empty()) line += '\t' + JoinText(transcript.words);
   return line + '\n';
 }
 
 std::string AsCtm(const Transcript& transcript, std::string recording) {
   std::ranges::replace_if(recording, IsSpace, '_');
   std::string lines;
-  for (const SpokenWord& word : transcript.words) {
+  for (const WordHypothesis& word : transcript.words) {
     // Both ends are rounded, so that words which touch do not come to overlap.
     lines += fmt::format("{} {} {:.2f} {:.2f} {} {:.2f}\n", recording,
                          std::max(transcript.channel, 0) + 1, Hundredths(word.begin),
@@ -52,11 +45,11 @@ struct Cue {
 using Cues = std::multimap<int64_t, Cue>;  // By the milliseconds at which they begin.
 
 void AppendCues(const Transcript& transcript, Cues& cues) {
-  const std::span<const SpokenWord> words = transcript.words;
+  const std::span<const WordHypothesis> words = transcript.words;
   const std::string label = transcript.channel < 0 ? "" : fmt::format("[{}] ", transcript.channel);
   for (size_t first = 0, next = 0; first < words.size(); first = next) {
     const auto text_to = [&](size_t end) {
-      return label + Text(words.subspan(first, end - first));
+      return label + JoinText(words.subspan(first, end - first));
     };
     for (next = first + 1; next < words.size(); ++next) {
       if (DisplayWidth(text_to(next + 1)) > kCueColumns ||
@@ -91,7 +84,7 @@ std::string AsSrt(std::span<const Transcript> transcripts) {
 std::string AsJson(const Transcript& transcript) {
   using Json = nlohmann::ordered_json;
   Json words = Json::array();
-  for (const SpokenWord& word : transcript.words) {
+  for (const WordHypothesis& word : transcript.words) {
     words.push_back({{"word", word.text},
                      {"start", Hundredths(word.begin)},
                      {"end", Hundredths(word.end)},
@@ -99,7 +92,7 @@ std::string AsJson(const Transcript& transcript) {
   }
   Json record = {{"audio", transcript.audio},
                  {"duration", Hundredths(transcript.seconds)},
-                 {"text", Text(transcript.words)},
+                 {"text", JoinText(transcript.words)},
                  {"words", words}};
   if (transcript.channel >= 0) record["channel"] = transcript.channel;
   // A file's name need not be UTF-8.

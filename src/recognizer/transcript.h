@@ -4,20 +4,15 @@
 #include <string>
 #include <vector>
 
+#include "search/search.h"
+
 namespace ossicle {
 
-struct SpokenWord {
-  std::string text;
-  double begin = 0;  ///< in seconds, as is `end`
-  double end = 0;
-  double confidence = 1;
-};
-
 struct Transcript {
-  std::string audio;  ///< the file's name
+  std::string audio;  ///< the recording's name
   double seconds = 0;
-  std::vector<SpokenWord> words;
-  int channel = -1;  ///< from 0, if each channel has a transcript of its own
+  std::vector<WordHypothesis> words;  ///< with their times in seconds, if the search gives any
+  int channel = -1;                   ///< from 0, if each channel has a transcript of its own
 };
 
 enum class TranscriptFormat { kText, kCtm, kSrt, kJson };

@@ -98,7 +98,8 @@ void TimeScoring(Device& device, const StepOptions& options, const Model& model,
   for (int i = 0; i < layout.num_sequences(); ++i) {
     inputs.emplace_back(layout.length(i), dim, Noise(layout.length(i), dim));
   }
-  Scorer scorer(device, model, {}, {});
+  const Weights weights(device, model);
+  Scorer scorer(device, weights, model);
   const double seconds = MedianSeconds(options, [&](int) { scorer.Forward(inputs); });
   fmt::print("{:.0f}\n", layout.num_frames() / seconds);
 }

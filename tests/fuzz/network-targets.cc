@@ -32,7 +32,8 @@ void Score(Model model) {
   const int dim = model.topology.input_dim() / model.pipeline.OutputDim(1);
   model.RequireFeatureDim(dim);
   if (model.pipeline.cmvn == CmvnScope::kSpeaker) model.pipeline.cmvn = CmvnScope::kUtterance;
-  const Matrix scores = Scorer(*device, model, {}, {}).Score("u", RandomMatrix(kFrames, dim, 1));
+  const Weights weights(*device, model);
+  const Matrix scores = Scorer(*device, weights, model).Score("u", RandomMatrix(kFrames, dim, 1));
   Require(scores.rows() == model.OutputFrames(kFrames), "the strides give the frames");
   Require(scores.cols() == model.topology.output_dim(), "each output has a score");
 }

@@ -77,8 +77,7 @@ std::vector<Matrix> Forward(SpeechScorer& scorer, std::span<const Matrix> inputs
   }
 }
 
-/// Refuses features of other settings than the model's. A model that lacks them takes the
-/// features'.
+/// Refuses features of other settings than the model's. A model with none adopts theirs.
 void CheckFeatures(const PauseOptions& options, const Arguments& args, Model& model) {
   const std::string name = options.FindFeatureConfig(args[1]);
   if (name.empty()) return;
@@ -98,11 +97,11 @@ Tally ScoreAll(const ProgramOptions& options, const Arguments& args) {
     throw Error("priors apply to logarithms. Add --apply-log=true.");
   }
   const std::unique_ptr<Device> device = SelectDevice(options.device);
-  Scorer scorer = options.speaker_stats ? Scorer(*device, model, options.speakers, offsets)
-                                        : Scorer(*device, model, offsets);
-  SpeechScorer speech(
-      scorer, model,
-      options.pauses.skip_pauses ? PauseDetector::For(model.feature_config) : PauseDetector());
+  const Weights weights(*device, model);
+  Scorer scorer = options.speaker_stats ? Scorer(*device, weights, model, options.speakers, offsets)
+                                        : Scorer(*device, weights, model, offsets);
+  SpeechScorer speech(scorer, options.pauses.skip_pauses ? PauseDetector::For(model.feature_config)
+                                                         : PauseDetector());
 
   TableWriter writer(args[2]);
   Tally tally = ForEachBatch(
@@ -110,7 +109,7 @@ Tally ScoreAll(const ProgramOptions& options, const Arguments& args) {
       [&](const std::string& key, const Matrix& features) { return speech.Prepare(key, features); },
       [&](std::span<const Matrix> inputs) { return Forward(speech, inputs); },
       [&](const std::string& key, Matrix log_posteriors) {
-        Matrix scores = scorer.Finish(std::move(log_posteriors));
+        Matrix scores = scorer.ApplyPriors(std::move(log_posteriors));
         if (!options.apply_log) {
           for (float& score : scores.values()) score = std::exp(score);
         }

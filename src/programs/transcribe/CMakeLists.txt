@@ -1,1 +1,1 @@
-ossicle_programs(transcribe USES import recognizer)
+ossicle_programs(transcribe SHARING transcript-writer.cc USES audio import recognizer)

@@ -207,7 +207,8 @@ TEST_P(EesenModelTest, OldAndNewFilesScoreByEesensEquations) {
   const std::unique_ptr<Device> device = SelectDevice({});
   for (const std::string& bytes : {Network(false).bytes, Network(true).Token("</Nnet>").bytes}) {
     const Model model = FromBytes(bytes);
-    const Matrix scores = Scorer(*device, model, {}, {}).Score("u", features);
+    const Weights weights(*device, model);
+    const Matrix scores = Scorer(*device, weights, model).Score("u", features);
     EXPECT_LT(MaxDifference(scores.values(), ExpectedScores(features)), 1e-5);
   }
 }

@@ -4,8 +4,8 @@
 
 #include <cmath>
 
-#include "recognizer/output-folder.h"
-#include "recognizer/transcriber.h"
+#include "recognizer/recording-ids.h"
+#include "recognizer/segmentation.h"
 
 namespace ossicle {
 namespace {
@@ -56,13 +56,13 @@ TEST(TranscriptTest, NoSubtitleLastsOverSixSeconds) {
       "1\n00:00:01,000 --> 00:00:07,000\nso slow\n\n2\n00:00:10,000 --> 00:00:16,000\naaah\n\n");
 }
 
-TEST(DistinctNamesTest, AddsOnlyWhatTellsRecordingsApart) {
+TEST(RecordingIdsTest, AddsOnlyWhatTellsRecordingsApart) {
   using Names = std::vector<std::string>;
-  EXPECT_EQ(DistinctNames({"x/1.wav", "y/1.wav", "y/2.wav"}), (Names{"x_1", "y_1", "2"}));
-  EXPECT_EQ(DistinctNames({"a/s/1.wav", "b/s/1.wav"}), (Names{"a_s_1", "b_s_1"}));
-  EXPECT_EQ(DistinctNames({"1.wav", "1.mp3"}), (Names{"1.wav", "1.mp3"}));
-  EXPECT_EQ(DistinctNames({"a b.wav", "a_b.wav"}), (Names{"a b", "a_b-2"}));
-  EXPECT_EQ(DistinctNames({"x/1.wav", "y/1.wav", "x_1.wav"}), (Names{"x_1-2", "y_1", "x_1"}));
+  EXPECT_EQ(RecordingIds({"x/1.wav", "y/1.wav", "y/2.wav"}), (Names{"x_1", "y_1", "2"}));
+  EXPECT_EQ(RecordingIds({"a/s/1.wav", "b/s/1.wav"}), (Names{"a_s_1", "b_s_1"}));
+  EXPECT_EQ(RecordingIds({"1.wav", "1.mp3"}), (Names{"1.wav", "1.mp3"}));
+  EXPECT_EQ(RecordingIds({"a b.wav", "a_b.wav"}), (Names{"a b", "a_b-2"}));
+  EXPECT_EQ(RecordingIds({"x/1.wav", "y/1.wav", "x_1.wav"}), (Names{"x_1-2", "y_1", "x_1"}));
 }
 
 /// Columns for the blank, a space and a letter. '_' is a blank, and a digit gives the blank's

@@ -1,0 +1,64 @@
+#include "recognizer/recognizer-options.h"
+
+#include <algorithm>
+#include <sstream>
+
+#include "base/text.h"
+#include "model/search-defaults.h"
+
+namespace ossicle {
+
+void DecodingOptions::Register(Options& options) {
+  options.Add("prior-scale", &prior_scale,
+              "With a graph, divide by the model's priors to this power.");
+  options.Add("blank-scale", &blank_scale, "Factor on the blank's prior.");
+  lattice.Register(options);
+}
+
+DecodingOptions DecodingOptions::ForGraph(const Model& model, const std::string& graph) {
+  DecodingOptions decoding;
+  if (graph.empty()) return decoding;
+  Options options;
+  decoding.Register(options);
+  const std::string known = '\n' + options.ToConfig();
+  const std::string defaults = SearchDefaultsFor(model.search_defaults, graph);
+  for (const std::string_view line : Split(defaults, '\n')) {
+    std::string name(Trim(line.substr(0, line.find('='))));
+    std::ranges::replace(name, '_', '-');
+    if (name.empty() || known.find(fmt::format("\n{}=", name)) != std::string::npos) continue;
+    throw Error(
+        "the model's search defaults have \"{}\", which is no search option. Replace them with "
+        "net-copy --search-defaults.",
+        Excerpt(line));
+  }
+  std::istringstream stream(defaults);
+  options.ReadConfig(stream, "the model's search defaults");
+  return decoding;
+}
+
+DecodingOptions DecodingOptions::Overridden(DecodingOptions wanted, const Options& given) const {
+  DecodingOptions result = *this;
+  Options from;
+  Options to;
+  wanted.Register(from);
+  result.Register(to);
+  const std::string config = from.ToConfig();
+  for (const std::string_view line : SplitFields(config)) {
+    if (given.WasGiven(line.substr(2, line.find('=') - 2))) to.Parse({std::string(line)});
+  }
+  return result;
+}
+
+void RecognizerOptions::Register(Options& options) {
+  options.Add("graph", &graph, "A graph directory, with TLG.fst and words.txt.");
+  options.Add("lang", &lang,
+              "The graph's lang directory, for word times, if the graph's lacks the lexicon.");
+  options.Add("feature-config", &feature_config,
+              "How to compute features, for a model that does not say: a feats.conf.");
+  options.Add("skip-pauses", &skip_pauses, "Leave out silence, hiss, hum and music.");
+  options.Add("window-seconds", &window_seconds,
+              "A longer recording is cut at pauses into pieces of at most this length.");
+  device.Register(options);
+}
+
+}  // namespace ossicle

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "base/log-handler.h"
+#include "base/options.h"
+#include "gpu/select-device.h"
+#include "model/model.h"
+#include "wfst/lattice-search.h"
+
+namespace ossicle {
+
+/// What is tuned for a model and a graph together. A model's search defaults may set these and
+/// nothing else, so that a stranger's model cannot name a file or a command.
+struct DecodingOptions {
+  float prior_scale = 0.5F;
+  float blank_scale = 1;
+  LatticeSearchOptions lattice{
+      .search = {.acoustic_scale = 1, .beam = 15, .max_active = 7000, .min_active = 200},
+      .lattice_beam = 6};
+
+  void Register(Options& options);
+
+  /// The model's search defaults for a graph directory, over the values above.
+  static DecodingOptions ForGraph(const Model& model, const std::string& graph);
+
+  /// A copy that has the values of `wanted` for the options that `given` mentions.
+  DecodingOptions Overridden(DecodingOptions wanted, const Options& given) const;
+};
+
+struct RecognizerOptions {
+  /// A graph directory. Without one, the best unit of each frame is spelled out.
+  std::string graph = {};
+  /// Whether a search over the graph gives times and confidences, which take a lattice and the
+  /// lexicon. Without a graph they cost nothing, and are always given.
+  bool word_times = false;
+  std::string lang = {};            ///< where the lexicon is, if not in `graph`
+  std::string feature_config = {};  ///< a feats.conf, for a model that has none
+  bool skip_pauses = true;
+  double window_seconds = 30;
+  /// If unset, DecodingOptions::ForGraph.
+  std::optional<DecodingOptions> decoding = {};
+  DeviceOptions device = {};  ///< `num_threads` is for each stream
+
+  /// It is called on the threads that use the recognizer and its streams, so perhaps on several at
+  /// once. If it is empty, nothing is logged.
+  LogHandler log = {};
+  std::string model_name = "the model";  ///< for messages
+
+  /// Leaves `word_times` and `decoding` to the program.
+  void Register(Options& options);
+};
+
+}  // namespace ossicle

@@ -1,0 +1,99 @@
+#include "recognizer/recognizer.h"
+
+#include <filesystem>
+#include <utility>
+
+#include "base/log.h"
+#include "feat/feature-config.h"
+#include "io/input.h"
+#include "model/priors.h"
+#include "search/greedy.h"
+#include "search/score-check.h"
+#include "wfst/best-path-search.h"
+
+namespace ossicle {
+namespace {
+
+FeatureOptions ChooseFeatures(const Model& model, const RecognizerOptions& options) {
+  const std::string& given = options.feature_config;
+  if (given.empty()) return ParseFeatureConfig(model.feature_config, options.model_name);
+  const std::string config = ReadAll(given);
+  FeatureOptions features = ParseFeatureConfig(config, given);
+  if (!model.feature_config.empty()) {
+    RequireSameFeatures(config, given, model.feature_config, options.model_name);
+  }
+  return features;
+}
+
+/// The lang directory that word times need, or "" if they are not wanted.
+std::string ChooseLang(const RecognizerOptions& options) {
+  if (!options.word_times) return "";
+  if (!options.lang.empty()) return options.lang;
+  if (std::filesystem::exists(options.graph + "/TLG.fst") &&
+      !std::filesystem::exists(options.graph + "/lexiconp.txt")) {
+    throw Error("word times need the lexicon, which {} lacks. Name its lang directory with --lang.",
+                options.graph);
+  }
+  return options.graph;
+}
+
+}  // namespace
+
+Recognizer::Recognizer(Model model, RecognizerOptions options)
+    : options_(std::move(options)), model_(std::move(model)), features_(FeatureKind::kFbank) {
+  const ScopedLogHandler logging(options_.log);
+  RequireInRange("--window-seconds", options_.window_seconds, 2, 3600);
+  decoding_ =
+      options_.decoding ? *options_.decoding : DecodingOptions::ForGraph(model_, options_.graph);
+  decoding_.lattice.Check();
+
+  features_ = ChooseFeatures(model_, options_);
+  model_.RequireFeatureDim(features_.Dim());
+  if (options_.skip_pauses) pauses_ = PauseDetector(features_);
+
+  if (!options_.graph.empty()) {
+    LoadGraph();
+  } else if (model_.units.empty()) {
+    throw Error("{} does not name its units. Give --graph, or add them with net-copy --units.",
+                options_.model_name);
+  }
+  tokenizer_ = std::make_unique<Tokenizer>(model_.units);
+  device_ = SelectDevice(options_.device);
+  weights_ = std::make_unique<Weights>(*device_, model_);
+}
+
+void Recognizer::LoadGraph() {
+  if (const std::string units = options_.graph + "/units.txt"; std::filesystem::exists(units)) {
+    model_.AdoptUnits(units, options_.model_name);
+  }
+  graph_ =
+      std::make_unique<DecodingGraph>(DecodingGraph::Read(options_.graph, ChooseLang(options_)));
+
+  // All scores will be as wide as this one frame.
+  ScoreCheck check;
+  check.RequireGraph(graph_->fst().largest_input(), options_.graph + "/TLG.fst", "");
+  check.Inspect(Matrix(1, model_.topology.output_dim()));
+
+  const bool has_priors = !model_.label_counts.empty();
+  prior_offsets_ = PriorOffsets({.counts_name = "",
+                                 .use_model_counts = has_priors,
+                                 .scale = decoding_.prior_scale,
+                                 .blank_scale = decoding_.blank_scale},
+                                model_);
+  Log("searching {} with --acoustic-scale={} --prior-scale={} --beam={}.", options_.graph,
+      decoding_.lattice.search.acoustic_scale, has_priors ? decoding_.prior_scale : 0,
+      decoding_.lattice.search.beam);
+}
+
+std::unique_ptr<Search> Recognizer::NewSearch() const {
+  if (!graph_) return std::make_unique<GreedySearch>(*tokenizer_);
+  if (options_.word_times) return std::make_unique<LatticeSearch>(*graph_, decoding_.lattice);
+  return std::make_unique<BestPathSearch>(*graph_, decoding_.lattice.search);
+}
+
+std::unique_ptr<Stream> Recognizer::NewStream() const {
+  const ScopedLogHandler logging(options_.log);
+  return std::unique_ptr<Stream>(new Stream(*this));
+}
+
+}  // namespace ossicle

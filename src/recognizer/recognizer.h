@@ -1,0 +1,62 @@
+#pragma once
+
+// Speech recognition as a library:
+//
+//     const Recognizer recognizer(OpenModel("final.nnet"), {.graph = "exp/graph"});
+//
+//     // In each thread:
+//     const std::unique_ptr<Stream> stream = recognizer.NewStream();
+//     stream->Begin(/*sample_rate=*/16000);
+//     while (ReadSomeSamples(&samples)) stream->Accept(samples);
+//     std::cout << JoinText(stream->Finish().words);
+//
+// It reports failure by throwing an Error, and logs only through RecognizerOptions::log. It never
+// exits, and installs no signal handler.
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "feat/feature-options.h"
+#include "feat/pauses.h"
+#include "lang/tokenizer.h"
+#include "model/model.h"
+#include "model/weights.h"
+#include "recognizer/recognizer-options.h"
+#include "recognizer/stream.h"
+#include "wfst/decoding-graph.h"
+
+namespace ossicle {
+
+/// All that is constant in recognition: a model, its weights on a device, and a graph or a
+/// tokenizer. Any number of threads may share one.
+class Recognizer {
+ public:
+  /// Throws an Error if the model, the graph and the options do not fit together. All recognizers
+  /// of a process that ask for a GPU get the same one, which stays locked until the process ends.
+  Recognizer(Model model, RecognizerOptions options);
+  Recognizer(const Recognizer&) = delete;
+  Recognizer& operator=(const Recognizer&) = delete;
+
+  /// The recognizer must outlive the stream.
+  std::unique_ptr<Stream> NewStream() const;
+
+ private:
+  friend class Stream;
+
+  void LoadGraph();
+  std::unique_ptr<Search> NewSearch() const;
+
+  RecognizerOptions options_;
+  DecodingOptions decoding_;
+  Model model_;
+  FeatureOptions features_;
+  PauseDetector pauses_;
+  std::unique_ptr<const DecodingGraph> graph_;  // Null for greedy search.
+  std::unique_ptr<const Tokenizer> tokenizer_;
+  std::vector<float> prior_offsets_;
+  std::unique_ptr<Device> device_;  // It holds the weights. Streams compute on its clones.
+  std::unique_ptr<const Weights> weights_;
+};
+
+}  // namespace ossicle
