@@ -8,11 +8,14 @@ Decodes a data directory with the model in the parent of DECODE-DIR. For each ac
 writes the words to DECODE-DIR/hyp_SCALE.txt, and the error rates to DECODE-DIR/wer_SCALE.
   --acoustic-scales LIST   weights of the network against the graph (default: \"0.5 0.6 0.7 0.8\")
   --gpu-search BOOL        with --use-gpu yes, search on the GPU too (default: false)
+  --store-settings BOOL    keep the one scale and the search options in the model, for transcribe
+                           to use with this graph (default: false)
 $shared_usage
 Example: steps/decode_ctc.sh --acoustic-scales \"0.8 1.0\" exp/graph data/dev exp/blstm/decode_dev"
 
 acoustic_scales="0.5 0.6 0.7 0.8"
 gpu_search=false
+store_settings=false
 
 # shellcheck source=steps/lib/step.sh
 . "$(dirname "$0")/lib/step.sh"
@@ -21,6 +24,7 @@ gpu_search=false
 read -ra scales <<<"$acoustic_scales"
 ((${#scales[@]})) || die "--acoustic-scales is empty. Give one or more, such as \"0.8 1.0\"."
 for scale in "${scales[@]}"; do require_number "each of --acoustic-scales" "$scale"; done
+! $store_settings || ((${#scales[@]} == 1)) || die "--store-settings true needs a single scale in --acoustic-scales."
 
 begin_decoding false "$@"
 if $gpu_search; then
@@ -50,5 +54,9 @@ for scale in "${scales[@]}"; do
 done
 mv "$work"/hyp_*.txt "$dir"
 printf -- '--%s\n' "beam=$beam" "max-active=$max_active" "blank-skip=$blank_skip" \
-  "prior-scale=${prior_scale:-0}" "blank-scale=$blank_scale" >"$dir/search.conf"
+  "prior-scale=$prior_scale" "blank-scale=$blank_scale" >"$dir/search.conf"
 score_results "$graph"
+if $store_settings; then
+  echo "--acoustic-scale=${scales[0]}" | cat - "$dir/search.conf" >"$work/settings"
+  store_search_defaults "$graph" "$work/settings"
+fi

@@ -5,7 +5,7 @@ set -euo pipefail
 usage="Usage: steps/evaluate_ctc.sh [OPTION...] GRAPH-DIR DEV-DATA TEST-DATA EXP-DIR
 Decodes DEV-DATA at several acoustic scales, then TEST-DATA at the best of them alone, and prints
 the test set's %WER line last. Of scales that tie, it takes the middle one, and while that is at an
-end of the list, the list grows, as long as that clearly helps. It leaves the chosen settings beside
+end of the list, the list grows, as long as that clearly helps. It stores the chosen settings in
 the model, where transcribe finds those of its graph, and writes EXP-DIR/report.html. It fails if
 next to nothing is recognised.
   --acoustic-scales LIST   the scales to try first (default: \"0.6 0.8 1.0 1.2 1.5 2.0\")
@@ -93,25 +93,10 @@ choose_scale() {
   echo "$scale" >"$dev_dir/chosen_scale"
 }
 
-# save_settings: transcribe looks for a file that is named for its graph's size and language model,
-# and then for transcribe.conf, which stays with the first graph that was evaluated.
-save_settings() {
-  local lm=0 own first=$dir/transcribe.conf heading="# For the graph $graph"
-  [[ ! -f $graph/lm_checksum ]] || read -r lm _ <"$graph/lm_checksum"
-  own=$dir/transcribe.$(stat --dereference --format=%s "$graph/TLG.fst")-$lm.conf
-  printf '%s\n' "$heading" "--acoustic-scale=$scale" | cat - "$test_dir/search.conf" >"$own"
-  if [[ -f $first ]]; then
-    heading=$(head -n 1 "$first")
-    [[ ${heading#'# For the graph '} -ef $graph || ($heading != '# For'* && -z $suffix) ]] || return 0
-  fi
-  cp "$own" "$first"
-}
-
 choose_scale
-decode "$scale" "$test" "$test_dir"
-save_settings
+decode "$scale" "$test" "$test_dir" --store-settings true
 alone_dir=
-if [[ -f $test/cmvn.scp && -f $dir/final.nnet ]] && uses_speaker_stats "$dir/final.nnet"; then
+if [[ -f $test/cmvn.scp && -f $dir/final.nnet ]] && describe_model "$dir/final.nnet" && uses_speaker_stats; then
   alone_dir=${test_dir}_no_speaker_stats
   decode "$scale" "$test" "$alone_dir" --speaker-stats false
 fi

@@ -214,10 +214,11 @@ until run_job; do
 done
 # NFS may still remember that there was no final.nnet, until the folder changes.
 touch "$dir"
+inherit_search_defaults "$dir/final.nnet.old" "$dir/final.nnet"
 ! cmp -s "$dir"/final.nnet{,.old} || rm "$dir/final.nnet.old"
 
 # The model holds all of this. Scripts written for EESEN look for it in files.
-info=$(net-model-info --print-args=false "$dir/final.nnet")
-sed -n 's/^label-counts//p' <<<"$info" >"$dir/label.counts"
-if [[ $info == *--norm-vars=true* ]]; then echo true; else echo false; fi >"$dir/norm_vars"
-if [[ $info == *--delta-order=0* ]]; then echo false; else echo true; fi >"$dir/add_deltas"
+describe_model "$dir/final.nnet"
+echo " $(model_field label-counts)" >"$dir/label.counts"
+if [[ $(model_field pipeline) == *--norm-vars=true* ]]; then echo true; else echo false; fi >"$dir/norm_vars"
+if [[ $(model_field pipeline) == *--delta-order=0* ]]; then echo false; else echo true; fi >"$dir/add_deltas"

@@ -7,10 +7,10 @@ shared_usage="\
   --max-active N           most states to keep at a frame (default: 7000)
   --blank-skip P           cut runs of blanks more probable than P to a frame (default: 0, off)
   --mdl FILE               the model, from the parent of DECODE-DIR (default: final.nnet)
-  --prior-scale S          divide by the units' priors to the power S (default: 1 as in EESEN, or
-                           0, no priors, if there is no file of label counts)
+  --prior-scale S          divide by the units' priors to the power S (default: the model's, which
+                           is 1 once it is trained, as in EESEN; 1 with --label-counts)
   --blank-scale B          multiply the blank's prior by B (default: 1)
-  --label-counts FILE      for the priors (default: label.counts beside DECODE-DIR, or the model's)
+  --label-counts FILE      for the priors (default: the model's, or else label.counts beside DECODE-DIR)
   --speaker-stats BOOL     if false, normalise each utterance alone, as transcribe does (default: true)
   --norm-vars BOOL, --add-deltas BOOL, --splice-feats BOOL, --subsample-feats BOOL
                            EESEN's changes to the features (default: as the model says or, for one

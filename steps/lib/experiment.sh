@@ -1,6 +1,9 @@
 # shellcheck shell=bash
 # Helpers for the steps that write an experiment directory.
 
+# shellcheck source=steps/lib/model.sh
+. steps/lib/model.sh
+
 # lock_experiment EXP-DIR: dies if a run is training there. The trainer has a lock too, but by then
 # its labels or its log would have been replaced. The wait is for a run that has just been killed.
 lock_experiment() {
@@ -27,14 +30,14 @@ require_current_labels() {
 }
 
 # set_aside_run EXP-DIR: moves a run's checkpoints, its model and all that was made from the model to
-# a new folder, EXP-DIR/previous.N, and prints that.
+# a new folder, EXP-DIR/previous.N, and prints that. A transcribe.conf is part of a format 1 model.
 set_aside_run() {
   local number=1 folder file
   while [[ -e $1/previous.$number ]]; do ((++number)); done
   folder=$1/previous.$number
   mkdir -p "$folder/nnet"
   [[ ! -e $1/final.nnet.old ]] || mv "$1/final.nnet.old" "$folder/final.nnet"
-  for file in "$1"/{metrics.jsonl,report.html,transcribe*.conf,label.counts,norm_vars,add_deltas} \
+  for file in "$1"/{metrics.jsonl,report.html,final.tuned.nnet,transcribe.conf,label.counts,norm_vars,add_deltas} \
     "$1"/*/{num_jobs,ali.gz}; do
     [[ ! -e $file ]] || case $file in
       */num_jobs | */ali.gz) mv "${file%/*}" "$folder" ;;
@@ -43,4 +46,12 @@ set_aside_run() {
   done
   mv "$1"/nnet/epoch-*.ckpt "$folder/nnet"
   printf '%s\n' "$folder"
+}
+
+# inherit_search_defaults EARLIER-MODEL MODEL: the trainer writes a model without them, even if it had
+# nothing left to do. They serve until the model is evaluated again.
+inherit_search_defaults() {
+  local defaults
+  defaults=$(describe_model "$1" 2>/dev/null && model_field search-defaults) || return 0
+  [[ -z $defaults ]] || net-copy --print-args=false --search-defaults=- "$2" "$2" <<<"$defaults"
 }

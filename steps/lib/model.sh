@@ -2,21 +2,33 @@
 # Helpers for the steps that run a network over a data directory. They read and set the step's variables.
 # shellcheck disable=SC2034,SC2154
 
-# lacks_pipeline MODEL-DIR: whether $mdl is EESEN's, or a plain copy or average of such models that
-# lies among EESEN's files. What we trained holds label counts.
+# describe_model MODEL: sets $model_info, for model_field.
+describe_model() {
+  model_info=$(net-model-info --print-args=false "$1") || die "cannot read the model $1."
+}
+
+# model_field NAME: prints what follows NAME on its lines of $model_info.
+model_field() {
+  LC_ALL=C sed -n "s/^$1 //p" <<<"$model_info"
+}
+
+# lacks_pipeline MODEL-DIR: whether the model is EESEN's, or a plain copy or average of such models
+# that lies among EESEN's files. What we trained holds label counts.
 lacks_pipeline() {
-  local info
-  cmp -s -n 13 <(echo ossicle-model) <(gzip -dcf <"$mdl" 2>/dev/null) || return 0
-  [[ -f $1/norm_vars ]] || return 1
-  info=$(net-model-info --print-args=false "$mdl") || die "cannot read the model $mdl."
-  grep -aqx 'label-counts unknown' <<<"$info" &&
-    grep -aq '^pipeline --cmvn=none .*t-context=0 .*t-context=0 --subsample=1 --delta-order=0' <<<"$info"
+  [[ $(model_field file-type) == eesen ]] || {
+    [[ -f $1/norm_vars && $(model_field label-counts) == unknown &&
+      $(model_field pipeline) == --cmvn=none\ *t-context=0\ *t-context=0\ --subsample=1\ --delta-order=0* ]]
+  }
 }
 
 # complete_model MODEL-DIR: points $mdl to a copy in $work if its feature pipeline must come from
-# EESEN's files in MODEL-DIR, or from the step's options of the same names.
+# EESEN's files in MODEL-DIR, or from the step's options of the same names. It describes that model,
+# and sets $given_mdl to the original, and $stores_counts to whether that holds label counts.
 complete_model() {
   local setting options=()
+  describe_model "$mdl"
+  given_mdl=$mdl stores_counts=true
+  [[ $(model_field label-counts) != unknown ]] || stores_counts=false
   for setting in "norm-vars ${norm_vars-}" "add-deltas ${add_deltas-}" \
     "splice-feats ${splice_feats-}" "subsample-feats ${subsample_feats-}"; do
     case $setting in
@@ -41,11 +53,12 @@ complete_model() {
   net-copy --print-args=false "${options[@]}" "$mdl" "$work/${mdl##*/}" ||
     die "cannot use the model $mdl."
   mdl=$work/${mdl##*/}
+  describe_model "$mdl"
 }
 
-# uses_speaker_stats MODEL
+# uses_speaker_stats: whether the described model does.
 uses_speaker_stats() {
-  [[ $(net-model-info --print-args=false "$1") == *$'\npipeline --cmvn=speaker'* ]]
+  [[ $(model_field pipeline) == --cmvn=speaker* ]]
 }
 
 # choose_network_options GRAPH-OR-LANG-DIR: sets $network_options for net-output-extract,
@@ -75,23 +88,60 @@ choose_network_options() {
     network_options+=(--speaker-stats=false)
   elif [[ -f $data/cmvn.scp ]]; then
     require_files "$data/utt2spk"
-    ! uses_speaker_stats "$mdl" || steps/lib/archives.pl check-cmvn "$data"
+    ! uses_speaker_stats || steps/lib/archives.pl check-cmvn "$data"
     network_options+=("--cmvn-stats=scp:$data/cmvn.scp" "--utt2spk=ark:$data/utt2spk")
   fi
 }
 
-# add_prior_options: extends $network_options as $model_dir and the options about priors say.
+# add_prior_options: extends $network_options as the model and the options about priors say. A
+# label.counts in $model_dir gives counts to a model that has none, and never decides the scale.
 add_prior_options() {
-  [[ -n $label_counts || ! -f $model_dir/label.counts ]] || label_counts=$model_dir/label.counts
-  [[ -n $prior_scale || -z $label_counts ]] || prior_scale=1
-  if [[ ! ${prior_scale:-0} =~ ^0*\.?0+$ ]]; then
-    network_options+=("--prior-scale=$prior_scale" "--blank-scale=$blank_scale")
-    if [[ -n $label_counts ]]; then
-      network_options+=("--class-frame-counts=$label_counts")
-    else
-      network_options+=(--use-priors=true)
-    fi
-  elif [[ ! $blank_scale =~ ^1(\.0*)?$ ]]; then
-    die "--blank-scale multiplies the blank's prior, and there are no priors. Give a --prior-scale above 0."
+  [[ -z $label_counts ]] || : "${prior_scale:=1}"
+  : "${prior_scale:=$(model_field prior-scale)}"
+  if [[ $prior_scale =~ ^0*\.?0+$ ]]; then
+    [[ $blank_scale =~ ^1(\.0*)?$ ]] ||
+      die "--blank-scale multiplies the blank's prior, and there are no priors. Give a --prior-scale above 0."
+    return 0
   fi
+  network_options+=("--prior-scale=$prior_scale" "--blank-scale=$blank_scale")
+  if [[ -z $label_counts ]] && $stores_counts; then
+    network_options+=(--use-priors=true)
+    return 0
+  fi
+  [[ -n $label_counts || -f $model_dir/label.counts ]] ||
+    die "$given_mdl is decoded at the prior scale $prior_scale, but the model stores no priors and there" \
+      "is no $model_dir/label.counts. Give --label-counts FILE, or --prior-scale 0 to do without."
+  network_options+=("--class-frame-counts=${label_counts:-$model_dir/label.counts}")
 }
+
+# may_rewrite MODEL: whether it is a plain model of this experiment, and not write-protected.
+may_rewrite() {
+  describe_model "$1"
+  [[ $(model_field file-type) == model && $(dirname "$(realpath "$1")") -ef $model_dir && -w $1 &&
+    $(stat --dereference --format=%A "$1") == *w* ]]
+}
+
+# has_same_weights MODEL OTHER
+has_same_weights() {
+  [[ $(describe_model "$1" && model_field weights-checksum) == "$(describe_model "$2" && model_field weights-checksum)" ]]
+}
+
+# store_search_defaults GRAPH-DIR OPTIONS-FILE: keeps the options in $given_mdl, for that graph. If
+# that must stay as it is, a copy in $model_dir gets them.
+store_search_defaults() (
+  local source=$given_mdl target=$given_mdl
+  local copy=(net-copy --print-args=false "--graph=$1" "--search-defaults=$2")
+  # Evaluations of other graphs may end at the same moment.
+  hold_lock "$model_dir/.search-defaults.lock" "$given_mdl"
+  if ! may_rewrite "$given_mdl"; then
+    source=$mdl target=$model_dir/$(basename "$given_mdl" .nnet).tuned.nnet
+    if [[ -e $target ]]; then
+      if has_same_weights "$mdl" "$target"; then source=$target; else mv --backup=numbered "$target"{,.old}; fi
+    fi
+    keep_private "$given_mdl"
+    echo "$given_mdl is left as it is. Give transcribe $target, which has the chosen settings." >&2
+  fi
+  # A rerun leaves the file alone, for the sake of any jobs that have it mapped.
+  cmp -s "$target" <("${copy[@]}" "$source" - 2>/dev/null) || "${copy[@]}" "$source" "$target" ||
+    die "the chosen settings could not be stored in $target."
+)

@@ -24,7 +24,7 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 quietly() { "$@" 2>"$work/log" || { cat "$work/log" >&2 && return 1; }; }
 rate=$(sed -n 's/^--sample-frequency=//p' conf/fbank.conf)
-scale=$(sed -n 's/^--acoustic-scale=//p' "$dir/transcribe.conf")
+scale=$(quietly net-model-info "$dir/final.nnet" | awk -F = '$1 == "search-defaults --acoustic-scale" && !n++ { print $2 }')
 
 convert() { ffmpeg -nostdin -v error -y -i "$1" -ac 1 -ar "${rate:=16000}" -bitexact -map_metadata -1 "$2"; }
 

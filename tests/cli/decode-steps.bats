@@ -85,8 +85,23 @@ expect_no_results() {
   decode --prior-scale 0 --skip-scoring true
   grep -qx 'u1 a' exp/decode/hyp_1.0.txt
   [[ ! -e exp/decode/wer_1.0 ]]
+  decode --prior-scale 1
+  grep -qx 'u1 b' exp/decode/hyp_1.0.txt
+  decode --label-counts exp/label.counts
+  grep -qx 'u1 b' exp/decode/hyp_1.0.txt
+}
+
+@test "the model says whether it wants priors, and a label.counts beside it does not" {
+  echo 'u1 [ -12 0 -0.5 -12 ]' | store_features
+  echo '[ 100 100 1 1 ]' >exp/label.counts
+  decode
+  grep -qx 'u1 a' exp/decode/hyp_1.0.txt
+  net-copy --prior-scale=1 exp/final.nnet exp/final.nnet
   decode
   grep -qx 'u1 b' exp/decode/hyp_1.0.txt
+  rm exp/label.counts
+  run -1 decode
+  expect_output 'no exp/label.counts' '--prior-scale 0'
 }
 
 @test "decode_ctc.sh prefers the recipe's own scoring, and needs no transcripts" {

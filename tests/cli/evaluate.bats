@@ -20,6 +20,19 @@ store_features() {
 
 evaluate() { steps/evaluate_ctc.sh "$@" dev test exp; }
 
+# scale_for GRAPH [MODEL]: prints the acoustic scale that transcribe takes.
+scale_for() {
+  write_lines four.conf '# fbank' --num-mel-bins=4
+  transcribe --feature-config=four.conf --graph="$1" "${2:-exp/final.nnet}" /dev/null 2>&1 |
+    grep -o -e '--acoustic-scale=[0-9.]*'
+}
+
+# another_graph NAME LOG-PROBABILITY: the same words, with that probability for "a".
+another_graph() {
+  sed "s/-0.6 a/$2 a/" "$BATS_FILE_TMPDIR/lm.arpa" >"$1.arpa"
+  utils/mkgraph_ctc.sh "$BATS_FILE_TMPDIR/lang" "$1.arpa" "$1"
+}
+
 @test "the scales grow past their upper end until the best is inside them" {
   # A word costs 1.38 in the graph, and gains 1 or 0.5 times the scale: those of u2 need 2.77.
   { spell u1 A-B 0 -1 && spell u2 B-A 0 -0.5; } | store_features
@@ -27,7 +40,7 @@ evaluate() { steps/evaluate_ctc.sh "$@" dev test exp; }
   expect_output 'so 2.5 3.12 3.91 are tried too'
   [ "${lines[-1]}" = '%WER 0.00 [ 0 / 4, 0 ins, 0 del, 0 sub ]' ]
   awk '{ exit $1 < 2.77 }' exp/decode_dev/chosen_scale
-  grep -x -e "--acoustic-scale=$(<exp/decode_dev/chosen_scale)" exp/transcribe.conf
+  scale_for graph | expect_lines - "--acoustic-scale=$(<exp/decode_dev/chosen_scale)"
 }
 
 @test "the scales grow past their lower end, but a single one is taken as it is" {
@@ -66,15 +79,48 @@ evaluate() { steps/evaluate_ctc.sh "$@" dev test exp; }
 
 @test "a second graph gets settings of its own, and the first keeps its" {
   { spell u1 A-B && spell u2 B-A; } | store_features
-  sed 's/-0.6 a/-0.7 a/' "$BATS_FILE_TMPDIR/lm.arpa" >second.arpa
-  utils/mkgraph_ctc.sh "$BATS_FILE_TMPDIR/lang" second.arpa second
-  settings_of() { grep -h acoustic "exp/transcribe.$(wc -c <"$1/TLG.fst")-$(cut -d ' ' -f 1 "$1/lm_checksum").conf"; }
+  another_graph second -0.7
+  another_graph third -0.8
   evaluate --acoustic-scales 0.8 graph
   evaluate --acoustic-scales 1.5 second
-  { settings_of graph && settings_of second && grep acoustic exp/transcribe.conf; } |
+  cp exp/final.nnet alone.nnet
+  for graph in graph second third; do scale_for $graph alone.nnet; done |
     expect_lines - --acoustic-scale={0.8,1.5,0.8}
   evaluate --acoustic-scales 0.9 graph
-  grep -x -e --acoustic-scale=0.9 exp/transcribe.conf
+  scale_for third | expect_lines - --acoustic-scale=0.9
+}
+
+@test "evaluations at once all keep their settings, and a rerun writes to neither model nor graph" {
+  { spell u1 A-B && spell u2 B-A; } | store_features
+  local n jobs=()
+  for n in 2 3 4; do another_graph graph$n -0.$n; done
+  for n in 2 3 4; do
+    evaluate --suffix _$n --acoustic-scales $n graph$n &
+    jobs+=($!)
+  done
+  for n in "${jobs[@]}"; do wait "$n"; done
+  for n in 2 3 4; do scale_for graph$n; done | expect_lines - --acoustic-scale={2,3,4}
+  stat -c '%n %i %y' exp/final.nnet graph2 graph2/* >before
+  evaluate --suffix _2 --acoustic-scales 2 graph2
+  stat -c '%n %i %y' exp/final.nnet graph2 graph2/* | diff before -
+}
+
+@test "a model that is read-only, or another experiment's, is not changed, and a copy gets the settings" {
+  { spell u1 A-B && spell u2 B-A; } | store_features
+  another_graph second -0.7
+  cp exp/final.nnet original.nnet
+  chmod 400 exp/final.nnet
+  run -0 evaluate --acoustic-scales 0.8 graph
+  expect_output 'Give transcribe exp/final.tuned.nnet'
+  cmp original.nnet exp/final.nnet
+  [[ $(stat -c %a exp/final.tuned.nnet) == ?00 ]]
+
+  cp original.nnet elsewhere.nnet
+  ln -sf ../elsewhere.nnet exp/final.nnet
+  evaluate --acoustic-scales 1.5 second
+  cmp original.nnet elsewhere.nnet
+  for graph in graph second; do scale_for $graph exp/final.tuned.nnet; done |
+    expect_lines - --acoustic-scale={0.8,1.5}
 }
 
 @test "a model with speaker CMVN is also scored without the speakers' statistics" {

@@ -213,6 +213,21 @@ takes() {
   expect_output "no CUDA plug-in at $(pwd -P)/lib/libossicle-cuda.so"
 }
 
+@test "the plug-in is found beside our own code, whichever executable has loaded that" {
+  simulate_gpus 1
+  mkdir -p "moved tree"/{bin,lib} driver
+  cp "$OSSICLE_BIN/device-info" "moved tree/bin"
+  cp "$OSSICLE_CUDA_PLUGIN" "moved tree/lib"
+  # Any library of the driver's name will do, as the simulator never calls it.
+  ln -s "$(ldd "$OSSICLE_BIN/device-info" | awk '/libc\.so/ { print $3 }')" driver/libcuda.so.1
+  local loader found=(env -u OSSICLE_CUDA_PLUGIN LD_LIBRARY_PATH="$PWD/driver:${LD_LIBRARY_PATH:-$PWD/driver}")
+  loader=$(ldd "$OSSICLE_BIN/device-info" | awk '/ld-linux/ { print $1 }')
+  run -0 "${found[@]}" PATH="$PWD/moved tree/bin" device-info
+  expect_output "A program would take GPU 0"
+  run -0 "${found[@]}" "$loader" "moved tree/bin/device-info"
+  expect_output "A program would take GPU 0"
+}
+
 @test "the real plug-in tells a missing cuBLAS from a missing driver" {
   [[ -f $real_plugin ]] || skip "the CUDA plug-in was not built"
   perl -0777 -pe 's/libcublas\.so\.\d\d/libcublas.so.00/g' "$real_plugin" >needs-other-cublas.so

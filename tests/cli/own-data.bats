@@ -48,10 +48,11 @@ join_clips() {
 
 @test "the recipe's options are taken, and the command line overrides them" {
   cp -L exp/final.nnet "$scratch"
-  write_lines "$scratch/transcribe.conf" --format=json
-  recognise "$scratch/final.nnet" "$clip" | grep '^{'
-  recognise --format=text "$scratch/final.nnet" "$clip" | grep '^recordings'
-  grep -x -e --prior-scale=0.5 exp/blstm_seed1/transcribe.conf
+  run -0 recognise "$scratch/final.nnet" "$clip"
+  expect_output "--acoustic-scale=$(sed 's/\.0$//' exp/blstm_seed1/decode_dev/chosen_scale) --prior-scale=0.5 "
+  run -0 recognise --prior-scale=0.25 "$scratch/final.nnet" "$clip"
+  expect_output --prior-scale=0.25\ --beam
+  net-model-info exp/final.nnet | grep -x 'search-defaults --prior-scale=0.5'
 }
 
 @test "other formats, rates and channels give the same words" {

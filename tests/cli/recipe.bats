@@ -30,6 +30,7 @@ setup() {
   expect_output "already finished" {"Prepare the data","the graph","Compute features"}": up to date"
   [ "${lines[-1]}" = "$(tail -n 1 stdout)" ]
   cmp first.nnet exp/final.nnet
+  [[ ! -e exp/blstm_seed1/final.nnet.old ]]
   grep "epoch 30/30" exp/blstm_seed1/log/train.log.~1~
 }
 
@@ -39,6 +40,18 @@ setup() {
   echo GO | train-ngram-lm - an4/etc/an4.lm
   ./run_ctc.sh --corpus an4 --lm flat
   cut -d ' ' -f 2- -s exp/blstm_seed1/decode_test_flat/hyp_* | xargs -n 1 | sort -u | expect_lines - GO
+  net-model-info exp/final.nnet | sed -n 's/^search-defaults # graph [^ ]* //p' |
+    expect_lines - exp/graph exp/graph_flat
+}
+
+@test "a trained model decodes with its priors, with or without a label.counts beside it" {
+  mkdir exp/alone
+  cp -L exp/final.nnet exp/alone
+  for dir in exp/{blstm_seed1,alone}; do
+    steps/decode_ctc.sh --nj 1 --acoustic-scales 1 exp/graph data/dev "$dir"/decode_defaults
+    grep -x -e --prior-scale=1 "$dir"/decode_defaults/search.conf
+  done
+  diff exp/{blstm_seed1,alone}/decode_defaults/hyp_1.txt
 }
 
 @test "a recipe stops at a stage that fails" {
@@ -76,7 +89,9 @@ setup() {
   expect_output --learn-rate "starts afresh" "epoch 1/2"
   cmp longer.nnet $dir/previous.1/final.nnet
   run -1 cmp longer.nnet $dir/final.nnet
-  [[ -f $dir/previous.1/decode_test/errors.txt && ! -e $dir/decode_test && ! -e $dir/transcribe.conf ]]
+  [[ -f $dir/previous.1/decode_test/errors.txt && ! -e $dir/decode_test ]]
+  net-model-info $dir/previous.1/final.nnet | grep '^search-defaults --acoustic-scale'
+  [[ $(net-model-info $dir/final.nnet) != *--acoustic-scale* ]]
 }
 
 @test "training refuses labels of other transcripts, and sets whose features differ" {

@@ -128,11 +128,17 @@ words() { transcribe "$@" | cut -f 2-; }
   printf '%s\n' "DO TI" TI | train-ngram-lm - lm.arpa
   compile-ctc-graph lang lm.arpa graph
   write_lines graph/lm_checksum "77 1234"
-  write_lines transcribe.conf --format=json
-  write_lines "transcribe.$(wc -c <graph/TLG.fst)-77.conf" --beam=16
-  transcribe --graph=graph model both.wav | expect_lines - $'both.wav\tDO TI'
+  # At the other graphs' scale, no word is worth its cost.
+  net-copy --search-defaults=<(echo --acoustic-scale=0.00001) model tuned
+  net-copy --search-defaults=<(echo --beam=16) --graph=graph tuned tuned
+  transcribe --graph=graph tuned both.wav | expect_lines - $'both.wav\tDO TI'
   write_lines graph/lm_checksum "78 1234"
-  transcribe --graph=graph model both.wav | grep -F '"text":"DO TI"'
+  transcribe --graph=graph tuned both.wav | expect_lines - both.wav
+  transcribe --graph=graph --acoustic-scale=1 --format=json tuned both.wav | grep -F '"text":"DO TI"'
+
+  net-copy --search-defaults=<(echo --output-dir=out) model tuned
+  run -1 transcribe --graph=graph tuned both.wav
+  expect_output '"--output-dir=out", which is no search option'
 
   cp graph/tokens.txt graph/words.txt
   run -1 transcribe --graph=graph model both.wav
