@@ -149,12 +149,12 @@ TEST_P(NetworkTest, GradientThroughBranchesAndStridesMatchesFiniteDifferences) {
 TEST_P(NetworkTest, GradientThroughUnpaddedWindowsAndARepeatedInputMatchesFiniteDifferences) {
   TopologyBuilder builder(/*input_dim=*/3);
   builder.BeginLine("<Test>");
-  Signal signal = builder.Add<AffineLayer>({0}, {.output_dim = 2, .init_range = 1});
+  Signal signal = builder.Add<AffineLayer>({0}, {.output_dim = 2, .init_range = 0.3F});
   signal = builder.Add<AddLayer>({signal, signal}, {});
   signal =
       builder.Add<ConvolutionLayer>({signal}, {.filters = 2, .time = {.kernel = 4, .stride = 2}});
   signal = builder.Add<SpliceLayer>({signal}, {.kernel = 2});
-  builder.Add<AffineLayer>({signal}, {.output_dim = 3, .init_range = 1});
+  builder.Add<AffineLayer>({signal}, {.output_dim = 3, .init_range = 0.5F});
   Use(std::move(builder).Build());
   EXPECT_EQ(Scored({13, 16}, features.values().first(3 * 29)).rows(), 4 + 6);
   ExpectGradientMatchesFiniteDifferences({13, 16});
