@@ -75,19 +75,6 @@ class Layer {
   const LearningSettings& settings() const { return settings_; }
   int64_t NumWeights() const;
 
-  struct WeightTensor {
-    int64_t first, rows, cols;
-  };
-  std::vector<WeightTensor> tensors() const {
-    std::vector<WeightTensor> all;
-    int64_t first = 0;
-    for (const Parameter& parameter : parameters_) {
-      all.push_back({first, 1, parameter.size()});
-      first += parameter.size();
-    }
-    return all;
-  }
-
   /// The layer's kind, and all that decides its output but for its parameters.
   virtual std::string Signature() const = 0;
 

@@ -48,7 +48,7 @@ struct Model {
   /// The features' frames to each frame of scores: the pipeline's share, and the layers' strides.
   int Subsampling() const { return pipeline.subsample * topology.stride(); }
   int OutputFrames(int feature_frames) const {
-    return Axis{.stride = Subsampling()}.Places(feature_frames);
+    return topology.OutputLength((feature_frames + pipeline.subsample - 1) / pipeline.subsample);
   }
 };
 

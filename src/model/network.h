@@ -13,10 +13,6 @@ namespace ossicle {
 /// activations of the latest batch. Scoring alone needs only Weights and an Executor.
 class Network {
  public:
-  enum class Use { kScoring, kTraining };
-  Network(Device& device, Topology topology, std::span<const float> values, Use /*use*/)
-      : Network(device, std::move(topology), values) {}
-
   Network(Device& device, Topology topology, std::span<const float> values);
   Network(Network&&) = delete;
 
