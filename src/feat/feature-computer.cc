@@ -30,7 +30,7 @@ void FeatureComputer::RequireUsable(const Audio& audio) const {
   }
 }
 
-bool FeatureComputer::Feed(const Audio& audio, const std::function<void()>& after_piece) {
+bool FeatureComputer::Feed(const Audio& audio) {
   const FeatureOptions& options = stream_.options();
   Resampler resampler(audio.sample_rate(), options.sample_frequency, /*num_channels=*/1,
                       [&](std::span<const float> piece) { stream_.Accept(piece); });
@@ -41,25 +41,16 @@ bool FeatureComputer::Feed(const Audio& audio, const std::function<void()>& afte
     if (!level) level = piece.front();
     silent = silent && std::ranges::count(piece, level) == std::ssize(piece);
     resampler.Accept(piece);
-    after_piece();
   });
   resampler.Finish();
   return !silent;
-}
-
-bool FeatureComputer::Stream(const Audio& audio, const std::function<void(const Matrix&)>& sink) {
-  RequireUsable(audio);
-  stream_.Begin("");
-  const bool has_sound = Feed(audio, [&] { sink(stream_.TakeFrames()); });
-  sink(stream_.Finish());
-  return has_sound;
 }
 
 Matrix FeatureComputer::Compute(const Audio& audio, std::string_view utterance) {
   RequireUsable(audio);
   const FeatureOptions& options = stream_.options();
   stream_.Begin(utterance, static_cast<int64_t>(audio.Seconds() * options.sample_frequency));
-  const bool has_sound = Feed(audio, [] {});
+  const bool has_sound = Feed(audio);
   Matrix feats = stream_.Finish();
   if (feats.empty()) {
     throw Skip("too short", "its {:g} ms of audio are less than one frame of {} ms.",

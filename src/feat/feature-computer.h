@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <string_view>
 
 #include "audio/audio.h"
@@ -21,15 +20,11 @@ class FeatureComputer {
   /// Throws a Skip for audio that is too short, silent, damaged, or at a rate that is not allowed.
   Matrix Compute(const Audio& audio, std::string_view utterance);
 
-  /// Passes the same frames to `sink`, a few at a time, with one dither for all recordings. Returns
-  /// false for digital silence. The options must not subtract the mean.
-  bool Stream(const Audio& audio, const std::function<void(const Matrix&)>& sink);
-
  private:
   void RequireUsable(const Audio& audio) const;
 
-  /// Gives the audio to the stream, and calls `after_piece` as it goes. False for digital silence.
-  bool Feed(const Audio& audio, const std::function<void()>& after_piece);
+  /// Gives the audio to the stream. Returns false for digital silence.
+  bool Feed(const Audio& audio);
 
   FeatureStream stream_;
 };

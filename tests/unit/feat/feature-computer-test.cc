@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "audio/resampler.h"
 #include "base/tally.h"
 #include "support/audio-files.h"
 #include "support/files.h"
@@ -77,15 +78,23 @@ TEST(FeatureComputerTest, StereoIsMixedUnlessAChannelIsNamed) {
 TEST(FeatureComputerTest, StreamedFeaturesAreThoseOfTheWholeRecording) {
   FeatureOptions options(FeatureKind::kFbank);
   options.allow_downsample = true;
-  FeatureComputer computer(options);
   const Audio audio = FromBytes(Encode(Chord(48000), kWav16, 48000));
   std::vector<float> streamed;
   int most_rows = 0;
-  EXPECT_TRUE(computer.Stream(audio, [&](const Matrix& frames) {
+  const auto keep = [&](const Matrix& frames) {
     streamed.insert(streamed.end(), frames.values().begin(), frames.values().end());
     most_rows = std::max(most_rows, frames.rows());
-  }));
-  EXPECT_EQ(MaxDifference(streamed, computer.Compute(audio, "").values()), 0);
+  };
+  FeatureStream stream(options);
+  stream.Begin("u");
+  Resampler resampler(48000, 16000, /*num_channels=*/1, [&](std::span<const float> piece) {
+    stream.Accept(piece);
+    keep(stream.TakeFrames());
+  });
+  audio.Decode([&](std::span<const float> piece) { resampler.Accept(piece); });
+  resampler.Finish();
+  keep(stream.Finish());
+  EXPECT_EQ(MaxDifference(streamed, FeatureComputer(options).Compute(audio, "u").values()), 0);
   EXPECT_LT(most_rows, 50);
 }
 
