@@ -93,9 +93,10 @@ IndirectMatrix Convolver::Windows(const Window& window, const SequenceLayout& la
 }
 
 void Convolver::Forward(Workers& workers, const Window& window, const SequenceLayout& layout,
-                        ConstTensor input, ConstTensor weights, ConstTensor bias, Tensor output) {
+                        ConstTensor input, TypedTensor weights, ConstTensor bias, Tensor output) {
   const IndirectMatrix windows = Windows(window, layout, input);
-  gemm_.Multiply(workers, windows, dense_offsets_.Index(StridedMatrix::Of(weights)),
+  const auto filters = StridedMatrix::Of(weights);
+  gemm_.Multiply(workers, windows, {dense_offsets_.Index(filters), filters.packed},
                  bias.empty() ? nullptr : bias.data, output.data,
                  SetMultiples(product_rows_, windows.rows.size(), weights.cols));
 }
@@ -107,7 +108,8 @@ void Convolver::WeightGradient(Workers& workers, const Window& window, const Seq
   const int filters = weight_gradient.cols;
   const ConstTensor by_window =
       output_gradient.Part(0, static_cast<int>(windows.rows.size()), filters);
-  gemm_.Multiply(workers, windows.Transposed(), dense_offsets_.Index(StridedMatrix::Of(by_window)),
+  gemm_.Multiply(workers, windows.Transposed(),
+                 {dense_offsets_.Index(StridedMatrix::Of(by_window))},
                  /*bias=*/nullptr, weight_gradient.data,
                  SetMultiples(product_rows_, weight_gradient.rows, filters));
 }
@@ -146,8 +148,8 @@ void Convolver::InputGradient(Workers& workers, const Window& window, const Sequ
       }
     }
     gemm_.Multiply(workers, {padded_.data(), left_rows_, left_cols_},
-                   {weights.data, right_rows_, right_cols_}, /*bias=*/nullptr, input_gradient.data,
-                   product_rows_);
+                   {{weights.data, right_rows_, right_cols_}}, /*bias=*/nullptr,
+                   input_gradient.data, product_rows_);
   }
 }
 

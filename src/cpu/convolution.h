@@ -22,7 +22,7 @@ class Convolver {
   explicit Convolver(Gemm& gemm) : gemm_(gemm) {}
 
   void Forward(Workers& workers, const Window& window, const SequenceLayout& layout,
-               ConstTensor input, ConstTensor weights, ConstTensor bias, Tensor output);
+               ConstTensor input, TypedTensor weights, ConstTensor bias, Tensor output);
   void WeightGradient(Workers& workers, const Window& window, const SequenceLayout& layout,
                       ConstTensor input, ConstTensor output_gradient, Tensor weight_gradient);
   void InputGradient(Workers& workers, const Window& window, const SequenceLayout& layout,

@@ -12,8 +12,8 @@
 #include "cpu/gemm.h"
 #include "cpu/normalizer.h"
 #include "cpu/recurrence.h"
-#include "cpu/recurrent-product.h"
 #include "cpu/vector-ops.h"
+#include "cpu/weight-packer.h"
 #include "device/dropout-mask.h"
 #include "device/peak-rate.h"
 
@@ -55,11 +55,7 @@ class CpuDevice final : public Device {
   void Free(float* data) noexcept override { AlignedAllocator<float>().deallocate(data, 0); }
 
   PreparedTensor Prepare(WeightRole role, ConstTensor host_values) override {
-    // The other products have so many rows that packing at each call is a small part of their time.
-    if (role != WeightRole::kRecurrent && role != WeightRole::kBiRecurrent)
-      return PreparedTensor(host_values);
-    return PrepareRecurrentWeights(host_values, role == WeightRole::kRecurrent ? 1 : 2,
-                                   packing_budget_);
+    return packer_.Prepare(role, host_values);
   }
 
   void Upload(std::span<const float> source, Tensor destination) override {
@@ -97,8 +93,8 @@ class CpuDevice final : public Device {
   }
 
   void Affine(ConstTensor input, TypedTensor weights, ConstTensor bias, Tensor output) override {
-    gemm_.Multiply(workers_, StridedMatrix::Of(input),
-                   StridedMatrix::Of(weights.floats()).Transposed(), bias.data, output);
+    gemm_.Multiply(workers_, StridedMatrix::Of(input), StridedMatrix::Of(weights).Transposed(),
+                   bias.data, output);
   }
 
   void AffineBackward(ConstTensor input, ConstTensor weights, ConstTensor output_gradient,
@@ -149,7 +145,7 @@ class CpuDevice final : public Device {
 
   void Convolve(const Window& window, const SequenceLayout& layout, ConstTensor input,
                 TypedTensor weights, ConstTensor bias, Tensor output) override {
-    convolver_.Forward(workers_, window, layout, input, weights.floats(), bias, output);
+    convolver_.Forward(workers_, window, layout, input, weights, bias, output);
   }
 
   void ConvolveBackward(const Window& window, const SequenceLayout& layout, ConstTensor input,
@@ -271,9 +267,8 @@ class CpuDevice final : public Device {
     });
   }
 
-  /// The bytes that Prepare may still copy. Unlike a mapped model, no other process shares them.
-  size_t packing_budget_ = size_t{16} << 20;
   Workers workers_;
+  WeightPacker packer_;
   Gemm gemm_;
   Convolver convolver_{gemm_};
   Normalizer normalizer_;

@@ -59,38 +59,46 @@ IndirectMatrix PackTransposedBlock(const IndirectMatrix& block, float* copy) {
   return {copy, std::span(kRows).first(rows), std::span(kCols).first(depth)};
 }
 
-void MultiplySlab(const IndirectMatrix& a, const IndirectMatrix& b, const GemmOutput& output,
-                  AlignedFloats& workspace) {
-  const size_t depth = b.rows.size();
-  const size_t cols = b.cols.size();
-  float* block_copy = Scratch(workspace, kBlockRows * kBlockDepth + PackedSize(depth, cols));
-  const auto panels = [&](size_t k) {
-    return block_copy + kBlockRows * kBlockDepth + PackedSize(k, cols);
-  };
-  for (size_t k = 0; k < depth; k += kBlockDepth) PackPanels(b.Rows(k, kBlockDepth), panels(k));
-
+/// Multiplies `a` by `cols` columns of the right factor. Each of `panels` is kBlockDepth of its
+/// rows.
+void MultiplySlab(const IndirectMatrix& a, std::span<const float* const> panels, size_t cols,
+                  const GemmOutput& output, float* block_copy) {
   for (size_t row = 0; row < a.rows.size(); row += kBlockRows) {
     const IndirectMatrix rows = a.Rows(row, kBlockRows);
     const bool pack = cols >= kColsToPayForPacking && IsContiguous(rows.rows);
     GemmOutput sums = output.From(row, 0);
-    for (size_t k = 0; k < depth; k += kBlockDepth) {
-      const IndirectMatrix block = rows.Cols(k, kBlockDepth);
-      MultiplyPanels(pack ? PackTransposedBlock(block, block_copy) : block, panels(k), cols, sums);
+    for (size_t i = 0; i < panels.size(); ++i) {
+      const IndirectMatrix block = rows.Cols(i * kBlockDepth, kBlockDepth);
+      MultiplyPanels(pack ? PackTransposedBlock(block, block_copy) : block, panels[i], cols, sums);
       sums.bias = nullptr;
     }
   }
 }
 
-void MultiplyInSlabs(const IndirectMatrix& a, const IndirectMatrix& b, const GemmOutput& output,
-                     AlignedFloats& workspace) {
-  const size_t cols = b.cols.size();
+/// Makes the product's columns from `begin`, which starts a panel, to `end`.
+void MultiplyColumns(const IndirectMatrix& a, const RightFactor& b, size_t begin, size_t end,
+                     const GemmOutput& output, AlignedFloats& workspace) {
+  const size_t depth = a.cols.size();
   const size_t widest = a.rows.size() <= kFewRows ? kSlabColsForFewRows : kSlabCols;
-  const size_t slab_cols = PartSize(cols, DivideUp(cols, widest), PanelWidth());
-  for (size_t col = 0; col < cols; col += slab_cols) {
+  const size_t slab_cols = PartSize(end - begin, DivideUp(end - begin, widest), PanelWidth());
+  const size_t slab_size = b.packed ? 0 : PackedSize(std::min(depth, kSlabDepth), slab_cols);
+  float* slab = Scratch(workspace, slab_size + kBlockRows * kBlockDepth);
+
+  for (size_t col = begin; col < end; col += slab_cols) {
+    const size_t cols = std::min(slab_cols, end - col);
+    const auto panels_of_block = [&](size_t k) -> const float* {
+      const IndirectMatrix block = b.matrix.Rows(k, kBlockDepth);
+      if (b.packed) return block.data + PackedSize(k, block.cols.size()) + col * block.rows.size();
+      float* panels = slab + PackedSize(k % kSlabDepth, cols);
+      PackPanels(block.Cols(col, cols), panels);
+      return panels;
+    };
     GemmOutput sums = output.From(0, col);
-    for (size_t k = 0; k < b.rows.size(); k += kSlabDepth) {
-      MultiplySlab(a.Cols(k, kSlabDepth), b.Rows(k, kSlabDepth).Cols(col, slab_cols), sums,
-                   workspace);
+    for (size_t k = 0; k < depth; k += kSlabDepth) {
+      std::array<const float*, kSlabDepth / kBlockDepth> panels;
+      const size_t count = std::min(panels.size(), DivideUp(depth - k, kBlockDepth));
+      for (size_t i = 0; i < count; ++i) panels[i] = panels_of_block(k + i * kBlockDepth);
+      MultiplySlab(a.Cols(k, kSlabDepth), {panels.data(), count}, cols, sums, slab + slab_size);
       sums.bias = nullptr;
     }
   }
@@ -104,16 +112,22 @@ std::span<const int64_t> SetMultiples(std::vector<int64_t>& table, size_t count,
   return table;
 }
 
+void PackRightFactor(const IndirectMatrix& b, float* packed) {
+  for (size_t k = 0; k < b.rows.size(); k += kBlockDepth) {
+    PackPanels(b.Rows(k, kBlockDepth), packed + PackedSize(k, b.cols.size()));
+  }
+}
+
 void Gemm::Multiply(Workers& workers, const StridedMatrix& a, const StridedMatrix& b,
                     const float* bias, Tensor product) {
-  Multiply(workers, a_offsets_.Index(a), b_offsets_.Index(b), bias, product.data,
+  Multiply(workers, a_offsets_.Index(a), {b_offsets_.Index(b), b.packed}, bias, product.data,
            SetMultiples(product_rows_, product.rows, product.cols));
 }
 
-void Gemm::Multiply(Workers& workers, const IndirectMatrix& a, const IndirectMatrix& b,
+void Gemm::Multiply(Workers& workers, const IndirectMatrix& a, const RightFactor& b,
                     const float* bias, float* product, std::span<const int64_t> product_rows) {
   const size_t rows = a.rows.size();
-  const size_t cols = b.cols.size();
+  const size_t cols = b.matrix.cols.size();
   if (rows == 0 || cols == 0) return;
   const GemmOutput output = {product, product_rows.data(),
                              bias != nullptr ? bias : Scratch(zeros_, cols)};
@@ -126,12 +140,13 @@ void Gemm::Multiply(Workers& workers, const IndirectMatrix& a, const IndirectMat
   if (rows >= cols) {
     const size_t share = PartSize(rows, workers.count(), kMaxTileRows);
     workers.For(static_cast<int>(DivideUp(rows, share)), [&](int i) {
-      MultiplyInSlabs(a.Rows(i * share, share), b, output.From(i * share, 0), workspaces_[i]);
+      MultiplyColumns(a.Rows(i * share, share), b, 0, cols, output.From(i * share, 0),
+                      workspaces_[i]);
     });
   } else {
     const size_t share = PartSize(cols, workers.count(), PanelWidth());
     workers.For(static_cast<int>(DivideUp(cols, share)), [&](int i) {
-      MultiplyInSlabs(a, b.Cols(i * share, share), output.From(0, i * share), workspaces_[i]);
+      MultiplyColumns(a, b, i * share, std::min(cols, (i + 1) * share), output, workspaces_[i]);
     });
   }
 }

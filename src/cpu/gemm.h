@@ -7,7 +7,7 @@
 #include "cpu/gemm-kernel.h"
 #include "cpu/host-memory.h"
 #include "cpu/workers.h"
-#include "device/tensor.h"
+#include "device/typed-tensor.h"
 
 namespace ossicle::cpu {
 
@@ -18,12 +18,16 @@ struct StridedMatrix {
   int cols;
   int row_stride;
   int col_stride = 1;
+  bool packed = false;  ///< as in RightFactor
 
-  static StridedMatrix Of(ConstTensor tensor) { return Columns(tensor, 0, tensor.cols); }
+  static StridedMatrix Of(const TypedTensor& tensor) {
+    return {static_cast<const float*>(tensor.data), tensor.rows, tensor.cols, tensor.cols, 1,
+            tensor.packing == Packing::kPanels};
+  }
   static StridedMatrix Columns(ConstTensor tensor, int first, int count) {
     return {tensor.data + first, tensor.rows, count, tensor.cols};
   }
-  StridedMatrix Transposed() const { return {data, cols, rows, col_stride, row_stride}; }
+  StridedMatrix Transposed() const { return {data, cols, rows, col_stride, row_stride, packed}; }
 };
 
 /// Makes `table` hold the first `count` multiples of `step`, from 0.
@@ -41,6 +45,14 @@ class OffsetTables {
   std::vector<int64_t> rows_, cols_;
 };
 
+struct RightFactor {
+  IndirectMatrix matrix;
+  bool packed = false;  ///< If so, `matrix` gives the shape, and its data are from PackRightFactor.
+};
+
+/// Does ahead of time the packing that Gemm would do at each call. Writes PackedSize floats.
+void PackRightFactor(const IndirectMatrix& b, float* packed);
+
 /// General matrix products: gemm-kernel.h's, blocked for the caches and shared among threads. The
 /// workspace is at most 4 MB a thread at any size, and the bits do not depend on the threads.
 class Gemm {
@@ -50,8 +62,8 @@ class Gemm {
                 Tensor product);
 
   /// The same, where row r of the product begins at product[product_rows[r]].
-  void Multiply(Workers& workers, const IndirectMatrix& a, const IndirectMatrix& b,
-                const float* bias, float* product, std::span<const int64_t> product_rows);
+  void Multiply(Workers& workers, const IndirectMatrix& a, const RightFactor& b, const float* bias,
+                float* product, std::span<const int64_t> product_rows);
 
  private:
   OffsetTables a_offsets_, b_offsets_;

@@ -1,20 +1,15 @@
 #include "cpu/recurrent-product.h"
 
 #include <algorithm>
-#include <memory>
 
 namespace ossicle::cpu {
 namespace {
 
-/// The largest direction that scoring copies: an LSTM's of 1,024 cells. A larger one would not stay
-/// in the last cache, so packing it gains less, and it would be much of the model's size.
-constexpr size_t kMaxPackedBytes = size_t{16} << 20;
-
 /// The first direction's weights, as the right factor of a pass's products.
 StridedMatrix FirstFactor(const TypedTensor& weights, int num_directions,
                           RecurrentProduct::Pass pass) {
-  const auto* data = static_cast<const float*>(weights.data);
-  const auto factor = StridedMatrix::Of({data, weights.rows / num_directions, weights.cols});
+  auto factor = StridedMatrix::Of(weights);
+  factor.rows /= num_directions;
   return pass == RecurrentProduct::Pass::kForward ? factor.Transposed() : factor;
 }
 
@@ -28,23 +23,16 @@ size_t PackedSizeOf(const IndirectMatrix& factor) {
 
 }  // namespace
 
-PreparedTensor PrepareRecurrentWeights(ConstTensor weights, int num_directions, size_t& budget) {
+size_t RecurrentProduct::PackedSize(ConstTensor weights, int num_directions) {
+  return num_directions * cpu::PackedSize(weights.cols, weights.rows / num_directions);
+}
+
+void RecurrentProduct::Pack(ConstTensor weights, int num_directions, float* panels) {
   OffsetTables offsets;
-  const IndirectMatrix first =
-      offsets.Index(FirstFactor(weights, num_directions, RecurrentProduct::Pass::kForward));
-  const size_t size = PackedSizeOf(first);
-  const size_t bytes = num_directions * size * sizeof(float);
-  TypedTensor tensor = weights;
-  if (bytes > budget) {
-    if (size * sizeof(float) > kMaxPackedBytes) tensor.packing = Packing::kInPlace;
-    return PreparedTensor(tensor);
+  const IndirectMatrix first = offsets.Index(FirstFactor(weights, num_directions, Pass::kForward));
+  for (int d = 0; d < num_directions; ++d) {
+    PackPanels(OfDirection(first, d), panels + d * PackedSizeOf(first));
   }
-  const auto panels = std::make_shared<AlignedFloats>(num_directions * size);
-  budget -= bytes;
-  for (int d = 0; d < num_directions; ++d) PackPanels(OfDirection(first, d), &(*panels)[d * size]);
-  tensor.data = panels->data();
-  tensor.packing = Packing::kPanels;
-  return PreparedTensor(tensor, panels);
 }
 
 void RecurrentProduct::SetWeights(Workers& workers, const TypedTensor& weights, int num_directions,

@@ -12,10 +12,6 @@
 
 namespace ossicle::cpu {
 
-/// Device::Prepare for recurrent weights. It packs them if the copy fits in `budget` bytes, and
-/// takes those from it. Otherwise they stay where they are.
-PreparedTensor PrepareRecurrentWeights(ConstTensor weights, int num_directions, size_t& budget);
-
 /// The product that a recurrence makes at each time step: a few rows times the same weights.
 /// Packing the weights costs more than one such product, so it is done once for all steps.
 class RecurrentProduct {
@@ -30,6 +26,10 @@ class RecurrentProduct {
     std::vector<int64_t> product_rows;
     AlignedFloats floats;
   };
+
+  /// What the forward pass would pack of `weights`: its size in floats, and the packing itself.
+  static size_t PackedSize(ConstTensor weights, int num_directions);
+  static void Pack(ConstTensor weights, int num_directions, float* panels);
 
   /// `weights` [D * G * H, H] must last until the last Multiply.
   void SetWeights(Workers& workers, const TypedTensor& weights, int num_directions, Pass pass);

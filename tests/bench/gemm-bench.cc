@@ -37,7 +37,7 @@ struct Product {
   int rows, depth, cols;
   bool transpose_a = false;
   bool transpose_b = false;
-  bool recurrent = false;
+  enum { kPlain, kPrepared, kRecurrent } kind = kPlain;
 };
 
 // Those of the 4 x 320 BLSTM of train-step.cc, and of the demo's 2 x 128.
@@ -50,9 +50,10 @@ constexpr Product kProducts[] = {
     {"output layer", 3200, 640, 72, false, true},
     {"one utterance", 200, 640, 2560, false, true},
     {"one short utterance", 20, 256, 1024, false, true},
-    {"time step", 16, 320, 1280, false, true, true},
-    {"time step, backward", 16, 1280, 320, false, false, true},
-    {"time step, one row", 1, 320, 1280, false, true, true},
+    {"the same, prepared", 20, 256, 1024, false, true, Product::kPrepared},
+    {"time step", 16, 320, 1280, false, true, Product::kRecurrent},
+    {"time step, backward", 16, 1280, 320, false, false, Product::kRecurrent},
+    {"time step, one row", 1, 320, 1280, false, true, Product::kRecurrent},
 };
 
 struct Convolution {
@@ -98,12 +99,12 @@ class Benchmark {
                "OpenBLAS", "oneDNN", "reordered");
     for (const Product& product : kProducts) {
       // One thread makes a whole time step.
-      if (!product.recurrent || workers_.count() == 1) Time(product);
+      if (product.kind != Product::kRecurrent || workers_.count() == 1) Time(product);
     }
     for (const Convolution& convolution : kConvolutions) Time(convolution);
     fmt::print("{:42}{:10.0f}{:10.0f}{:10.0f}{:10.0f}\n", "best", best_[0], best_[1], best_[2],
                best_[3]);
-    fmt::print("{:42}{:10.0f}\n", "multiply-adds on registers", device_->MeasurePeakRate() / 1e9);
+    fmt::print("{:42}{:10.0f}\n", "multiply-adds on registers", peak_ / 1e9);
   }
 
  private:
@@ -130,11 +131,16 @@ class Benchmark {
   }
 
   Work Ours(const Product& p, ConstTensor a, ConstTensor b, Tensor c) {
-    if (p.recurrent) {
+    if (p.kind == Product::kRecurrent) {
       using Pass = cpu::RecurrentProduct::Pass;
       step_.SetWeights(workers_, b, 1, p.transpose_b ? Pass::kForward : Pass::kBackward);
       cpu::SetMultiples(step_rows_, a.rows, a.cols);
       return [=, this] { step_.Multiply(0, a.data, step_rows_, c.data, step_workspace_); };
+    }
+    if (p.kind == Product::kPrepared) {
+      return [=, this, weights = device_->Prepare(WeightRole::kAffine, b)] {
+        device_->Affine(a, weights.tensor(), {}, c);
+      };
     }
     const auto factor = [](ConstTensor stored, bool transpose) {
       const auto matrix = cpu::StridedMatrix::Of(stored);
@@ -222,10 +228,12 @@ class Benchmark {
     for (const double rate : rates)
       fmt::print("{:>10}", rate > 0 ? fmt::format("{:.0f}", rate) : "");
     fmt::print("\n");
+    peak_ = std::max(peak_, device_->MeasurePeakRate());
   }
 
   int rounds_;
   std::array<double, 4> best_ = {};
+  double peak_ = 0;
   cpu::Workers workers_;
   cpu::Gemm gemm_;
   cpu::RecurrentProduct step_;

@@ -35,14 +35,15 @@ Matrix Product(int num_threads, const Operand& a, const Operand& b, const float*
   return product;
 }
 
-TEST(GemmTest, MatchesSumsInDoublePrecisionWithAnyNumberOfThreads) {
+TEST(GemmTest, MatchesSumsInDoublePrecisionWithAnyThreadsOrPacking) {
   // Each size ends in the middle of a tile, and of a second block or slab.
   for (const auto& [rows, depth, cols] :
        {std::tuple{1, 1, 1}, {3, 0, 5}, {293, 261, 135}, {9, 1031, 113}, {293, 3, 977}}) {
     for (const int transposed : {0, 1, 2, 3}) {
       SCOPED_TRACE(testing::Message()
                    << rows << " x " << depth << " x " << cols << ", " << transposed);
-      const Operand a(rows, depth, transposed & 1, 1), b(depth, cols, transposed & 2, 2);
+      const Operand a(rows, depth, transposed & 1, 1);
+      Operand b(depth, cols, transposed & 2, 2);
       const Matrix bias = RandomMatrix(1, cols, 3);
       const float* added = transposed & 2 ? bias.values().data() : nullptr;
       Matrix expected(rows, cols);
@@ -55,6 +56,12 @@ TEST(GemmTest, MatchesSumsInDoublePrecisionWithAnyNumberOfThreads) {
       }
       const Matrix product = Product(1, a, b, added);
       EXPECT_LT(MaxDifference(product, expected), 2e-4);
+      EXPECT_EQ(Product(3, a, b, added), product);
+
+      AlignedFloats packed(PackedSize(depth, cols));
+      PackRightFactor(OffsetTables().Index(b.view), packed.data());
+      b.view.data = packed.data();
+      b.view.packed = true;
       EXPECT_EQ(Product(3, a, b, added), product);
     }
   }

@@ -19,15 +19,18 @@ int64_t HeapBytes() {
   return static_cast<int64_t>(heap.uordblks + heap.hblkhd);
 }
 
-TEST(CpuPrepareTest, CopiesOnlyRecurrentWeightsAndOnlySixteenMebibytes) {
+TEST(CpuPrepareTest, PacksWhatFitsInEightMebibytesAndLeavesTheRestInPlace) {
   using enum WeightRole;
-  const auto device = NewCpuDevice(1);
-  Matrix weights(8 * 384, 384);  // 4.5 MiB
-  const auto copies = [&](WeightRole role) {
-    return device->Prepare(role, View(weights)).tensor().data != weights.values().data();
-  };
-  for (const WeightRole role : {kElementwise, kAffine, kConvolution}) EXPECT_FALSE(copies(role));
-  for (const bool expected : {true, true, true, false}) EXPECT_EQ(copies(kBiRecurrent), expected);
+  Matrix large(8 * 288, 288), small(8 * 16, 16);  // 2.5 MiB and 8 KiB
+  for (const WeightRole role : {kElementwise, kAffine, kConvolution, kRecurrent, kBiRecurrent}) {
+    const auto device = NewCpuDevice(1);
+    std::vector<bool> copied;
+    for (Matrix* weights : {&large, &large, &large, &large, &small}) {
+      copied.push_back(device->Prepare(role, View(*weights)).tensor().data != View(*weights).data);
+    }
+    const bool packs = role != kElementwise;
+    EXPECT_EQ(copied, (std::vector{packs, packs, packs, false, packs}));
+  }
 }
 
 TEST(CpuPrepareTest, HugeRecurrentWeightsAreReadInPlaceAndGiveTheSameBits) {
