@@ -41,7 +41,7 @@ class SearchContract : public testing::TestWithParam<SearchCase> {
  protected:
   using Outcome = std::pair<Hypothesis, std::string>;
 
-  static constexpr int kFrames = 90;
+  static constexpr int kFrames = 300;  // Enough for each search to prune its past.
 
   /// Doubtful units that last a frame or a few, among runs of sure blanks.
   static Matrix NoisyScores(int seed) {

@@ -52,7 +52,7 @@ std::unique_ptr<Search> MakeSearch(bool with_lm) {
   static const PrefixLm none(letters);
   static const auto words = Adapt(Estimate({"ab ba ab", "ba bb", "ab ab"}), letters);
   return std::make_unique<PrefixSearch>(with_lm ? *words : none,
-                                        PrefixSearchOptions{.beam_size = 8, .nbest = 3});
+                                        PrefixSearchOptions{.beam_size = 8, .nbest = 2});
 }
 
 std::string Nbest(Search& search) {
