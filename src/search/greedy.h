@@ -27,6 +27,7 @@ class GreedySearch final : public Search {
   Hypothesis PartialResult() const override;
   Hypothesis Finish() override { return PartialResult(); }
 
+  /// Those so far. They need no Finish.
   const std::vector<int>& units() const { return units_; }
 
  private:

@@ -29,7 +29,8 @@ int Main(int argc, char** argv) {
         GreedySearch search;
         return MapTable<Matrix>(args[0], args[1], [&](Matrix& scores) {
           check.Prepare(scores);
-          search.Decode(scores);
+          search.Begin();
+          search.Advance(scores);
           return search.units();
         });
       });
