@@ -7,6 +7,4 @@ set_target_properties(OpenFst::fst PROPERTIES
   INTERFACE_INCLUDE_DIRECTORIES ${OPENFST_INCLUDE_DIR}
   INTERFACE_LINK_LIBRARIES "${CMAKE_DL_LIBS}")
 
-find_package(ZLIB REQUIRED)
-
-ossicle_library(USES lang lm HIDES OpenFst::fst ZLIB::ZLIB)
+ossicle_library(USES lang lm HIDES OpenFst::fst)

@@ -1,20 +1,15 @@
 #include "graph/flat-file.h"
 
-#include <fcntl.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
-#include <unistd.h>
-#include <zlib.h>
 
 #include <array>
-#include <cerrno>
-#include <cstring>
 #include <vector>
 
 #include "base/error.h"
 #include "base/file-guard.h"
 #include "base/log.h"
 #include "io/binary.h"
+#include "io/checksum.h"
 #include "io/input.h"
 #include "io/output.h"
 
@@ -46,20 +41,12 @@ struct FileStamp {
   int64_t modified;  ///< in nanoseconds
 };
 
-FileStamp StampOf(const struct stat& status) {
-  return {status.st_size, status.st_mtim.tv_sec * int64_t{1'000'000'000} + status.st_mtim.tv_nsec};
-}
-
 /// Empty unless this is an ordinary file.
 std::optional<FileStamp> StampOf(const std::string& path) {
   struct stat status {};
   if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return std::nullopt;
-  return StampOf(status);
-}
-
-uint32_t ExtendChecksum(uint32_t so_far, std::span<const std::byte> bytes) {
-  if (bytes.empty()) return so_far;  // zlib takes a null pointer as a request to start again.
-  return crc32_z(so_far, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
+  return FileStamp{status.st_size,
+                   status.st_mtim.tv_sec * int64_t{1'000'000'000} + status.st_mtim.tv_nsec};
 }
 
 uint32_t ChecksumOfFile(const std::string& path) {
@@ -67,56 +54,26 @@ uint32_t ChecksumOfFile(const std::string& path) {
   std::vector<char> chunk(size_t{1} << 16);
   uint32_t checksum = 0;
   while (const size_t size = input.stream().rdbuf()->sgetn(chunk.data(), std::ssize(chunk))) {
-    checksum = ExtendChecksum(checksum, std::as_bytes(std::span(chunk).first(size)));
+    checksum = Crc32(std::as_bytes(std::span(chunk).first(size)), checksum);
   }
   return checksum;
 }
 
 uint32_t ChecksumOfCopy(const Header& header, const FlatGraph& graph) {
-  uint32_t checksum = ExtendChecksum(
-      0, std::as_bytes(std::span(&header, 1)).subspan(offsetof(Header, fst_checksum)));
-  checksum = ExtendChecksum(checksum, std::as_bytes(graph.states()));
-  return ExtendChecksum(checksum, std::as_bytes(graph.arcs()));
+  uint32_t checksum =
+      Crc32(std::as_bytes(std::span(&header, 1)).subspan(offsetof(Header, fst_checksum)));
+  checksum = Crc32(std::as_bytes(graph.states()), checksum);
+  return Crc32(std::as_bytes(graph.arcs()), checksum);
 }
 
-class MappedFile {
- public:
-  explicit MappedFile(const std::string& path) {
-    const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0) throw Error("it cannot be opened: {}", std::strerror(errno));
-    struct stat status {};
-    if (fstat(descriptor, &status) == 0) {
-      stamp_ = StampOf(status);
-      address_ = stamp_.size == 0
-                     ? nullptr
-                     : mmap(nullptr, stamp_.size, PROT_READ, MAP_SHARED, descriptor, 0);
-    }
-    const int cause = errno;
-    close(descriptor);
-    if (address_ == MAP_FAILED) throw Error("it cannot be mapped: {}", std::strerror(cause));
-  }
-  ~MappedFile() {
-    if (address_ != nullptr) munmap(address_, stamp_.size);
-  }
-  MappedFile(const MappedFile&) = delete;
-  MappedFile& operator=(const MappedFile&) = delete;
-
-  const FileStamp& stamp() const { return stamp_; }
-
-  /// The next `count` objects of the file.
-  template <typename T>
-  std::span<const T> Take(uint64_t count) {
-    if (count > (stamp_.size - taken_) / sizeof(T)) throw Error("it is cut short");
-    const auto* first = reinterpret_cast<const T*>(static_cast<const char*>(address_) + taken_);
-    taken_ += count * sizeof(T);
-    return {first, count};
-  }
-
- private:
-  void* address_ = MAP_FAILED;
-  FileStamp stamp_ = {};
-  size_t taken_ = 0;
-};
+/// Takes `count` objects from the front of `rest`, where they lie.
+template <typename T>
+std::span<const T> Take(std::span<const char>& rest, uint64_t count) {
+  if (count > rest.size() / sizeof(T)) throw Error("it is cut short.");
+  const auto* first = reinterpret_cast<const T*>(rest.data());
+  rest = rest.subspan(count * sizeof(T));
+  return {first, count};
+}
 
 bool IsCopyOf(const Header& header, const FileStamp& copy, const std::string& fst_path,
               const FileStamp& fst) {
@@ -127,22 +84,23 @@ bool IsCopyOf(const Header& header, const FileStamp& copy, const std::string& fs
   return untouched || header.fst_checksum == ChecksumOfFile(fst_path);
 }
 
-/// An Error's message completes "the copy is not used, since".
-FlatGraph Map(const std::string& fst_path, const FileStamp& fst) {
-  const auto file = std::make_shared<MappedFile>(FlatCopyName(fst_path));
-  const Header& header = file->Take<Header>(1).front();
-  if (header.magic != kMagic) throw Error("it is not a flat graph");
+/// Throws an Error that says why the copy cannot be used.
+FlatGraph Map(const std::string& fst_path, const FileStamp& fst, const FileStamp& copy) {
+  const SharedBytes file = Input(FlatCopyName(fst_path)).Contents();
+  std::span<const char> rest = file.span();
+  const Header& header = Take<Header>(rest, 1).front();
+  if (header.magic != kMagic) throw Error("it is not a flat graph.");
   if (header.version != kVersion) {
-    throw Error("its format is version {}, and this release knows only {}", header.version,
+    throw Error("its format is version {}, and this release knows only {}.", header.version,
                 kVersion);
   }
-  const std::span<const GraphState> states = file->Take<GraphState>(header.num_states);
-  const std::span<const GraphArc> arcs = file->Take<GraphArc>(header.num_arcs);
-  FlatGraph graph({file, states, arcs}, header.start, header.largest_input);
+  const std::span<const GraphState> states = Take<GraphState>(rest, header.num_states);
+  const std::span<const GraphArc> arcs = Take<GraphArc>(rest, header.num_arcs);
+  FlatGraph graph({file.owner(), states, arcs}, header.start, header.largest_input);
   // Reading it through also spares a network file system the search's scattered page faults.
-  if (header.checksum != ChecksumOfCopy(header, graph)) throw Error("it is damaged");
-  if (!IsCopyOf(header, file->stamp(), fst_path, fst)) {
-    throw Error("{} has changed since it was made", fst_path);
+  if (header.checksum != ChecksumOfCopy(header, graph)) throw Error("it is damaged.");
+  if (!IsCopyOf(header, copy, fst_path, fst)) {
+    throw Error("{} has changed since it was made.", fst_path);
   }
   return graph;
 }
@@ -174,16 +132,17 @@ void WriteFlatCopy(const FlatGraph& graph, const std::string& fst_path) {
 
 std::optional<FlatGraph> MapFlatCopy(const std::string& fst_name) {
   const std::optional<FileStamp> fst = StampOf(fst_name);
-  if (!fst || !StampOf(FlatCopyName(fst_name))) return std::nullopt;
+  const std::optional<FileStamp> copy = StampOf(FlatCopyName(fst_name));
+  if (!fst || !copy) return std::nullopt;
   ProtectInput(fst_name);
   ProtectInput(FlatCopyName(fst_name));
   try {
-    FlatGraph graph = Map(fst_name, *fst);
+    FlatGraph graph = Map(fst_name, *fst, *copy);
     LogDetail("mapped {}.", FlatCopyName(fst_name));
     return graph;
   } catch (const Error& error) {
     Warn(
-        "{} is not used, since {}. The FST is read instead, which is slower. To renew the copy, "
+        "{} is not used: {} The FST is read instead, which is slower. To renew the copy, "
         "run: make-flat-graph {}",
         FlatCopyName(fst_name), error.what(), fst_name);
     return std::nullopt;
