@@ -88,8 +88,28 @@ resume_stored() {
   expect_close 1e-3 scores.txt "$BATS_TEST_TMPDIR/scores.txt"
   transcribe final.nnet clip.wav | expect_lines - $'clip.wav\tb a c a b'
   run -0 net-copy --binary=false final.nnet -
-  expect_output $'features lines 3\n# fbank\n--sample-frequency=8000\n' $'speaker-variances lines 1\n'
-  [ "$(sed -n '/^speaker-variances/{n;p}' <<<"$output" | wc -w)" = 8 ]
+  expect_output $'features lines 3\n# fbank\n--sample-frequency=8000\n' \
+    $'speaker-variances lines 1\n9.934244 21.806923 14.880904 16.536312 17.126307 9.305589 17.054873 13.28923\n'
+}
+
+@test "that model gives the same in version 2, in binary and as text" {
+  cd "$OSSICLE_ROOT/tests/stored/audio-model-1"
+  for model in ../audio-model-2/final.{nnet,txt}; do
+    net-output-extract --apply-log --cmvn-stats=ark:cmvn.ark "$model" ark:feats.ark \
+      "ark,t:$BATS_TEST_TMPDIR/scores.txt"
+    expect_close 1e-3 scores.txt "$BATS_TEST_TMPDIR/scores.txt"
+    transcribe "$model" clip.wav | expect_lines - $'clip.wav\tb a c a b'
+    run -0 net-model-info "$model"
+    expect_output 'label-counts [ 180 45 42 45 ]' 'prior-scale 1' 'search-defaults --acoustic-scale=0.7'
+  done
+}
+
+@test "a checkpoint of version 2 carries on to the model that it led to" {
+  cp -r "$OSSICLE_ROOT/tests/stored/2" .
+  run -0 train-ctc --config=train.conf --num-epochs=4 --checkpoint-dir=2/checkpoints \
+    ark:feats.txt ark:labels.txt 2/initial.nnet resumed.nnet
+  expect_output "carrying on from 2/checkpoints/epoch-00002"
+  weights_agree 1e-5 2/final.nnet resumed.nnet
 }
 
 @test "a checkpoint of two ranks with block momentum carries on to the model that it led to" {

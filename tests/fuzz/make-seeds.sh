@@ -62,6 +62,7 @@ for name in sequence convolution; do net-initialize topology/$name - | waive_che
 net-copy --binary=false "$stored/1/final.nnet" - | waive_checksum >model/text
 waive_checksum <"$stored/1/final.nnet" >model/format-1
 cat "$stored"/1/checkpoints/*.ckpt | waive_checksum >checkpoint/format-1
+cat "$stored"/2/checkpoints/*.ckpt | waive_checksum >checkpoint/format-2
 cp model/sequence safetensors/model
 perl -e 'print pack("Q/a*", shift), "0123456789"' >safetensors/mixed \
   '{"a":{"dtype":"I64","shape":[],"data_offsets":[2,10]},"b":{"dtype":"BF16","shape":[1,1],"data_offsets":[0,2]}}'
