@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Our layers against PyTorch's, given the same weights.
+# Our layers against PyTorch's, given the same weights, and our model files in Python's safetensors.
 
 load ../cli/common
 
@@ -9,10 +9,9 @@ setup() {
   enter_recipe_folder "$BATS_TEST_TMPDIR/recipe"
 }
 
-judge() {
-  PYTHONDONTWRITEBYTECODE=1 PYTHONPATH=$OSSICLE_ROOT/tests/bench "$pytorch/bin/python" \
-    "$OSSICLE_ROOT/tests/interop/judge_network.py" "$@"
-}
+python() { PYTHONDONTWRITEBYTECODE=1 PYTHONPATH=$OSSICLE_ROOT/tests/bench "$pytorch/bin/python" "$@"; }
+
+judge() { python "$OSSICLE_ROOT/tests/interop/judge_network.py" "$@"; }
 
 # features LENGTH...: prints an archive of random frames, 10 wide.
 features() {
@@ -25,11 +24,11 @@ features() {
 
 # The step checks every gradient, and leaves gains and statistics that scoring must then honour.
 expect_agreement() {
-  net-initialize --binary=false nnet.proto 0.nnet
+  net-initialize nnet.proto 0.nnet
   features 23 23 23 >equal.feats
   features 31 1 8 17 >unequal.feats
   write_lines labels "u1 1 2 2" "u2 3" "u3 2 1"
-  write_lines train.conf --num-sequence=3 --binary=false
+  write_lines train.conf --num-sequence=3
   train-ctc --config=train.conf --learn-rate=1 ark:equal.feats ark:labels 0.nnet 1.nnet
   judge step 0.nnet equal.feats labels 1.nnet
   train-ctc --config=train.conf --learn-rate=0.01 --num-epochs=30 --allow-untrained \
@@ -77,4 +76,46 @@ END
   net-topology --arch=jasper --input-dim=10 --output-dim=4 --blocks=5x2-dense --width=0.02 \
     --kernel-scale=0.3 --dropout=0 >nnet.proto
   expect_agreement
+}
+
+# documented_python N: the Nth block of Python in docs/formats.md.
+documented_python() {
+  awk -v n="$1" '/^```/ { inside = $0 == "```python" && ++block == n; next } inside' \
+    "$OSSICLE_ROOT/docs/formats.md"
+}
+
+@test "safetensors finds the documented names, shapes, values and metadata" {
+  write_lines model.txt 'ossicle-model 2' 'topology lines 3' '<Lstm> <InputDim> 2 <CellDim> 1' \
+    '<AffineTransform> <InputDim> 1 <OutputDim> 3' '<Softmax> <InputDim> 3 <OutputDim> 3' \
+    'units lines 2' '"' 中 'label-counts lines 1' '5 2 1' \
+    'layers.1.input_weight numbers 4 2' '1 2 3 4 5 6 7 8' 'layers.1.recurrent_weight numbers 4 1' '1 2 3 4' \
+    'layers.1.bias numbers 4' '0 0 1 0' 'layers.1.peepholes numbers 3 1' '1 2 3' \
+    'layers.2.weight numbers 3 1' '0.5 -1 2' 'layers.2.bias numbers 3' '0 0 0' 'checksum none'
+  net-copy model.txt final.nnet
+  {
+    documented_python 1
+    echo 'print(tensors["layers.1.input_weight"].tolist(), tensors["layers.2.weight"].tolist())'
+    echo 'print(*metadata["units"].split(), metadata["label-counts"].strip(), metadata["ossicle-model"])'
+  } | PYTHONUTF8=1 python - | expect_lines - 'layers.1.bias (4,)' 'layers.1.input_weight (4, 2)' \
+    'layers.1.peepholes (3, 1)' 'layers.1.recurrent_weight (4, 1)' 'layers.2.bias (3,)' \
+    'layers.2.weight (3, 1)' '[[1.0, 2.0], [3.0, 4.0], [5.0, 6.0], [7.0, 8.0]] [[0.5], [-1.0], [2.0]]' \
+    '" 中 5 2 1 2'
+}
+
+@test "a model that safetensors saved again opens, and an edited one once its checksum is waived" {
+  net-topology --arch=lstm --input-dim=3 --output-dim=2 --num-layers=1 --cell-dim=2 | net-initialize - final.nnet
+  {
+    documented_python 1
+    echo 'from safetensors.numpy import save_file'
+    echo 'save_file(tensors, "same.nnet", metadata)'
+    documented_python 2
+    echo 'save_file(tensors, "stale.nnet", safe_open("final.nnet", "numpy").metadata())'
+  } | python -
+  run -1 cmp same.nnet final.nnet
+  net-copy same.nnet - | cmp - final.nnet
+  net-copy edited.nnet edited.nnet
+  for model in final edited; do net-copy --binary=false $model.nnet - | sed -n '/^layers.2.bias/{n;p}'; done |
+    xargs | awk '{ printf "%.4f %.4f\n", $3 - $1, $4 - $2 }' | expect_lines - '-1.0000 0.0000'
+  run -1 net-model-info stale.nnet
+  expect_output 'stale.nnet: the checksum is wrong' 'set "checksum" to "none"'
 }
