@@ -128,12 +128,12 @@ words() { transcribe "$@" | cut -f 2-; }
   printf '%s\n' "DO TI" TI | train-ngram-lm - lm.arpa
   compile-ctc-graph lang lm.arpa graph
   write_lines graph/lm_checksum "77 1234"
-  # At the other graphs' scale, no word is worth its cost.
+  # At the other graphs' scale only the language model counts, and it prefers TI to each note.
   net-copy --search-defaults=<(echo --acoustic-scale=0.00001) model tuned
   net-copy --search-defaults=<(echo --beam=16) --graph=graph tuned tuned
   transcribe --graph=graph tuned both.wav | expect_lines - $'both.wav\tDO TI'
   write_lines graph/lm_checksum "78 1234"
-  transcribe --graph=graph tuned both.wav | expect_lines - both.wav
+  transcribe --graph=graph tuned both.wav | expect_lines - $'both.wav\tTI TI'
   transcribe --graph=graph --acoustic-scale=1 --format=json tuned both.wav | grep -F '"text":"DO TI"'
 
   net-copy --search-defaults=<(echo --output-dir=out) model tuned
