@@ -25,14 +25,14 @@ Matrix FrameQueue::Peek(int count) const {
   return {count, dim_, {values_.begin(), values_.begin() + int64_t{count} * dim_}};
 }
 
-void FrameQueue::Push(std::span<const float> frame, int64_t place) {
+void FrameQueue::Push(std::span<const float> frame, int64_t frame_index) {
   values_.insert(values_.end(), frame.begin(), frame.end());
-  places_.push_back(place);
+  frame_indices_.push_back(frame_index);
 }
 
 void FrameQueue::Pop(int count) {
   values_.erase(values_.begin(), values_.begin() + int64_t{count} * dim_);
-  places_.erase(places_.begin(), places_.begin() + count);
+  frame_indices_.erase(frame_indices_.begin(), frame_indices_.begin() + count);
 }
 
 void PauseFilter::Accept(const Matrix& frames) {
@@ -43,22 +43,24 @@ void PauseFilter::Accept(const Matrix& frames) {
 
 void PauseFilter::Decide(int context) {
   const Matrix block = buffer_.Peek(buffer_.size());
-  const std::vector<int64_t> places(buffer_.places().begin(), buffer_.places().end());
+  const std::vector<int64_t> frame_indices(buffer_.frame_indices().begin(),
+                                           buffer_.frame_indices().end());
   const std::vector<int> speech = detector_.SpeechFrames(block);
 
   // A long pause loses its middle, so that both its ends are in sight when it is decided.
   const std::vector<int> frames = WithPausesShortened(speech, block.rows(), context / 3);
   const int count = static_cast<int>(frames.size());
-  const int64_t end = context == 0 ? num_accepted_ : places[frames[std::max(count - context, 0)]];
+  const int64_t end =
+      context == 0 ? num_accepted_ : frame_indices[frames[std::max(count - context, 0)]];
   for (const int frame : speech) {
-    if (places[frame] < first_undecided_ || places[frame] >= end) continue;
-    speech_.Push(block.Row(frame), places[frame]);
+    if (frame_indices[frame] < first_undecided_ || frame_indices[frame] >= end) continue;
+    speech_.Push(block.Row(frame), frame_indices[frame]);
   }
   first_undecided_ = std::max(first_undecided_, end);
 
   buffer_.Pop(buffer_.size());
   for (const int frame : std::span(frames).last(std::min(count, 2 * context))) {
-    buffer_.Push(block.Row(frame), places[frame]);
+    buffer_.Push(block.Row(frame), frame_indices[frame]);
   }
 }
 

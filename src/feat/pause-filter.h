@@ -8,22 +8,22 @@
 
 namespace ossicle {
 
-/// Frames in order, each with its place in a recording.
+/// Frames in order, each with its index in a recording.
 class FrameQueue {
  public:
   explicit FrameQueue(int dim) : dim_(dim) {}
 
-  int size() const { return static_cast<int>(places_.size()); }
-  std::span<const int64_t> places() const { return places_; }
+  int size() const { return static_cast<int>(frame_indices_.size()); }
+  std::span<const int64_t> frame_indices() const { return frame_indices_; }
   Matrix Peek(int count) const;
 
-  void Push(std::span<const float> frame, int64_t place);
+  void Push(std::span<const float> frame, int64_t frame_index);
   void Pop(int count);
 
  private:
   int dim_;
   std::vector<float> values_;
-  std::vector<int64_t> places_;
+  std::vector<int64_t> frame_indices_;
 };
 
 /// Takes the pauses out of a stream of features, in bounded memory.

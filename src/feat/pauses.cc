@@ -40,7 +40,7 @@ std::vector<int> AllFrames(int count) {
   return frames;
 }
 
-/// Removes the entries at the places that `cuts` cover.
+/// Removes the entries at the positions that `cuts` cover.
 void Remove(std::span<const FrameRange> cuts, std::vector<int>* frames) {
   for (const FrameRange& cut : cuts) {
     for (int i = std::max(cut.begin, 0); i < std::min<int>(cut.end, frames->size()); ++i) {
@@ -312,10 +312,10 @@ std::vector<int> PauseDetector::SpeechFrames(const Matrix& features) const {
   return impl_ ? impl_->SpeechFrames(features) : AllFrames(features.rows());
 }
 
-std::vector<FrameRange> PauseDetector::Segments(std::span<const int64_t> places) const {
+std::vector<FrameRange> PauseDetector::Segments(std::span<const int64_t> frame_indices) const {
   std::vector<FrameRange> segments;
-  for (int i = 0; i < std::ssize(places); ++i) {
-    if (i == 0 || (impl_ && places[i] - places[i - 1] > impl_->Frames(kMinPause))) {
+  for (int i = 0; i < std::ssize(frame_indices); ++i) {
+    if (i == 0 || (impl_ && frame_indices[i] - frame_indices[i - 1] > impl_->Frames(kMinPause))) {
       segments.push_back({i, i});
     }
     ++segments.back().end;

@@ -30,9 +30,9 @@ class PauseDetector {
   /// not finite or have another width, for the caller's checks to find.
   std::vector<int> SpeechFrames(const Matrix& features) const;
 
-  /// Divides kept frames, given by their places, into the stretches between long pauses. A network
+  /// Divides kept frames, given by their indices, into the stretches between long pauses. A network
   /// that has learnt from single sentences does best when it hears each of these alone.
-  std::vector<FrameRange> Segments(std::span<const int64_t> places) const;
+  std::vector<FrameRange> Segments(std::span<const int64_t> frame_indices) const;
 
   /// The frames to either side on which a decision can depend.
   int Context() const;

@@ -20,8 +20,8 @@ Matrix SpeechScorer::Prepare(const std::string& utterance, const Matrix& feature
   const std::vector<int> frames = pauses_.SpeechFrames(features);
   Matrix speech;
   if (!frames.empty()) speech = scorer_.Normalize(utterance, SelectFrames(features, frames));
-  const std::vector<int64_t> places(frames.begin(), frames.end());
-  prepared_.push_back({places, pauses_.Segments(places), features.rows()});
+  const std::vector<int64_t> frame_indices(frames.begin(), frames.end());
+  prepared_.push_back({frame_indices, pauses_.Segments(frame_indices), features.rows()});
   return speech;
 }
 
@@ -38,13 +38,13 @@ std::vector<Matrix> SpeechScorer::Forward(std::span<const Matrix> speech) {
   const int step = model.Subsampling();
   std::vector<Matrix> utterances;
   for (auto scores = scored.begin(); utterances.size() < speech.size(); prepared_.pop_front()) {
-    const auto& [places, ranges, num_frames] = prepared_.front();
+    const auto& [frame_indices, ranges, num_frames] = prepared_.front();
     Matrix& whole = utterances.emplace_back(
         CertainBlanks(model.OutputFrames(num_frames), model.topology.output_dim()));
     for (const FrameRange& range : ranges) {
       for (int row = 0; row < scores->rows(); ++row) {
-        const auto place = static_cast<int>(places[range.begin + row * step] / step);
-        std::ranges::copy(scores->Row(row), whole.Row(place).begin());
+        const auto frame_index = static_cast<int>(frame_indices[range.begin + row * step] / step);
+        std::ranges::copy(scores->Row(row), whole.Row(frame_index).begin());
       }
       ++scores;
     }

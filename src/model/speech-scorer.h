@@ -28,9 +28,9 @@ class SpeechScorer {
  private:
   /// Where an utterance's speech lies.
   struct Segmentation {
-    std::vector<int64_t> places;       ///< of each frame of speech, in the utterance
-    std::vector<FrameRange> segments;  ///< of `places`
-    int num_frames;                    ///< with the pauses
+    std::vector<int64_t> frame_indices;  ///< of each frame of speech, in the utterance
+    std::vector<FrameRange> segments;    ///< of `frame_indices`
+    int num_frames;                      ///< with the pauses
   };
 
   Scorer& scorer_;

@@ -8,11 +8,12 @@
 namespace ossicle {
 namespace {
 
-/// The first of the longest runs, among `frames`, whose places follow one another.
-FrameRange LongestRun(std::span<const int64_t> places, FrameRange frames) {
+/// The first of the longest runs, among `frames`, whose indices follow one another.
+FrameRange LongestRun(std::span<const int64_t> frame_indices, FrameRange frames) {
   FrameRange longest{frames.begin, frames.begin};
   for (FrameRange run = longest; run.end < frames.end;) {
-    if (run.size() > 0 && places[run.end] != places[run.end - 1] + 1) run.begin = run.end;
+    const bool has_gap = run.size() > 0 && frame_indices[run.end] != frame_indices[run.end - 1] + 1;
+    if (has_gap) run.begin = run.end;
     ++run.end;
     if (run.size() > longest.size()) longest = run;
   }
@@ -43,12 +44,12 @@ int ChooseCut(const Matrix& log_posteriors, int first, int end, int space) {
   return best;
 }
 
-void PlaceInRecording(std::span<const int64_t> places, WordHypothesis* word) {
-  const int size = static_cast<int>(places.size());
+void PlaceInRecording(std::span<const int64_t> frame_indices, WordHypothesis* word) {
+  const int size = static_cast<int>(frame_indices.size());
   const int first = std::clamp(static_cast<int>(word->begin), 0, size - 1);
   const int end = std::clamp(static_cast<int>(std::ceil(word->end)), first + 1, size);
-  const FrameRange part = LongestRun(places, {first, end});
-  const auto shift = static_cast<double>(places[part.begin] - part.begin);
+  const FrameRange part = LongestRun(frame_indices, {first, end});
+  const auto shift = static_cast<double>(frame_indices[part.begin] - part.begin);
   word->begin = (part.begin == first ? word->begin : part.begin) + shift;
   word->end = (part.end == end ? word->end : part.end) + shift;
 }

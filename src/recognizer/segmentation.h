@@ -14,8 +14,8 @@ namespace ossicle {
 /// most like one. `space` is the column of the unit between words, or negative.
 int ChooseCut(const Matrix& log_posteriors, int first, int end, int space);
 
-/// Turns a word's times from frames of a segment to frames of the recording, which are `places`. A
-/// word that seems to span a pause keeps its longest part.
-void PlaceInRecording(std::span<const int64_t> places, WordHypothesis* word);
+/// Turns a word's times from frames of a segment to frames of the recording, which are
+/// `frame_indices`. A word that seems to span a pause keeps its longest part.
+void PlaceInRecording(std::span<const int64_t> frame_indices, WordHypothesis* word);
 
 }  // namespace ossicle

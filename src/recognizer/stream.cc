@@ -101,7 +101,8 @@ void Stream::DecodeWindow(Recording& recording, bool is_last) {
   Normalize(recording.cmvn_stats, &window);
 
   // The last segment may go on beyond the window. It waits for the next, unless it fills this one.
-  std::vector<FrameRange> segments = recognizer_.pauses_.Segments(speech.places().first(frames));
+  std::vector<FrameRange> segments =
+      recognizer_.pauses_.Segments(speech.frame_indices().first(frames));
   const bool must_cut = !is_last && segments.size() == 1;
   if (!is_last && !must_cut) segments.pop_back();
   std::vector<Matrix> inputs;
@@ -124,7 +125,8 @@ void Stream::DecodeWindow(Recording& recording, bool is_last) {
       if (best.has_times) {
         word.begin *= subsampling;
         word.end *= subsampling;
-        PlaceInRecording(speech.places().subspan(segments[i].begin, segments[i].size()), &word);
+        PlaceInRecording(speech.frame_indices().subspan(segments[i].begin, segments[i].size()),
+                         &word);
       }
       recording.words.push_back(std::move(word));
     }

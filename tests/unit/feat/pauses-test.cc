@@ -182,7 +182,8 @@ TEST(PauseFilterTest, AStreamKeepsTheFramesThatTheWholeDoes) {
   }
   EXPECT_GT(filter.speech().size(), 0);
   filter.Finish();
-  EXPECT_EQ(std::vector<int>(filter.speech().places().begin(), filter.speech().places().end()),
+  EXPECT_EQ(std::vector<int>(filter.speech().frame_indices().begin(),
+                             filter.speech().frame_indices().end()),
             expected);
   EXPECT_EQ(filter.speech().Peek(filter.speech().size()), SelectFrames(features, expected));
 }
@@ -223,8 +224,8 @@ TEST(PauseDetectorTest, MusicIsCutUnlessSomeoneSpeaksOverIt) {
 }
 
 TEST(PauseDetectorTest, OnlyLongPausesDivideSegments) {
-  const std::vector<int64_t> places = {100, 101, 120, 121, 171, 172};
-  EXPECT_THAT(PauseDetector::For("# fbank\n").Segments(places),
+  const std::vector<int64_t> frame_indices = {100, 101, 120, 121, 171, 172};
+  EXPECT_THAT(PauseDetector::For("# fbank\n").Segments(frame_indices),
               ElementsAre(FieldsAre(0, 4), FieldsAre(4, 6)));
 }
 
