@@ -33,7 +33,7 @@ CtcSolver::Band CtcSolver::BandAt(int frame, int frames) const {
 
 void CtcSolver::AddEmissions(ConstTensor logits, int frame, double* sums) const {
   const float* row = logits.Row(frame);
-  const double log_normaliser = log_normalisers_[frame];
+  const double log_normaliser = log_normalizers_[frame];
   const Band band = BandAt(frame, logits.rows);
   for (int s = band.first; s < band.end; ++s) sums[s] += row[columns_[s]] - log_normaliser;
 }
@@ -98,11 +98,11 @@ float CtcSolver::Solve(ConstTensor logits, std::span<const int> labels, Tensor g
   }
   if (frames == 0) return 0;
 
-  Scratch(log_normalisers_, frames);
+  Scratch(log_normalizers_, frames);
   for (int t = 0; t < frames; ++t) {
-    log_normalisers_[t] = Softmax(logits.Row(t), gradient.Row(t), logits.cols);
+    log_normalizers_[t] = Softmax(logits.Row(t), gradient.Row(t), logits.cols);
     // The recursion's maxima would drop it.
-    if (std::isnan(log_normalisers_[t])) {
+    if (std::isnan(log_normalizers_[t])) {
       std::fill_n(gradient.data, gradient.size(), NAN);
       return NAN;
     }

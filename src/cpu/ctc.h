@@ -36,7 +36,7 @@ class CtcSolver {
   std::vector<int> columns_;   ///< of each state: blank, first label, blank, ...
   std::vector<double> jumps_;  ///< 0 where a state may follow the one two before it
   size_t stride_ = 0;
-  std::vector<float> log_normalisers_;
+  std::vector<float> log_normalizers_;
   std::vector<double> alphas_;
   std::vector<double> beta_;
   std::vector<double> later_beta_;

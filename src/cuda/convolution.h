@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "cuda/multiplier.h"
+#include "cuda/gemm.h"
 #include "cuda/queue.h"
 #include "cuda/window-kernels.h"
 #include "device/sequence-layout.h"
@@ -10,11 +10,11 @@
 namespace ossicle::cuda {
 
 /// Device::Splice, Convolve and their gradients. A convolution lays its windows out as a matrix,
-/// a bounded part at a time, and leaves the arithmetic to cuBLAS.
+/// a bounded chunk at a time, and leaves the arithmetic to cuBLAS.
 class Convolver {
  public:
-  Convolver(Queue& queue, Workspace& workspace, const Multiplier& multiplier)
-      : queue_(queue), workspace_(workspace), multiplier_(multiplier) {}
+  Convolver(Queue& queue, Workspace& workspace, const Gemm& gemm)
+      : queue_(queue), workspace_(workspace), gemm_(gemm) {}
 
   void Splice(const Axis& time, const SequenceLayout& layout, ConstTensor input, Tensor output);
   void SpliceBackward(const Axis& time, const SequenceLayout& layout, ConstTensor output_gradient,
@@ -30,14 +30,14 @@ class Convolver {
   /// All of the batch.
   WindowRange Plan(const Window& window, const SequenceLayout& layout);
 
-  /// At most `count` of the places of the latest Plan.
-  WindowRange PartOf(WindowRange all, int first, int count) const;
+  /// At most `count` of the outputs of the latest Plan.
+  WindowRange ChunkOf(WindowRange all, int first, int count) const;
 
   Queue& queue_;
   Workspace& workspace_;
-  const Multiplier& multiplier_;
-  std::vector<Extent> extents_;  ///< WindowRange's inputs, then its places
-  Table<Extent> table_;
+  const Gemm& gemm_;
+  std::vector<Extent> extents_;  ///< WindowRange's inputs, then its outputs
+  CachedArray<Extent> table_;
 };
 
 }  // namespace ossicle::cuda

@@ -8,7 +8,7 @@
 namespace ossicle::cuda {
 namespace {
 
-constexpr int kMostThreads = 512;
+constexpr int kMaxThreads = 512;
 
 /// The states at one frame that lie on some whole path. No others are computed or stored.
 struct Band {
@@ -55,18 +55,18 @@ struct Trellis {
   WideFloat* cells;
 };
 
-void Normalise(cudaStream_t stream, ConstTensor logits, Normaliser* normalisers) {
+void FindLogNormalizers(cudaStream_t stream, ConstTensor logits, LogNormalizer* normalizers) {
   ForEachRow(stream, logits.rows, logits.cols, [=] __device__(Team team, size_t row, bool is_real) {
     const int count = is_real ? logits.cols : 0;
-    const Normaliser normaliser = Normaliser::Of(team, logits.data + row * count, count);
-    if (is_real && team.lane == 0) normalisers[row] = normaliser;
+    const LogNormalizer normaliser = LogNormalizer::Of(team, logits.data + row * count, count);
+    if (is_real && team.lane == 0) normalizers[row] = normaliser;
   });
 }
 
 /// A block takes an utterance forwards and then backwards, its threads striding over the states.
 /// It leaves in each cell's mantissa the weight of the paths through it, up to a common factor.
-__global__ void __launch_bounds__(kMostThreads, /*blocks on a multiprocessor=*/1)
-    Recurse(CtcBatch batch, ConstTensor logits, const Normaliser* normalisers, WideFloat* cells,
+__global__ void __launch_bounds__(kMaxThreads, /*blocks on a multiprocessor=*/1)
+    Recurse(CtcBatch batch, ConstTensor logits, const LogNormalizer* normalizers, WideFloat* cells,
             float* losses) {
   const Trellis trellis(batch, static_cast<int>(blockIdx.x), cells);
   const CtcUtterance& utterance = trellis.utterance;
@@ -76,7 +76,7 @@ __global__ void __launch_bounds__(kMostThreads, /*blocks on a multiprocessor=*/1
   const int threads = static_cast<int>(blockDim.x);
   const auto emission = [&](int frame, int state) {
     const size_t row = utterance.start + frame;
-    return WideFloat::Exp(normalisers[row](logits.data[row * logits.cols + trellis.Column(state)]));
+    return WideFloat::Exp(normalizers[row](logits.data[row * logits.cols + trellis.Column(state)]));
   };
 
   for (int t = 0; t < frames; ++t) {
@@ -119,9 +119,9 @@ __global__ void __launch_bounds__(kMostThreads, /*blocks on a multiprocessor=*/1
 /// Each unit's probability, less its share of the frame's weight. Dividing by the frame's own total
 /// cancels the rounding that its states have gathered in common.
 void Differentiate(cudaStream_t stream, CtcBatch batch, ConstTensor logits,
-                   const Normaliser* normalisers, WideFloat* cells, const float* losses,
+                   const LogNormalizer* normalizers, WideFloat* cells, const float* losses,
                    Tensor gradient) {
-  const int width = std::max(logits.cols, batch.most_states);
+  const int width = std::max(logits.cols, batch.max_states);
   ForEachRow(stream, logits.rows, width, [=] __device__(Team team, size_t row, bool is_real) {
     const int index = SequenceOf(batch.utterances, batch.num_utterances, row);
     const Trellis trellis(batch, index, cells);
@@ -142,7 +142,7 @@ void Differentiate(cudaStream_t stream, CtcBatch batch, ConstTensor logits,
     all = team.Sum(all);
 
     for (int i = team.lane; i < count; i += team.size) {
-      const float probability = expf(normalisers[row](logits.data[row * count + i]));
+      const float probability = expf(normalizers[row](logits.data[row * count + i]));
       output[i] = !fits ? 0 : i == 0 ? probability - blanks / all : probability;
     }
     __syncwarp();
@@ -162,14 +162,14 @@ void Differentiate(cudaStream_t stream, CtcBatch batch, ConstTensor logits,
 
 void SolveCtc(cudaStream_t stream, Workspace& workspace, CtcBatch batch, ConstTensor logits,
               Tensor gradient, Tensor losses) {
-  const auto [normalisers, cells] =
-      workspace.Divide<Normaliser, WideFloat>(logits.rows, batch.num_cells);
+  const auto [normalizers, cells] =
+      workspace.Partition<LogNormalizer, WideFloat>(logits.rows, batch.num_cells);
   const int threads =
-      std::min(int{kMostThreads}, static_cast<int>(RoundUp(batch.most_states, kWarpSize)));
-  Normalise(stream, logits, normalisers);
-  Launch(Recurse, batch.num_utterances, threads, stream, batch, logits, normalisers, cells,
+      std::min(int{kMaxThreads}, static_cast<int>(RoundUp(batch.max_states, kWarpSize)));
+  FindLogNormalizers(stream, logits, normalizers);
+  Launch(Recurse, batch.num_utterances, threads, stream, batch, logits, normalizers, cells,
          losses.data);
-  Differentiate(stream, batch, logits, normalisers, cells, losses.data, gradient);
+  Differentiate(stream, batch, logits, normalizers, cells, losses.data, gradient);
 }
 
 }  // namespace ossicle::cuda

@@ -38,7 +38,7 @@ struct CtcBatch {
   const CtcUtterance* utterances = nullptr;  ///< on the GPU, as are the labels
   const CtcLabel* labels = nullptr;
   int num_utterances = 0;
-  int most_states = 0;
+  int max_states = 0;
   size_t num_cells = 0;
 };
 

@@ -34,7 +34,7 @@ CtcBatch CtcPlanner::Plan(Queue& queue, const SequenceLayout& layout, Labels lab
                                     .first_cell = batch.num_cells};
     utterances_.push_back(utterance);
     AppendChained(labels[s]);
-    batch.most_states = std::max(batch.most_states, utterance.states());
+    batch.max_states = std::max(batch.max_states, utterance.states());
     batch.num_cells += utterance.num_cells();
   }
   batch.utterances = utterance_table_.Set(queue, utterances_);

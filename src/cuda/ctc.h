@@ -21,8 +21,8 @@ class CtcPlanner {
   std::vector<CtcUtterance> utterances_;
   std::vector<CtcLabel> labels_;
   std::vector<int> latest_;  ///< for each unit, its last place in labels_, or -1
-  Table<CtcUtterance> utterance_table_;
-  Table<CtcLabel> label_table_;
+  CachedArray<CtcUtterance> utterance_table_;
+  CachedArray<CtcLabel> label_table_;
 };
 
 }  // namespace ossicle::cuda

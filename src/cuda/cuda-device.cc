@@ -9,7 +9,7 @@
 #include "cuda/convolution.h"
 #include "cuda/ctc.h"
 #include "cuda/element-ops.h"
-#include "cuda/multiplier.h"
+#include "cuda/gemm.h"
 #include "cuda/normalization.h"
 #include "cuda/prefetcher.h"
 #include "cuda/queue.h"
@@ -23,17 +23,17 @@ namespace {
 class CudaDevice final : public Device {
  public:
   CudaDevice(Card card, Precision precision)
-      : card_(std::move(card)), multiplier_(stream(), precision, card_.major) {}
+      : card_(std::move(card)), gemm_(stream(), precision, card_.major) {}
 
   ~CudaDevice() override { Ignore(cudaSetDevice(card_.index)); }
 
   std::unique_ptr<Device> Clone() const override {
-    return NewCudaDevice(card_.index, multiplier_.precision());
+    return NewCudaDevice(card_.index, gemm_.precision());
   }
 
   std::string Description() const override {
     return fmt::format("GPU {} ({}, {})", card_.index, card_.Description(),
-                       NameOf(multiplier_.precision()));
+                       NameOf(gemm_.precision()));
   }
 
   std::string Uuid() const override { return card_.uuid; }
@@ -56,8 +56,7 @@ class CudaDevice final : public Device {
   }
 
   PreparedTensor Prepare(WeightRole role, ConstTensor host_values) override {
-    const bool converts =
-        role != WeightRole::kElementwise && multiplier_.ScratchBytes(host_values) > 0;
+    const bool converts = role != WeightRole::kElementwise && gemm_.ScratchBytes(host_values) > 0;
     PreparedTensor prepared;
     Run([&] {
       prepared = converts ? UploadConverted(host_values) : UploadFloats(host_values);
@@ -114,12 +113,12 @@ class CudaDevice final : public Device {
 
   void Affine(ConstTensor input, TypedTensor weights, ConstTensor bias, Tensor output) override {
     Run([&] {
-      const auto [input_scratch, weights_scratch] = workspace_.Divide<std::byte, std::byte>(
-          multiplier_.ScratchBytes(input), multiplier_.ScratchBytes(weights));
+      const auto [input_scratch, weights_scratch] = workspace_.Partition<std::byte, std::byte>(
+          gemm_.ScratchBytes(input), gemm_.ScratchBytes(weights));
       FillRows(stream(), bias.data, output);
-      multiplier_.Multiply(multiplier_.FactorOf(input, input_scratch),
-                           multiplier_.FactorOf(weights, weights_scratch).Transposed(), output.data,
-                           /*keep=*/1);
+      gemm_.Multiply(gemm_.FactorOf(input, input_scratch),
+                     gemm_.FactorOf(weights, weights_scratch).Transposed(), output.data,
+                     /*keep=*/1);
     });
   }
 
@@ -128,19 +127,18 @@ class CudaDevice final : public Device {
                       Tensor bias_gradient) override {
     Run([&] {
       const auto [gradient_scratch, input_scratch, weights_scratch, scratch] =
-          workspace_.Divide<std::byte, std::byte, std::byte, float>(
-              multiplier_.ScratchBytes(output_gradient), multiplier_.ScratchBytes(input),
-              multiplier_.ScratchBytes(weights), kMostRowRuns * output_gradient.cols);
-      const Factor gradient = multiplier_.FactorOf(output_gradient, gradient_scratch);
+          workspace_.Partition<std::byte, std::byte, std::byte, float>(
+              gemm_.ScratchBytes(output_gradient), gemm_.ScratchBytes(input),
+              gemm_.ScratchBytes(weights), kMaxRowRuns * output_gradient.cols);
+      const Factor gradient = gemm_.FactorOf(output_gradient, gradient_scratch);
       if (!input_gradient.empty()) {
-        multiplier_.Multiply(gradient, multiplier_.FactorOf(weights, weights_scratch),
-                             input_gradient.data);
+        gemm_.Multiply(gradient, gemm_.FactorOf(weights, weights_scratch), input_gradient.data);
       }
       if (input.empty()) {
         Zero(weight_gradient);
       } else {
-        multiplier_.Multiply(gradient.Transposed(), multiplier_.FactorOf(input, input_scratch),
-                             weight_gradient.data);
+        gemm_.Multiply(gradient.Transposed(), gemm_.FactorOf(input, input_scratch),
+                       weight_gradient.data);
       }
       SumRows(stream(), output_gradient, scratch, bias_gradient.data);
     });
@@ -244,7 +242,7 @@ class CudaDevice final : public Device {
 
   void Norm(ConstTensor values, Tensor norm) override {
     Run([&] {
-      cuda::Norm(stream(), values, std::get<0>(workspace_.Divide<float>(kMostNormParts)), norm);
+      cuda::Norm(stream(), values, std::get<0>(workspace_.Partition<float>(kMaxNormParts)), norm);
     });
   }
 
@@ -252,7 +250,7 @@ class CudaDevice final : public Device {
               Tensor first_moment, Tensor second_moment) override {
     Run([&] {
       if (rule.algorithm == Algorithm::kNovoGrad) {
-        const auto [scratch, own_norm] = workspace_.Divide<float, float>(kMostNormParts, 1);
+        const auto [scratch, own_norm] = workspace_.Partition<float, float>(kMaxNormParts, 1);
         cuda::Norm(stream(), gradient, scratch, {own_norm, 1, 1});
         UpdateSharedMoment(stream(), rule, norm.data, own_norm, second_moment.data);
       }
@@ -283,10 +281,9 @@ class CudaDevice final : public Device {
   }
 
   PreparedTensor UploadConverted(ConstTensor host_values) {
-    const auto storage = AllocateShared(multiplier_.ScratchBytes(host_values));
-    const auto [floats] = workspace_.Divide<float>(host_values.size());
-    return PreparedTensor(multiplier_.Convert(UploadTo(floats, host_values), storage.get()),
-                          storage);
+    const auto storage = AllocateShared(gemm_.ScratchBytes(host_values));
+    const auto [floats] = workspace_.Partition<float>(host_values.size());
+    return PreparedTensor(gemm_.Convert(UploadTo(floats, host_values), storage.get()), storage);
   }
 
   template <typename Operation>
@@ -304,14 +301,14 @@ class CudaDevice final : public Device {
 
   Card card_;
   Queue queue_;
-  Multiplier multiplier_;
+  Gemm gemm_;
   Workspace workspace_;
   Prefetcher prefetcher_{queue_};
-  Convolver convolver_{queue_, workspace_, multiplier_};
-  Recurrence recurrence_{queue_, workspace_, multiplier_};
+  Convolver convolver_{queue_, workspace_, gemm_};
+  Recurrence recurrence_{queue_, workspace_, gemm_};
   CtcPlanner ctc_;
   std::vector<DropoutSequence> dropout_sequences_;
-  Table<DropoutSequence> dropout_table_;
+  CachedArray<DropoutSequence> dropout_table_;
 };
 
 }  // namespace

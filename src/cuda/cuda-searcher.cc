@@ -27,31 +27,32 @@ class SearchMemory {
     const size_t count = graph.rules.max_tokens;
     UtteranceSearch search;
     std::tie(search.slots, search.tokens, search.new_tokens, search.frontier, search.new_frontier) =
-        tokens_.Divide<Slot, Token, Token, Token, Token>(num_slots, count, count, count, count);
+        tokens_.Partition<Slot, Token, Token, Token, Token>(num_slots, count, count, count, count);
     stream.Fill(search.slots, 0xFF, num_slots * sizeof(Slot));
-    DivideSteps(search, 4 * count);
+    AllocateBackpointers(search, 4 * count);
     return search;
   }
 
-  void DoubleSteps(const Stream& stream, UtteranceSearch& search) {
+  void DoubleBackpointers(const Stream& stream, UtteranceSearch& search) {
     // The kernel counts on beyond the end before it stops, and that count must not wrap round.
-    if (search.max_steps > (1U << 30)) throw std::bad_alloc();
+    if (search.max_backpointers > (1U << 30)) throw std::bad_alloc();
     const std::unique_ptr<Workspace> old_memory =
-        std::exchange(steps_, std::make_unique<Workspace>());
-    const Step* old_steps = search.steps;
-    DivideSteps(search, 2 * size_t{search.max_steps});
-    stream.Copy(old_steps, search.steps, search.num_steps * sizeof(Step), cudaMemcpyDeviceToDevice);
+        std::exchange(backpointers_, std::make_unique<Workspace>());
+    const Backpointer* old_backpointers = search.backpointers;
+    AllocateBackpointers(search, 2 * size_t{search.max_backpointers});
+    stream.Copy(old_backpointers, search.backpointers,
+                search.num_backpointers * sizeof(Backpointer), cudaMemcpyDeviceToDevice);
   }
 
  private:
-  void DivideSteps(UtteranceSearch& search, size_t count) {
-    std::tie(search.steps, search.new_steps, search.new_names) =
-        steps_->Divide<Step, Step, uint32_t>(count, count, count);
-    search.max_steps = count;
+  void AllocateBackpointers(UtteranceSearch& search, size_t count) {
+    std::tie(search.backpointers, search.new_backpointers, search.new_indices) =
+        backpointers_->Partition<Backpointer, Backpointer, uint32_t>(count, count, count);
+    search.max_backpointers = count;
   }
 
   Workspace tokens_;
-  std::unique_ptr<Workspace> steps_ = std::make_unique<Workspace>();
+  std::unique_ptr<Workspace> backpointers_ = std::make_unique<Workspace>();
 };
 
 // The host has nothing to do while a kernel runs, so its copies need no pinned memory.
@@ -80,8 +81,8 @@ class CudaSearcher final : public GraphSearcher {
       AdvanceSearches(stream_, graph_, on_device, static_cast<int>(searches.size()));
       Download<UtteranceSearch>(on_device, searches);
       for (size_t i = 0; i < searches.size(); ++i) {
-        if (searches[i].status != UtteranceSearch::kNeedsMoreSteps) continue;
-        memories_[i].DoubleSteps(stream_, searches[i]);
+        if (searches[i].status != UtteranceSearch::kNeedsMoreBackpointers) continue;
+        memories_[i].DoubleBackpointers(stream_, searches[i]);
         searches[i].status = UtteranceSearch::kRunning;
       }
     }
@@ -116,10 +117,11 @@ class CudaSearcher final : public GraphSearcher {
                          .arcs = {},
                          .narrowed_frames = search.narrowed_frames};
     if (!path.found) return path;
-    std::vector<Step> steps(search.num_steps);
-    Download<Step>(search.steps, steps);
-    for (uint32_t step = search.best_path; step != 0; step = steps[step].previous) {
-      path.arcs.push_back(steps[step].arc);
+    std::vector<Backpointer> backpointers(search.num_backpointers);
+    Download<Backpointer>(search.backpointers, backpointers);
+    for (uint32_t backpointer = search.best_path; backpointer != 0;
+         backpointer = backpointers[backpointer].previous) {
+      path.arcs.push_back(backpointers[backpointer].arc);
     }
     std::ranges::reverse(path.arcs);
     return path;

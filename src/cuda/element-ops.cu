@@ -41,7 +41,7 @@ void Multiply(cudaStream_t stream, ConstTensor a, ConstTensor b, Tensor product)
           [=] __device__(size_t i) { product.data[i] = a.data[i] * b.data[i]; });
 }
 
-void Round(cudaStream_t stream, ConstTensor source, FactorRows destination) {
+void ConvertRows(cudaStream_t stream, ConstTensor source, FactorRows destination) {
   ForEach(stream, source.size(), [=] __device__(size_t i) {
     Store(destination, i / source.cols, static_cast<int>(i % source.cols), source.data[i]);
   });

@@ -20,7 +20,7 @@ void AddScaled(cudaStream_t stream, float factor, ConstTensor x, Tensor y);
 void Multiply(cudaStream_t stream, ConstTensor a, ConstTensor b, Tensor product);
 
 /// Copies `source`, at the precision of `destination`.
-void Round(cudaStream_t stream, ConstTensor source, FactorRows destination);
+void ConvertRows(cudaStream_t stream, ConstTensor source, FactorRows destination);
 
 /// Sets every row of `tensor` to `row`.
 void FillRows(cudaStream_t stream, const float* row, Tensor tensor);

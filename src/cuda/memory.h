@@ -86,7 +86,7 @@ class Workspace {
  public:
   /// An array of each type, with so many elements. They last until the next call.
   template <typename... T, typename... Counts>
-  std::tuple<T*...> Divide(Counts... counts) {
+  std::tuple<T*...> Partition(Counts... counts) {
     const size_t total = (RoundUp(counts * sizeof(T), kAlignment) + ...);
     // The spare serves batches that are a little larger, in some way, than the largest so far.
     std::byte* next = memory_.Reserve(total, /*spare=*/total / 8);

@@ -41,7 +41,7 @@ void SumColumns(cudaStream_t stream, Workspace& workspace, ConstTensor shape, fl
   constexpr size_t kThreads = 1 << 17;
   constexpr size_t kShortRun = 16;
   const size_t runs = std::min(DivideUp(shape.rows, kShortRun), DivideUp(kThreads, shape.cols));
-  const auto [partial] = workspace.Divide<float>(kThreads + shape.cols);
+  const auto [partial] = workspace.Partition<float>(kThreads + shape.cols);
   const size_t stride = runs * shape.cols;
   Launch(SumRuns<Term>, GridOf(stride), kBlockSize, stream, shape.size(), stride, term, partial);
   JoinRuns(stream, {partial, static_cast<int>(runs), shape.cols}, scale, sums);

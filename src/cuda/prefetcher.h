@@ -13,15 +13,15 @@ class Prefetcher {
 
   void Fetch(std::span<const float> source) {
     fetched_ = {};
-    landing_.Reserve(source.size(), /*spare=*/source.size() / 8);
+    buffer_.Reserve(source.size(), /*spare=*/source.size() / 8);
     Queue::ForEachPiece(source.size_bytes(), [&](size_t offset, size_t size) {
       const std::byte* pinned = queue_.Pin(std::as_bytes(source).subspan(offset, size));
-      delivered_.HoldBack(stream_);
-      auto* target = reinterpret_cast<std::byte*>(landing_.data()) + offset;
+      delivered_.BlockStream(stream_);
+      auto* target = reinterpret_cast<std::byte*>(buffer_.data()) + offset;
       stream_.Copy(pinned, target, size, cudaMemcpyHostToDevice);
       arrived_.Record(stream_);
       // Waiting here, and not in Deliver, lets the queue's one synchronisation cover both streams.
-      arrived_.HoldBack(queue_.stream());
+      arrived_.BlockStream(queue_.stream());
     });
     fetched_ = source;
   }
@@ -30,7 +30,7 @@ class Prefetcher {
   bool Deliver(std::span<const float> source, float* destination) {
     if (source.data() != fetched_.data() || source.size() != fetched_.size()) return false;
     fetched_ = {};
-    queue_.stream().Copy(landing_.data(), destination, source.size_bytes(),
+    queue_.stream().Copy(buffer_.data(), destination, source.size_bytes(),
                          cudaMemcpyDeviceToDevice);
     delivered_.Record(queue_.stream());
     return true;
@@ -38,7 +38,7 @@ class Prefetcher {
 
   void Release() noexcept {
     fetched_ = {};
-    landing_.Release();
+    buffer_.Release();
   }
 
  private:
@@ -46,7 +46,7 @@ class Prefetcher {
   Stream stream_;
   Event arrived_;
   Event delivered_;
-  DeviceArray<float> landing_;
+  DeviceArray<float> buffer_;
   std::span<const float> fetched_;
 };
 

@@ -3,7 +3,7 @@
 namespace ossicle::cuda {
 namespace {
 
-constexpr size_t kLeastSpare = size_t{256} << 10;
+constexpr size_t kMinSpare = size_t{256} << 10;
 
 }  // namespace
 
@@ -12,9 +12,9 @@ std::byte* Queue::Take(size_t bytes) {
   if (taken_ + bytes > pinned_.capacity()) {
     stream_.Synchronize();
     // What was taken still counts, so that the same requests will fit next time.
-    if (taken_ + bytes > kMostPinned) taken_ = 0;
+    if (taken_ + bytes > kMaxPinned) taken_ = 0;
     const size_t needed = taken_ + bytes;
-    pinned_.Reserve(needed, std::min(kLeastSpare + needed / 2, kMostPinned - needed));
+    pinned_.Reserve(needed, std::min(kMinSpare + needed / 2, kMaxPinned - needed));
   }
   return pinned_.data() + std::exchange(taken_, taken_ + bytes);
 }

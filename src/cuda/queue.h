@@ -16,15 +16,15 @@ namespace ossicle::cuda {
 class Queue {
  public:
   /// Pinned pages cannot be swapped or shared, so past this much it is better to wait.
-  static constexpr size_t kMostPinned = size_t{256} << 20;
+  static constexpr size_t kMaxPinned = size_t{256} << 20;
 
   /// Calls `visit(offset, size)` for pieces of so many bytes, each of which can be pinned.
   template <typename Visit>
   static void ForEachPiece(size_t bytes, Visit visit) {
     size_t offset = 0;
     do {
-      visit(offset, std::min(bytes - offset, kMostPinned));
-      offset += kMostPinned;
+      visit(offset, std::min(bytes - offset, kMaxPinned));
+      offset += kMaxPinned;
     } while (offset < bytes);
   }
 
@@ -51,7 +51,7 @@ class Queue {
 
 /// A small array that kernels read, such as a batch's lengths. It travels only when it changes.
 template <typename T>
-class Table {
+class CachedArray {
  public:
   /// Work that was queued before still sees the old values.
   const T* Set(Queue& queue, std::span<const T> values) {

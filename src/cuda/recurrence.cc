@@ -23,21 +23,21 @@ void Recurrence::Forward(const SequenceLayout& layout, const RecurrentOperands& 
   const int cells = step.num_cells;
   const int gates = NumGates(layer.cell) * cells;
   const int directions = step.num_directions;
-  const size_t strands = by_rank_.size() * directions;
-  const Precision precision = multiplier_.precision();
+  const size_t state_rows = by_rank_.size() * directions;
+  const Precision precision = gemm_.precision();
 
   const auto [weights_scratch, outputs_scratch, recurrent_input] =
-      workspace_.Divide<std::byte, std::byte, float>(multiplier_.ScratchBytes(layer.recurrent),
-                                                     FactorRows::Bytes(precision, strands, cells),
-                                                     strands * gates);
+      workspace_.Partition<std::byte, std::byte, float>(
+          gemm_.ScratchBytes(layer.recurrent), FactorRows::Bytes(precision, state_rows, cells),
+          state_rows * gates);
   const Factor weights =
-      multiplier_.FactorOf(layer.recurrent, weights_scratch).Unstacked(directions).Transposed();
+      gemm_.FactorOf(layer.recurrent, weights_scratch).Unstacked(directions).Transposed();
   const FactorRows outputs = {precision, outputs_scratch, cells};
 
   for (step.time = 0; step.time < by_rank_.front().length; ++step.time) {
     step.running = CountRunning(step.time);
     if (step.time > 0) {
-      multiplier_.Multiply(outputs.Interleaved(directions, step.running), weights, recurrent_input);
+      gemm_.Multiply(outputs.Interleaved(directions, step.running), weights, recurrent_input);
     }
     StepForward(queue_.stream(), step, recurrent_input, outputs);
   }
@@ -59,16 +59,15 @@ void Recurrence::Backward(const SequenceLayout& layout, const RecurrentOperands&
   const int directions = step.num_directions;
   const size_t state_size = by_rank_.size() * directions * cells;
   const size_t all_rows = static_cast<size_t>(frames) * directions;
-  const Precision precision = multiplier_.precision();
+  const Precision precision = gemm_.precision();
 
   const auto [weights_scratch, gates_scratch, outputs_scratch, d_output, d_state, d_per_cell,
               scratch] =
-      workspace_.Divide<std::byte, std::byte, std::byte, float, float, float, float>(
-          multiplier_.ScratchBytes(layer.recurrent), FactorRows::Bytes(precision, all_rows, gates),
+      workspace_.Partition<std::byte, std::byte, std::byte, float, float, float, float>(
+          gemm_.ScratchBytes(layer.recurrent), FactorRows::Bytes(precision, all_rows, gates),
           FactorRows::Bytes(precision, all_rows, cells), state_size, state_size,
-          by_rank_.size() * layer.per_cell.size(), kMostRowRuns * layer.per_cell.size());
-  const Factor weights =
-      multiplier_.FactorOf(layer.recurrent, weights_scratch).Unstacked(directions);
+          by_rank_.size() * layer.per_cell.size(), kMaxRowRuns * layer.per_cell.size());
+  const Factor weights = gemm_.FactorOf(layer.recurrent, weights_scratch).Unstacked(directions);
   // Every step's copies are kept, so that the weights' gradient is one product over all time.
   const FactorRows gate_gradients = {precision, gates_scratch, gates};
   const FactorRows previous_outputs = {precision, outputs_scratch, cells};
@@ -81,15 +80,15 @@ void Recurrence::Backward(const SequenceLayout& layout, const RecurrentOperands&
     StepBackward(stream, step, output_gradient.data, carry, gate_gradients.From(row),
                  previous_outputs.From(row));
     if (step.time > 0) {
-      multiplier_.Multiply(gate_gradients.From(row).Interleaved(directions, step.running), weights,
-                           carry.output_gradient);
+      gemm_.Multiply(gate_gradients.From(row).Interleaved(directions, step.running), weights,
+                     carry.output_gradient);
     }
     carry.running = step.running;
     row += static_cast<size_t>(step.running) * directions;
   }
 
-  multiplier_.Multiply(gate_gradients.Interleaved(directions, frames).Transposed(),
-                       previous_outputs.Interleaved(directions, frames), recurrent_gradient.data);
+  gemm_.Multiply(gate_gradients.Interleaved(directions, frames).Transposed(),
+                 previous_outputs.Interleaved(directions, frames), recurrent_gradient.data);
   if (!layer.per_cell.empty()) {
     SumRows(stream, {d_per_cell, carry.running, static_cast<int>(layer.per_cell.size())}, scratch,
             per_cell_gradient.data);

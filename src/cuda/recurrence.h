@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "cuda/multiplier.h"
+#include "cuda/gemm.h"
 #include "cuda/queue.h"
 #include "cuda/recurrent-step.h"
 #include "device/sequence-layout.h"
@@ -13,8 +13,8 @@ namespace ossicle::cuda {
 /// frames lie scattered over the batch, so its kernel leaves the product a compact copy of them.
 class Recurrence {
  public:
-  Recurrence(Queue& queue, Workspace& workspace, const Multiplier& multiplier)
-      : queue_(queue), workspace_(workspace), multiplier_(multiplier) {}
+  Recurrence(Queue& queue, Workspace& workspace, const Gemm& gemm)
+      : queue_(queue), workspace_(workspace), gemm_(gemm) {}
 
   void Forward(const SequenceLayout& layout, const RecurrentOperands& layer);
   void Backward(const SequenceLayout& layout, const RecurrentOperands& layer,
@@ -26,9 +26,9 @@ class Recurrence {
 
   Queue& queue_;
   Workspace& workspace_;
-  const Multiplier& multiplier_;
+  const Gemm& gemm_;
   std::vector<Extent> by_rank_;
-  Table<Extent> table_;
+  CachedArray<Extent> table_;
 };
 
 }  // namespace ossicle::cuda

@@ -6,14 +6,14 @@
 namespace ossicle::cuda {
 namespace {
 
-/// The cell that a thread works on. A strand is one direction of one sequence.
-struct Place {
-  __device__ explicit Place(const RecurrentStep& step)
+/// The cell that a thread works on. Its state row is one direction of one sequence.
+struct CellIndex {
+  __device__ explicit CellIndex(const RecurrentStep& step)
       : width(step.num_cells),
         j(static_cast<int>(ThreadIndex() % width)),
-        strand(static_cast<int>(ThreadIndex() / width)),
-        rank(strand / step.num_directions),
-        direction(strand % step.num_directions) {}
+        state_row(static_cast<int>(ThreadIndex() / width)),
+        rank(state_row / step.num_directions),
+        direction(state_row % step.num_directions) {}
 
   /// Where this cell's frame begins in a tensor of frames, as a count of its H-wide parts.
   __device__ size_t Frame(const RecurrentStep& step, int time) const {
@@ -61,73 +61,73 @@ struct Place {
                                     : Triple(layer.per_cell.data, direction);
   }
 
-  int width, j, strand, rank, direction;
+  int width, j, state_row, rank, direction;
 };
 
 // A step is too short for bandwidth to matter; what it waits for is the latency of memory. So each
 // kernel loads all that it needs before its first store, and the loads travel together.
 
 __global__ void LstmForward(RecurrentStep step, const float* recurrent_input, FactorRows outputs) {
-  const Place place(step);
-  if (place.rank >= step.running) return;
+  const CellIndex at(step);
+  if (at.rank >= step.running) return;
   const RecurrentOperands& layer = step.layer;
-  const size_t now = place.Frame(step, step.time);
+  const size_t now = at.Frame(step, step.time);
 
-  const LstmPeepholes<float> peepholes = place.Peepholes(layer);
-  LstmGates<float> gates = place.Gates(layer.gates.data, now);
+  const LstmPeepholes<float> peepholes = at.Peepholes(layer);
+  LstmGates<float> gates = at.Gates(layer.gates.data, now);
   float cell = 0;
   if (step.time > 0) {
-    cell = layer.cells.data[place.Index(place.Frame(step, step.time - 1))];
-    const LstmGates<float> more = place.Gates(recurrent_input, place.InProduct(step.running));
+    cell = layer.cells.data[at.Index(at.Frame(step, step.time - 1))];
+    const LstmGates<float> more = at.Gates(recurrent_input, at.InProduct(step.running));
     gates = {gates.g + more.g, gates.i + more.i, gates.f + more.f, gates.o + more.o};
   }
   const float output = LstmCell(peepholes, gates, cell);
 
-  place.SetGates(layer.gates.data, now, gates);
-  layer.cells.data[place.Index(now)] = cell;
-  layer.output.data[place.Index(now)] = output;
-  Store(outputs, place.strand, place.j, output);
+  at.SetGates(layer.gates.data, now, gates);
+  layer.cells.data[at.Index(now)] = cell;
+  layer.output.data[at.Index(now)] = output;
+  Store(outputs, at.state_row, at.j, output);
 }
 
 __global__ void LstmBackward(RecurrentStep step, const float* output_gradient, RecurrentCarry carry,
                              FactorRows gate_gradients, FactorRows previous_outputs) {
-  const Place place(step);
-  if (place.rank >= step.running) return;
+  const CellIndex at(step);
+  if (at.rank >= step.running) return;
   const RecurrentOperands& layer = step.layer;
   const bool has_peepholes = layer.per_cell.rows != 0;
-  const size_t now = place.Frame(step, step.time);
+  const size_t now = at.Frame(step, step.time);
 
-  const LstmPeepholes<float> peepholes = place.Peepholes(layer);
-  const LstmGates<float> gates = place.Gates(layer.gates.data, now);
-  const float cell = layer.cells.data[place.Index(now)];
-  float d_output = output_gradient[place.Index(now)];
+  const LstmPeepholes<float> peepholes = at.Peepholes(layer);
+  const LstmGates<float> gates = at.Gates(layer.gates.data, now);
+  const float cell = layer.cells.data[at.Index(now)];
+  float d_output = output_gradient[at.Index(now)];
   float previous_cell = 0;
   float previous_output = 0;
   if (step.time > 0) {
-    const size_t before = place.Index(place.Frame(step, step.time - 1));
+    const size_t before = at.Index(at.Frame(step, step.time - 1));
     previous_cell = layer.cells.data[before];
     previous_output = layer.output.data[before];
   }
   float d_cell = 0;
   LstmPeepholes<float> d_peepholes = {};
-  if (place.rank < carry.running) {
-    d_output += carry.output_gradient[place.Index(place.InProduct(carry.running))];
-    d_cell = carry.state_gradient[place.Index(place.strand)];
-    if (has_peepholes) d_peepholes = place.Triple(carry.per_cell_gradient, place.strand);
+  if (at.rank < carry.running) {
+    d_output += carry.output_gradient[at.Index(at.InProduct(carry.running))];
+    d_cell = carry.state_gradient[at.Index(at.state_row)];
+    if (has_peepholes) d_peepholes = at.Triple(carry.per_cell_gradient, at.state_row);
   }
   const LstmGates<float> d_gates =
       LstmCellBackward(peepholes, gates, previous_cell, cell, d_output, d_cell);
 
-  const int width = place.width;
-  place.SetGates(layer.gates.data, now, d_gates);
-  carry.state_gradient[place.Index(place.strand)] = d_cell;
-  Store(gate_gradients, place.strand, place.j, d_gates.g);
-  Store(gate_gradients, place.strand, place.j + width, d_gates.i);
-  Store(gate_gradients, place.strand, place.j + 2 * width, d_gates.f);
-  Store(gate_gradients, place.strand, place.j + 3 * width, d_gates.o);
-  Store(previous_outputs, place.strand, place.j, previous_output);
+  const int width = at.width;
+  at.SetGates(layer.gates.data, now, d_gates);
+  carry.state_gradient[at.Index(at.state_row)] = d_cell;
+  Store(gate_gradients, at.state_row, at.j, d_gates.g);
+  Store(gate_gradients, at.state_row, at.j + width, d_gates.i);
+  Store(gate_gradients, at.state_row, at.j + 2 * width, d_gates.f);
+  Store(gate_gradients, at.state_row, at.j + 3 * width, d_gates.o);
+  Store(previous_outputs, at.state_row, at.j, previous_output);
   if (has_peepholes) {
-    float* sums = carry.per_cell_gradient + place.Index(size_t{3} * place.strand);
+    float* sums = carry.per_cell_gradient + at.Index(size_t{3} * at.state_row);
     sums[0] = d_peepholes.i + d_gates.i * previous_cell;
     sums[width] = d_peepholes.f + d_gates.f * previous_cell;
     sums[2 * width] = d_peepholes.o + d_gates.o * cell;
@@ -135,56 +135,56 @@ __global__ void LstmBackward(RecurrentStep step, const float* output_gradient, R
 }
 
 __global__ void GruForward(RecurrentStep step, const float* recurrent_input, FactorRows outputs) {
-  const Place place(step);
-  if (place.rank >= step.running) return;
+  const CellIndex at(step);
+  if (at.rank >= step.running) return;
   const RecurrentOperands& layer = step.layer;
-  const size_t now = place.Frame(step, step.time);
+  const size_t now = at.Frame(step, step.time);
 
-  const float bias = layer.per_cell.data[place.Index(place.direction)];
-  auto gates = place.Triple<GruGates<float>>(layer.gates.data, now);
+  const float bias = layer.per_cell.data[at.Index(at.direction)];
+  auto gates = at.Triple<GruGates<float>>(layer.gates.data, now);
   GruGates<float> recurrent = {};
   float previous_output = 0;
   if (step.time > 0) {
-    previous_output = layer.output.data[place.Index(place.Frame(step, step.time - 1))];
-    recurrent = place.Triple<GruGates<float>>(recurrent_input, place.InProduct(step.running));
+    previous_output = layer.output.data[at.Index(at.Frame(step, step.time - 1))];
+    recurrent = at.Triple<GruGates<float>>(recurrent_input, at.InProduct(step.running));
   }
   recurrent.n += bias;
   const float output = GruCell(recurrent, previous_output, gates);
 
-  place.SetGates(layer.gates.data, now, gates);
-  layer.cells.data[place.Index(now)] = recurrent.n;
-  layer.output.data[place.Index(now)] = output;
-  Store(outputs, place.strand, place.j, output);
+  at.SetGates(layer.gates.data, now, gates);
+  layer.cells.data[at.Index(now)] = recurrent.n;
+  layer.output.data[at.Index(now)] = output;
+  Store(outputs, at.state_row, at.j, output);
 }
 
 __global__ void GruBackward(RecurrentStep step, const float* output_gradient, RecurrentCarry carry,
                             FactorRows gate_gradients, FactorRows previous_outputs) {
-  const Place place(step);
-  if (place.rank >= step.running) return;
+  const CellIndex at(step);
+  if (at.rank >= step.running) return;
   const RecurrentOperands& layer = step.layer;
-  const size_t now = place.Frame(step, step.time);
-  const size_t own = place.Index(place.strand);
+  const size_t now = at.Frame(step, step.time);
+  const size_t own = at.Index(at.state_row);
 
-  const auto gates = place.Triple<GruGates<float>>(layer.gates.data, now);
-  const float recurrent_n = layer.cells.data[place.Index(now)];
+  const auto gates = at.Triple<GruGates<float>>(layer.gates.data, now);
+  const float recurrent_n = layer.cells.data[at.Index(now)];
   const float previous_output =
-      step.time > 0 ? layer.output.data[place.Index(place.Frame(step, step.time - 1))] : 0;
-  float d_output = output_gradient[place.Index(now)];
+      step.time > 0 ? layer.output.data[at.Index(at.Frame(step, step.time - 1))] : 0;
+  float d_output = output_gradient[at.Index(now)];
   float d_bias = 0;
-  if (place.rank < carry.running) {
-    d_output += carry.output_gradient[place.Index(place.InProduct(carry.running))] +
-                carry.state_gradient[own];
+  if (at.rank < carry.running) {
+    d_output +=
+        carry.output_gradient[at.Index(at.InProduct(carry.running))] + carry.state_gradient[own];
     d_bias = carry.per_cell_gradient[own];
   }
   const GruGradients<float> d = GruCellBackward(gates, recurrent_n, previous_output, d_output);
 
-  place.SetGates(layer.gates.data, now, GruGates<float>{d.recurrent.r, d.recurrent.z, d.input_n});
+  at.SetGates(layer.gates.data, now, GruGates<float>{d.recurrent.r, d.recurrent.z, d.input_n});
   carry.state_gradient[own] = d.previous_output;
   carry.per_cell_gradient[own] = d_bias + d.recurrent.n;
-  Store(gate_gradients, place.strand, place.j, d.recurrent.r);
-  Store(gate_gradients, place.strand, place.j + place.width, d.recurrent.z);
-  Store(gate_gradients, place.strand, place.j + 2 * place.width, d.recurrent.n);
-  Store(previous_outputs, place.strand, place.j, previous_output);
+  Store(gate_gradients, at.state_row, at.j, d.recurrent.r);
+  Store(gate_gradients, at.state_row, at.j + at.width, d.recurrent.z);
+  Store(gate_gradients, at.state_row, at.j + 2 * at.width, d.recurrent.n);
+  Store(previous_outputs, at.state_row, at.j, previous_output);
 }
 
 dim3 GridFor(const RecurrentStep& step) {

@@ -55,7 +55,7 @@ void LogSoftmax(cudaStream_t stream, ConstTensor logits, Tensor output) {
   ForEachRow(stream, logits.rows, logits.cols, [=] __device__(Team team, size_t row, bool is_real) {
     const int count = is_real ? logits.cols : 0;
     const float* from = logits.data + row * count;
-    const Normaliser normaliser = Normaliser::Of(team, from, count);
+    const LogNormalizer normaliser = LogNormalizer::Of(team, from, count);
     for (int i = team.lane; i < count; i += team.size) {
       output.data[row * count + i] = normaliser(from[i]);
     }
@@ -69,8 +69,8 @@ void AddConsistencyGradient(cudaStream_t stream, float weight, ConstTensor logit
     const int count = is_real ? logits.cols : 0;
     const size_t own = row * count;
     const size_t twin = (half + row) * count;
-    const Normaliser of_own = Normaliser::Of(team, logits.data + own, count);
-    const Normaliser of_twin = Normaliser::Of(team, logits.data + twin, count);
+    const LogNormalizer of_own = LogNormalizer::Of(team, logits.data + own, count);
+    const LogNormalizer of_twin = LogNormalizer::Of(team, logits.data + twin, count);
     for (int i = team.lane; i < count; i += team.size) {
       const float pull =
           weight * (expf(of_own(logits.data[own + i])) - expf(of_twin(logits.data[twin + i])));
@@ -100,7 +100,7 @@ void ArgMax(cudaStream_t stream, ConstTensor scores, Tensor columns) {
 
 void SumRows(cudaStream_t stream, ConstTensor tensor, float* scratch, float* sums) {
   constexpr int kShortRun = 32;
-  const size_t runs = std::min(size_t{kMostRowRuns}, DivideUp(tensor.rows, kShortRun));
+  const size_t runs = std::min(size_t{kMaxRowRuns}, DivideUp(tensor.rows, kShortRun));
   if (runs > 1) {
     SumRuns(stream, tensor, runs, scratch);
     tensor = {scratch, static_cast<int>(runs), tensor.cols};
@@ -109,8 +109,8 @@ void SumRows(cudaStream_t stream, ConstTensor tensor, float* scratch, float* sum
 }
 
 void Norm(cudaStream_t stream, ConstTensor values, float* scratch, Tensor norm) {
-  constexpr int kLeastPart = 16 * kBlockSize;
-  const size_t parts = std::min(size_t{kMostNormParts}, DivideUp(values.size(), kLeastPart));
+  constexpr int kMinPart = 16 * kBlockSize;
+  const size_t parts = std::min(size_t{kMaxNormParts}, DivideUp(values.size(), kMinPart));
   Launch(SumSquares, static_cast<unsigned>(parts), kBlockSize, stream, values.data, values.size(),
          scratch);
   Launch(RootOfSum, 1, kBlockSize, stream, scratch, parts, norm.data);

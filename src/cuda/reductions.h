@@ -14,13 +14,13 @@ void AddConsistencyGradient(cudaStream_t stream, float weight, ConstTensor logit
 void ArgMax(cudaStream_t stream, ConstTensor scores, Tensor columns);
 
 /// SumRows needs so many floats of scratch for each column.
-constexpr size_t kMostRowRuns = 128;
+constexpr size_t kMaxRowRuns = 128;
 
 /// Adds the rows of `tensor` up into the one row `sums`.
 void SumRows(cudaStream_t stream, ConstTensor tensor, float* scratch, float* sums);
 
 /// Norm needs so many floats of scratch.
-constexpr size_t kMostNormParts = 1024;
+constexpr size_t kMaxNormParts = 1024;
 
 void Norm(cudaStream_t stream, ConstTensor values, float* scratch, Tensor norm);
 

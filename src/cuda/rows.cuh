@@ -51,11 +51,11 @@ void ForEachRow(cudaStream_t stream, int rows, int width, const Body& body) {
 
 /// Turns a row's logits into log-probabilities. The two terms stay apart, since their sum would
 /// lose the smaller one's digits.
-struct Normaliser {
+struct LogNormalizer {
   float largest;
   float log_sum;
 
-  __device__ static Normaliser Of(Team team, const float* logits, int count) {
+  __device__ static LogNormalizer Of(Team team, const float* logits, int count) {
     float largest = -INFINITY;
     for (int i = team.lane; i < count; i += team.size) largest = fmaxf(largest, logits[i]);
     largest = team.Max(largest);

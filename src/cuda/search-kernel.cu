@@ -1,5 +1,5 @@
 // A block of threads searches one utterance. Threads race only to fill lists, whose order decides
-// nothing, and to lower offers, of which the least wins. So the result is the same in any order.
+// nothing, and to lower costs, of which the least wins. So the result is the same in any order.
 
 #include <cmath>
 
@@ -9,10 +9,11 @@
 namespace ossicle::cuda {
 namespace {
 
-using Offer = unsigned long long;
+/// A cost above a tie breaker, such as the index of an arc, so that one atomicMin picks both.
+using PackedCost = unsigned long long;
 
 constexpr int32_t kNoState = -1;
-constexpr Offer kNoOffer = ~Offer{0};
+constexpr PackedCost kInfiniteCost = ~PackedCost{0};
 constexpr uint32_t kSignBit = 0x80000000;
 
 /// An integer that orders as the cost does.
@@ -25,8 +26,8 @@ __device__ float CostOf(uint32_t key) {
   return __uint_as_float((key & kSignBit) != 0 ? key & ~kSignBit : ~key);
 }
 
-__device__ Offer OfferOf(float cost, uint32_t tie_breaker) {
-  return Offer{KeyOf(cost)} << 32 | tie_breaker;
+__device__ PackedCost PackCost(float cost, uint32_t tie_breaker) {
+  return PackedCost{KeyOf(cost)} << 32 | tie_breaker;
 }
 
 template <typename T>
@@ -38,13 +39,13 @@ __device__ void Swap(T& a, T& b) {
 
 /// Calls `body(i)` once in the block for each i in [0, count).
 template <typename Body>
-__device__ void Share(uint32_t count, const Body& body) {
+__device__ void BlockFor(uint32_t count, const Body& body) {
   for (uint32_t i = threadIdx.x; i < count; i += kSearchThreads) body(i);
 }
 
 /// Reads a shared variable after all writes so far, and before all later ones.
 template <typename T>
-__device__ T Agree(const T& shared) {
+__device__ T SyncLoad(const T& shared) {
   __syncthreads();
   const T value = shared;
   __syncthreads();
@@ -53,7 +54,7 @@ __device__ T Agree(const T& shared) {
 
 /// Sets a shared variable that no thread is using.
 template <typename T>
-__device__ void Announce(T& shared, T value) {
+__device__ void SyncStore(T& shared, T value) {
   if (threadIdx.x == 0) shared = value;
   __syncthreads();
 }
@@ -61,18 +62,18 @@ __device__ void Announce(T& shared, T value) {
 template <typename T>
 __device__ T BlockMin(T value) {
   __shared__ T least;
-  Announce(least, value);
+  SyncStore(least, value);
   atomicMin(&least, value);
-  return Agree(least);
+  return SyncLoad(least);
 }
 
 __device__ float BlockMinCost(float cost) { return CostOf(BlockMin(KeyOf(cost))); }
 
 __device__ uint32_t BlockSum(uint32_t value) {
   __shared__ uint32_t sum;
-  Announce(sum, 0U);
+  SyncStore(sum, 0U);
   atomicAdd(&sum, value);
-  return Agree(sum);
+  return SyncLoad(sum);
 }
 
 /// The tokens whose arcs of one kind are to be followed.
@@ -80,12 +81,12 @@ struct Sources {
   const Token* tokens;
   uint32_t count;
   float cutoff = INFINITY;             ///< those that cost this or more stay behind
-  float settled_cost = 0;              ///< is taken out of each
+  float cost_offset = 0;               ///< is taken out of each
   const float* input_costs = nullptr;  ///< null for the epsilon arcs
 };
 
 /// One of those tokens, and its arcs of that kind.
-struct Fan {
+struct OutArcs {
   Token source;
   uint32_t first_arc;
   uint32_t num_arcs;
@@ -94,7 +95,7 @@ struct Fan {
 /// The lengths of the lists that a frame fills.
 struct Counts {
   uint32_t tokens;
-  uint32_t steps;
+  uint32_t backpointers;
   uint32_t frontier;
 };
 
@@ -103,7 +104,7 @@ struct Pruning {
   float beam;    ///< for the tokens that they give rise to
 };
 
-enum class Outcome { kDone, kTokensFull, kStepsFull };
+enum class Outcome { kDone, kTokensFull, kBackpointersFull };
 
 /// Each thread has its own copy of this, and all copies agree: they change only by values that the
 /// block has agreed on. So every branch round a barrier goes the same way in all threads.
@@ -119,15 +120,16 @@ class BlockSearch {
       if (search_.frame == search_.num_frames) {
         Finish();
       } else if (!Advance()) {
-        const uint32_t steps_before = search_.num_steps;
-        CollectSteps();
-        if (search_.num_steps > steps_before / 2) search_.status = UtteranceSearch::kNeedsMoreSteps;
+        const uint32_t backpointers_before = search_.num_backpointers;
+        CollectGarbage();
+        if (search_.num_backpointers > backpointers_before / 2)
+          search_.status = UtteranceSearch::kNeedsMoreBackpointers;
       }
     }
   }
 
  private:
-  /// Searches one frame. If the steps run out, it changes nothing and returns false.
+  /// Searches one frame. If the backpointers run out, it changes nothing and returns false.
   __device__ bool Advance() {
     constexpr float kWidestNarrowed = 32;
     constexpr float kNarrowest = 1e-3F;
@@ -135,13 +137,13 @@ class BlockSearch {
     float beam = INFINITY;
     float least = 0;
     if (search_.frame >= 0) {
-      sources.settled_cost = BestCost();
-      const Pruning pruning = ChoosePruning(sources.settled_cost);
+      sources.cost_offset = BestCost();
+      const Pruning pruning = ChoosePruning(sources.cost_offset);
       sources.cutoff = pruning.cutoff;
       sources.input_costs =
           search_.input_costs + static_cast<size_t>(search_.frame) * graph_.rules.num_inputs;
       beam = pruning.beam;
-      least = LeastSuccessor(sources);
+      least = BestNextCost(sources);
     }
 
     bool narrowed = false;
@@ -151,9 +153,9 @@ class BlockSearch {
       beam = 0.75F * fminf(beam, kWidestNarrowed);
       if (beam < kNarrowest) break;
     }
-    if (outcome == Outcome::kStepsFull) return false;
+    if (outcome == Outcome::kBackpointersFull) return false;
 
-    const Counts counts = Agree(counts_);
+    const Counts counts = SyncLoad(counts_);
     search_.narrowed_frames += narrowed ? 1 : 0;
     if (outcome == Outcome::kTokensFull || counts.tokens == 0) {
       search_.status = UtteranceSearch::kNoPath;
@@ -161,15 +163,15 @@ class BlockSearch {
     }
     Swap(search_.tokens, search_.new_tokens);
     search_.num_tokens = counts.tokens;
-    search_.num_steps = counts.steps;
-    search_.cost += sources.settled_cost;
+    search_.num_backpointers = counts.backpointers;
+    search_.cost += sources.cost_offset;
     ++search_.frame;
     return true;
   }
 
   __device__ float BestCost() const {
     float best = INFINITY;
-    Share(search_.num_tokens, [&](uint32_t i) { best = fminf(best, search_.tokens[i].cost); });
+    BlockFor(search_.num_tokens, [&](uint32_t i) { best = fminf(best, search_.tokens[i].cost); });
     return BlockMinCost(best);
   }
 
@@ -178,7 +180,8 @@ class BlockSearch {
     const GraphSearchRules& rules = graph_.rules;
     const float cutoff = best_cost + rules.beam;
     uint32_t mine = 0;
-    Share(search_.num_tokens, [&](uint32_t i) { mine += search_.tokens[i].cost < cutoff ? 1 : 0; });
+    BlockFor(search_.num_tokens,
+             [&](uint32_t i) { mine += search_.tokens[i].cost < cutoff ? 1 : 0; });
     const int within_beam = static_cast<int>(BlockSum(mine));
     const bool too_many = within_beam > rules.max_active;
     if (!too_many && within_beam > rules.min_active) return {cutoff, rules.beam};
@@ -194,9 +197,9 @@ class BlockSearch {
     __shared__ uint32_t histogram[256];
     uint32_t key = 0;
     for (int shift = 24; shift >= 0; shift -= 8) {
-      Share(256, [&](uint32_t byte) { histogram[byte] = 0; });
+      BlockFor(256, [&](uint32_t byte) { histogram[byte] = 0; });
       __syncthreads();
-      Share(search_.num_tokens, [&](uint32_t i) {
+      BlockFor(search_.num_tokens, [&](uint32_t i) {
         const uint32_t top = KeyOf(search_.tokens[i].cost) >> shift;
         if (top >> 8 == key) atomicAdd(&histogram[top & 255], 1U);
       });
@@ -218,19 +221,19 @@ class BlockSearch {
     const uint32_t lane = threadIdx.x % kWarpSize;
     for (uint32_t first = (threadIdx.x - lane) / kLanesPerToken; first < sources.count;
          first += kSearchThreads / kLanesPerToken) {
-      const Fan mine = FanOf(sources, first + lane / kLanesPerToken);
+      const OutArcs mine = OutArcsOf(sources, first + lane / kLanesPerToken);
       const bool is_wide = mine.num_arcs > kManyArcs;
       if (!is_wide) Follow(sources, mine, lane % kLanesPerToken, kLanesPerToken, visit);
       for (unsigned left = __ballot_sync(kAllLanes, is_wide && lane % kLanesPerToken == 0);
            left != 0; left &= left - 1) {
         const uint32_t owner = __ffs(static_cast<int>(left)) - 1;
-        Follow(sources, FanOf(sources, first + owner / kLanesPerToken), lane, kWarpSize, visit);
+        Follow(sources, OutArcsOf(sources, first + owner / kLanesPerToken), lane, kWarpSize, visit);
       }
     }
   }
 
   /// Has no arcs if there is no such token, or it stays behind.
-  __device__ Fan FanOf(const Sources& sources, uint32_t i) const {
+  __device__ OutArcs OutArcsOf(const Sources& sources, uint32_t i) const {
     if (i >= sources.count) return {};
     const Token source = sources.tokens[i];
     if (source.cost >= sources.cutoff) return {};
@@ -242,18 +245,18 @@ class BlockSearch {
 
   /// Visits one lane's share of the arcs.
   template <typename Visit>
-  __device__ void Follow(const Sources& sources, const Fan& fan, uint32_t lane, uint32_t num_lanes,
-                         const Visit& visit) const {
-    for (uint32_t k = lane; k < fan.num_arcs; k += num_lanes) {
-      const GraphArc arc = graph_.arcs[fan.first_arc + k];
+  __device__ void Follow(const Sources& sources, const OutArcs& arcs, uint32_t lane,
+                         uint32_t num_lanes, const Visit& visit) const {
+    for (uint32_t k = lane; k < arcs.num_arcs; k += num_lanes) {
+      const GraphArc arc = graph_.arcs[arcs.first_arc + k];
       // Only sums, in the CPU's order, so the bits are the same in every pass and on the CPU.
-      float cost = fan.source.cost - sources.settled_cost + arc.cost;
+      float cost = arcs.source.cost - sources.cost_offset + arc.cost;
       if (sources.input_costs != nullptr) cost += sources.input_costs[arc.input];
-      visit(fan.source, fan.first_arc + k, arc, cost);
+      visit(arcs.source, arcs.first_arc + k, arc, cost);
     }
   }
 
-  __device__ float LeastSuccessor(const Sources& sources) const {
+  __device__ float BestNextCost(const Sources& sources) const {
     float least = INFINITY;
     ForEachArc(sources, [&](const Token&, uint32_t, const GraphArc&, float cost) {
       least = fminf(least, cost);
@@ -264,35 +267,36 @@ class BlockSearch {
   /// Fills new_tokens with every state that a path reaches below `cutoff`. Epsilon arcs are
   /// followed in rounds, each from a copy of the tokens that the last one improved.
   __device__ Outcome MakeTokens(Sources sources, float cutoff) {
-    Announce(counts_, Counts{0, search_.num_steps, 0});
+    SyncStore(counts_, Counts{0, search_.num_backpointers, 0});
     if (search_.frame < 0) sources = PlaceStartToken();
     Outcome outcome = Outcome::kDone;
     Counts counts = {};
     for (uint32_t round = 0;; ++round) {
-      MakeOffers(sources, cutoff);
-      counts = Agree(counts_);
+      RelaxArcs(sources, cutoff);
+      counts = SyncLoad(counts_);
       if (counts.tokens > static_cast<uint32_t>(graph_.rules.max_tokens)) {
         outcome = Outcome::kTokensFull;
         break;
       }
-      TakeOffers(sources, cutoff);
-      counts = Agree(counts_);
-      if (counts.steps > search_.max_steps) {
-        outcome = Outcome::kStepsFull;
+      UpdateTokens(sources, cutoff);
+      counts = SyncLoad(counts_);
+      if (counts.backpointers > search_.max_backpointers) {
+        outcome = Outcome::kBackpointersFull;
         break;
       }
       // The graph has no negative cycle, but rounding can tip one that costs nothing.
       if (counts.frontier == 0 || round > counts.tokens) break;
-      Announce(counts_.frontier, 0U);
+      SyncStore(counts_.frontier, 0U);
       Swap(search_.frontier, search_.new_frontier);
       sources = {search_.frontier, counts.frontier};
     }
 
-    const Slot empty = {kNoOffer, kNoState, ~0U};
+    const Slot empty = {kInfiniteCost, kNoState, ~0U};
     if (outcome == Outcome::kTokensFull) {
-      Share(1U << graph_.slot_bits, [&](uint32_t i) { search_.slots[i] = empty; });
+      BlockFor(1U << graph_.slot_bits, [&](uint32_t i) { search_.slots[i] = empty; });
     } else {
-      Share(counts.tokens, [&](uint32_t i) { search_.slots[search_.new_tokens[i].slot] = empty; });
+      BlockFor(counts.tokens,
+               [&](uint32_t i) { search_.slots[search_.new_tokens[i].slot] = empty; });
     }
     __syncthreads();
     return outcome;
@@ -300,7 +304,7 @@ class BlockSearch {
 
   __device__ Sources PlaceStartToken() const {
     if (threadIdx.x == 0) {
-      Reach(graph_.rules.start, OfferOf(0, 0));
+      Relax(graph_.rules.start, PackCost(0, 0));
       search_.new_tokens[0].cost = 0;
       search_.frontier[0] = search_.new_tokens[0];
     }
@@ -316,15 +320,15 @@ class BlockSearch {
     return (slot + 1) & ((1U << graph_.slot_bits) - 1);
   }
 
-  /// Makes an offer for a state, which gets a token if it has none. False if there is no room.
-  __device__ bool Reach(int32_t state, Offer offer) const {
+  /// Lowers the best cost of a state, which gets a token if it has none. False if there is no room.
+  __device__ bool Relax(int32_t state, PackedCost cost) const {
     uint32_t slot = FirstSlot(state);
     int32_t holder = kNoState;
     while ((holder = atomicCAS(&search_.slots[slot].state, kNoState, state)) != kNoState &&
            holder != state) {
       slot = NextSlot(slot);
     }
-    atomicMin(&search_.slots[slot].best_offer, offer);
+    atomicMin(&search_.slots[slot].best, cost);
     if (holder == state) return true;
     const uint32_t token = atomicAdd(&counts_.tokens, 1U);
     if (token >= static_cast<uint32_t>(graph_.rules.max_tokens)) return false;
@@ -333,30 +337,30 @@ class BlockSearch {
     return true;
   }
 
-  __device__ void MakeOffers(const Sources& sources, float cutoff) const {
+  __device__ void RelaxArcs(const Sources& sources, float cutoff) const {
     // A thread takes at most one slot beyond the limit, so the table never fills.
     bool has_room = true;
     ForEachArc(sources, [&](const Token&, uint32_t index, const GraphArc& arc, float cost) {
-      if (has_room && cost < cutoff) has_room = Reach(arc.next, OfferOf(cost, index));
+      if (has_room && cost < cutoff) has_room = Relax(arc.next, PackCost(cost, index));
     });
   }
 
-  /// An arc is offered once a round, so one thread alone finds its offer in a slot, and it alone
+  /// An arc is relaxed once a round, so one thread alone finds its cost in a slot, and it alone
   /// touches that token.
-  __device__ void TakeOffers(const Sources& sources, float cutoff) const {
+  __device__ void UpdateTokens(const Sources& sources, float cutoff) const {
     ForEachArc(sources, [&](const Token& source, uint32_t index, const GraphArc& arc, float cost) {
       if (!(cost < cutoff)) return;
       uint32_t slot = FirstSlot(arc.next);
       while (search_.slots[slot].state != arc.next) slot = NextSlot(slot);
-      if (search_.slots[slot].best_offer != OfferOf(cost, index)) return;
+      if (search_.slots[slot].best != PackCost(cost, index)) return;
       Token& token = search_.new_tokens[search_.slots[slot].token];
       // To take a tie with an earlier round could go round a cycle that costs nothing.
       if (cost >= token.cost) return;
 
       uint32_t path = source.path;
       if (arc.output != 0 || (arc.input != 0 && graph_.rules.keep_emitting_arcs)) {
-        path = atomicAdd(&counts_.steps, 1U);
-        if (path < search_.max_steps) search_.steps[path] = {source.path, index};
+        path = atomicAdd(&counts_.backpointers, 1U);
+        if (path < search_.max_backpointers) search_.backpointers[path] = {source.path, index};
       }
       const Token improved = {arc.next, cost, path, slot};
       token = improved;
@@ -366,55 +370,57 @@ class BlockSearch {
     });
   }
 
-  /// Frees the steps that are on no token's path, and renames the others.
-  __device__ void CollectSteps() {
-    uint32_t* const names = search_.new_names;
-    Share(search_.num_steps, [&](uint32_t step) { names[step] = 0; });
-    Announce(counts_.steps, 1U);
-    Share(search_.num_tokens, [&](uint32_t i) {
-      // The thread that marks a step goes on to those before it.
-      uint32_t step = search_.tokens[i].path;
-      while (step != 0 && atomicExch(&names[step], 1U) == 0) step = search_.steps[step].previous;
+  /// Frees the backpointers that are on no token's path, and renumbers the others.
+  __device__ void CollectGarbage() {
+    uint32_t* const indices = search_.new_indices;
+    BlockFor(search_.num_backpointers, [&](uint32_t backpointer) { indices[backpointer] = 0; });
+    SyncStore(counts_.backpointers, 1U);
+    BlockFor(search_.num_tokens, [&](uint32_t i) {
+      // The thread that marks a backpointer goes on to those before it.
+      uint32_t backpointer = search_.tokens[i].path;
+      while (backpointer != 0 && atomicExch(&indices[backpointer], 1U) == 0)
+        backpointer = search_.backpointers[backpointer].previous;
     });
     __syncthreads();
-    Share(search_.num_steps, [&](uint32_t step) {
-      if (names[step] != 0) names[step] = atomicAdd(&counts_.steps, 1U);
+    BlockFor(search_.num_backpointers, [&](uint32_t backpointer) {
+      if (indices[backpointer] != 0) indices[backpointer] = atomicAdd(&counts_.backpointers, 1U);
     });
     __syncthreads();
-    Share(search_.num_steps, [&](uint32_t step) {
-      if (names[step] == 0) return;
-      const Step old = search_.steps[step];
-      search_.new_steps[names[step]] = {names[old.previous], old.arc};
+    BlockFor(search_.num_backpointers, [&](uint32_t backpointer) {
+      if (indices[backpointer] == 0) return;
+      const Backpointer old = search_.backpointers[backpointer];
+      search_.new_backpointers[indices[backpointer]] = {indices[old.previous], old.arc};
     });
-    Share(search_.num_tokens,
-          [&](uint32_t i) { search_.tokens[i].path = names[search_.tokens[i].path]; });
-    search_.num_steps = Agree(counts_.steps);
-    Swap(search_.steps, search_.new_steps);
+    BlockFor(search_.num_tokens,
+             [&](uint32_t i) { search_.tokens[i].path = indices[search_.tokens[i].path]; });
+    search_.num_backpointers = SyncLoad(counts_.backpointers);
+    Swap(search_.backpointers, search_.new_backpointers);
   }
 
   __device__ void Finish() {
     const auto best_end = [&](bool must_be_final) {
-      Offer best = kNoOffer;
-      Share(search_.num_tokens, [&](uint32_t i) {
+      PackedCost best = kInfiniteCost;
+      BlockFor(search_.num_tokens, [&](uint32_t i) {
         const Token token = search_.tokens[i];
         const float cost = token.cost + (must_be_final ? graph_.states[token.state].final_cost : 0);
-        if (cost < INFINITY && OfferOf(cost, token.state) < best) best = OfferOf(cost, token.state);
+        if (cost < INFINITY && PackCost(cost, token.state) < best)
+          best = PackCost(cost, token.state);
       });
       return BlockMin(best);
     };
-    Offer best = best_end(true);
-    search_.status = best != kNoOffer ? UtteranceSearch::kFinal : UtteranceSearch::kPartial;
-    if (best == kNoOffer) best = best_end(false);
+    PackedCost best = best_end(true);
+    search_.status = best != kInfiniteCost ? UtteranceSearch::kFinal : UtteranceSearch::kPartial;
+    if (best == kInfiniteCost) best = best_end(false);
     search_.cost += CostOf(static_cast<uint32_t>(best >> 32));
 
-    Share(search_.num_tokens, [&](uint32_t i) {
+    BlockFor(search_.num_tokens, [&](uint32_t i) {
       if (search_.tokens[i].state == static_cast<int32_t>(best)) {
         search_.new_tokens[0] = search_.tokens[i];
       }
     });
     Swap(search_.tokens, search_.new_tokens);
     search_.num_tokens = 1;
-    CollectSteps();
+    CollectGarbage();
     search_.best_path = search_.tokens[0].path;
   }
 
@@ -426,7 +432,7 @@ class BlockSearch {
 __global__ void __launch_bounds__(kSearchThreads, 1)
     AdvanceKernel(SearchGraph graph, UtteranceSearch* searches) {
   __shared__ Counts counts;
-  UtteranceSearch search = Agree(searches[blockIdx.x]);
+  UtteranceSearch search = SyncLoad(searches[blockIdx.x]);
   BlockSearch(graph, search, counts).Run();
   if (threadIdx.x == 0) searches[blockIdx.x] = search;
 }

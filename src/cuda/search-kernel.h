@@ -16,19 +16,19 @@ constexpr int kSearchThreads = 512;
 struct alignas(16) Token {
   int32_t state;
   float cost;
-  uint32_t path;  ///< its last step
+  uint32_t path;  ///< its last backpointer
   uint32_t slot;
 };
 
 /// Of the hash table in which the paths into a state meet. An empty one has all its bits set.
 struct alignas(16) Slot {
-  unsigned long long best_offer;  ///< a cost, then the arc that brought it
+  unsigned long long best;  ///< a cost, then the arc that brought it
   int32_t state;
   uint32_t token;
 };
 
-/// Paths share a tree of steps, in which step 0 is the empty path.
-struct alignas(8) Step {
+/// Paths share a tree of backpointers, in which backpointer 0 is the empty path.
+struct alignas(8) Backpointer {
   uint32_t previous;
   uint32_t arc;
 };
@@ -41,7 +41,7 @@ struct SearchGraph {
 };
 
 struct UtteranceSearch {
-  enum Status { kRunning, kNeedsMoreSteps, kNoPath, kPartial, kFinal };
+  enum Status { kRunning, kNeedsMoreBackpointers, kNoPath, kPartial, kFinal };
 
   const float* input_costs = nullptr;  ///< [num_frames, rules.num_inputs]
   int num_frames = 0;
@@ -54,18 +54,18 @@ struct UtteranceSearch {
   Token* frontier = nullptr;
   Token* new_frontier = nullptr;
 
-  // Each has room for max_steps. Only the first holds anything between launches.
-  Step* steps = nullptr;
-  Step* new_steps = nullptr;
-  uint32_t* new_names = nullptr;
-  uint32_t max_steps = 0;
+  // Each has room for max_backpointers. Only the first holds anything between launches.
+  Backpointer* backpointers = nullptr;
+  Backpointer* new_backpointers = nullptr;
+  uint32_t* new_indices = nullptr;
+  uint32_t max_backpointers = 0;
 
   Status status = kRunning;
   int frame = -1;  ///< the next to search; before the first comes the start state
   uint32_t num_tokens = 0;
-  uint32_t num_steps = 1;
+  uint32_t num_backpointers = 1;
   int narrowed_frames = 0;
-  uint32_t best_path = 0;  ///< at the end, when `steps` holds no other
+  uint32_t best_path = 0;  ///< at the end, when `backpointers` holds no other
   double cost = 0;         ///< what has been taken out of the tokens' costs, and at the end all
 };
 

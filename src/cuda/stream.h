@@ -44,7 +44,7 @@ class Event {
   void Record(const Stream& stream) { Check(cudaEventRecord(event_, stream), "cudaEventRecord"); }
 
   /// Holds back what `stream` is given from now on. Before the first Record, it does nothing.
-  void HoldBack(const Stream& stream) const {
+  void BlockStream(const Stream& stream) const {
     Check(cudaStreamWaitEvent(stream, event_, 0), "cudaStreamWaitEvent");
   }
 

@@ -16,15 +16,15 @@ struct alignas(8) WideFloat {
   int exponent;
 
   /// Zero's exponent, and the point of underflow. Three of them still add up within an int.
-  static constexpr int kLeastExponent = -(1 << 29);
+  static constexpr int kMinExponent = -(1 << 29);
 
-  __device__ static WideFloat Zero() { return {0, kLeastExponent}; }
+  __device__ static WideFloat Zero() { return {0, kMinExponent}; }
   __device__ static WideFloat One() { return {1, 0}; }
 
   /// e^x, for x up to about 0.
   __device__ static WideFloat Exp(float x) {
     constexpr float kLog2E = 1.44269504F;
-    const float whole = fmaxf(rintf(x * kLog2E), static_cast<float>(kLeastExponent));
+    const float whole = fmaxf(rintf(x * kLog2E), static_cast<float>(kMinExponent));
     return {exp2f(fmaf(x, kLog2E, -whole)), static_cast<int>(whole)};
   }
 
@@ -54,8 +54,8 @@ __device__ inline WideFloat operator*(WideFloat a, WideFloat b) {
   int excess = 0;
   const float mantissa = frexpf(a.mantissa * b.mantissa, &excess);
   const int exponent = a.exponent + b.exponent + (mantissa > 0 ? excess : 0);
-  if (mantissa > 0 && exponent > WideFloat::kLeastExponent) return {mantissa, exponent};
-  return {0 * mantissa, WideFloat::kLeastExponent};
+  if (mantissa > 0 && exponent > WideFloat::kMinExponent) return {mantissa, exponent};
+  return {0 * mantissa, WideFloat::kMinExponent};
 }
 
 }  // namespace ossicle::cuda

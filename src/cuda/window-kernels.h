@@ -1,7 +1,7 @@
 #pragma once
 
 // Kernels that lay a convolution's windows out as the rows of a matrix, and gather that matrix's
-// gradient back. A place in time is one row for each of the window's output bins.
+// gradient back. An output frame is one row for each of the window's output bins.
 
 #include <cuda_runtime_api.h>
 
@@ -11,16 +11,16 @@
 
 namespace ossicle::cuda {
 
-/// Some neighbouring places of a window on a batch.
+/// Some consecutive output frames of a batch.
 struct WindowRange {
   Window window;
-  const Extent* inputs;  ///< of each utterance
-  const Extent* places;  ///< the same after the stride
+  const Extent* inputs;   ///< of each utterance
+  const Extent* outputs;  ///< the same after the stride
   int num_sequences;
-  Extent own_places;
-  Extent own_inputs;  ///< holds every frame that they read
+  Extent output_frames;
+  Extent input_frames;  ///< holds every frame that they read
 
-  int num_rows() const { return own_places.length * window.output_bins(); }
+  int num_rows() const { return output_frames.length * window.output_bins(); }
 };
 
 /// `input` is the whole batch, and `windows` is [range.num_rows(), window.size()].

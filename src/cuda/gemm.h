@@ -11,10 +11,10 @@ struct cublasContext;
 namespace ossicle::cuda {
 
 /// Matrix products on cuBLAS. Sums and results are float32 at every precision.
-class Multiplier {
+class Gemm {
  public:
   /// `major` is the first number of the card's compute capability.
-  Multiplier(cudaStream_t stream, Precision precision, int major);
+  Gemm(cudaStream_t stream, Precision precision, int major);
 
   Precision precision() const { return precision_; }
 

@@ -1,4 +1,4 @@
-#include "cuda/multiplier.h"
+#include "cuda/gemm.h"
 
 #include <cublas_v2.h>
 
@@ -45,9 +45,9 @@ cublasOperation_t Mode(const Factor& factor) {
 
 }  // namespace
 
-void Multiplier::Destroy::operator()(cublasContext* handle) const { cublasDestroy(handle); }
+void Gemm::Destroy::operator()(cublasContext* handle) const { cublasDestroy(handle); }
 
-Multiplier::Multiplier(cudaStream_t stream, Precision precision, int major)
+Gemm::Gemm(cudaStream_t stream, Precision precision, int major)
     : stream_(stream), precision_(precision) {
   // With a workspace of the size that its manual asks for, cuBLAS allocates none as it goes.
   workspace_.Reserve(size_t{major >= 9 ? 32U : 4U} << 20);
@@ -60,23 +60,23 @@ Multiplier::Multiplier(cudaStream_t stream, Precision precision, int major)
             "cublasSetWorkspace");
 }
 
-size_t Multiplier::ScratchBytes(const TypedTensor& tensor) const {
+size_t Gemm::ScratchBytes(const TypedTensor& tensor) const {
   if (tensor.type == StorageType(precision_)) return 0;
   return FactorRows::Bytes(precision_, tensor.rows, tensor.cols);
 }
 
-TypedTensor Multiplier::Convert(const TypedTensor& tensor, std::byte* scratch) const {
+TypedTensor Gemm::Convert(const TypedTensor& tensor, std::byte* scratch) const {
   if (ScratchBytes(tensor) == 0) return tensor;
-  Round(stream_, tensor.floats(), {precision_, scratch, tensor.cols});
+  ConvertRows(stream_, tensor.floats(), {precision_, scratch, tensor.cols});
   return {scratch, StorageType(precision_), Packing::kPaddedRows, tensor.rows, tensor.cols};
 }
 
-Factor Multiplier::FactorOf(const TypedTensor& tensor, std::byte* scratch) const {
+Factor Gemm::FactorOf(const TypedTensor& tensor, std::byte* scratch) const {
   const auto [data, type, packing, rows, cols] = Convert(tensor, scratch);
   return {data, rows, cols, packing == Packing::kPaddedRows ? FactorRows::Pitch(cols) : cols};
 }
 
-void Multiplier::Multiply(const Factor& a, const Factor& b, float* product, float keep) const {
+void Gemm::Multiply(const Factor& a, const Factor& b, float* product, float keep) const {
   if (a.rows == 0 || b.cols == 0) return;
   const float one = 1;
   const cudaDataType type = ElementType(precision_);
