@@ -270,8 +270,10 @@ class CudaDevice final : public Device {
     return {static_cast<std::byte*>(DeviceMemory::Allocate(bytes)), free};
   }
 
+  /// Bypasses the queue, whose pinned memory would stay as large as the largest tensor.
   ConstTensor UploadTo(void* destination, ConstTensor host_values) {
-    queue_.Upload(std::as_bytes(std::span(host_values.data, host_values.size())), destination);
+    stream().Copy(host_values.data, destination, host_values.size() * sizeof(float),
+                  cudaMemcpyHostToDevice);
     return {static_cast<const float*>(destination), host_values.rows, host_values.cols};
   }
 
@@ -282,8 +284,10 @@ class CudaDevice final : public Device {
 
   PreparedTensor UploadConverted(ConstTensor host_values) {
     const auto storage = AllocateShared(gemm_.ScratchBytes(host_values));
-    const auto [floats] = workspace_.Partition<float>(host_values.size());
-    return PreparedTensor(gemm_.Convert(UploadTo(floats, host_values), storage.get()), storage);
+    DeviceArray<float> floats;
+    return PreparedTensor(
+        gemm_.Convert(UploadTo(floats.Reserve(host_values.size()), host_values), storage.get()),
+        storage);
   }
 
   template <typename Operation>

@@ -9,6 +9,7 @@ done
 
 echo "Processor:$(sed -n '/^model name/{s/[^:]*://p;q}' /proc/cpuinfo), $(nproc) cores"
 tests/bench/training.sh
+tests/bench/loading.sh
 tests/bench/ranks.sh
 tests/bench/features.sh
 tests/bench/graph-search.sh

@@ -1,6 +1,7 @@
 #include "cpu/gemm.h"
 
 #include <gtest/gtest.h>
+#include <hwy/targets.h>
 
 #include <cmath>
 #include <tuple>
@@ -35,7 +36,20 @@ Matrix Product(int num_threads, const Operand& a, const Operand& b, const float*
   return product;
 }
 
-TEST(GemmTest, MatchesSumsInDoublePrecisionWithAnyThreadsOrPacking) {
+/// Runs with each instruction set that this machine has, since their tiles differ.
+class GemmTest : public testing::TestWithParam<int64_t> {
+ protected:
+  void SetUp() override {
+    if ((hwy::SupportedTargets() & GetParam()) == 0) GTEST_SKIP() << "the processor lacks it";
+    hwy::SetSupportedTargetsForTest(GetParam());
+  }
+  void TearDown() override { hwy::SetSupportedTargetsForTest(0); }
+};
+
+INSTANTIATE_TEST_SUITE_P(cpu, GemmTest,
+                         testing::Values(HWY_AVX3, HWY_AVX2, HWY_SSE4, HWY_STATIC_TARGET));
+
+TEST_P(GemmTest, MatchesSumsInDoublePrecisionWithAnyThreadsOrPacking) {
   // Each size ends in the middle of a tile, and of a second block or slab.
   for (const auto& [rows, depth, cols] :
        {std::tuple{1, 1, 1}, {3, 0, 5}, {293, 261, 135}, {9, 1031, 113}, {293, 3, 977}}) {

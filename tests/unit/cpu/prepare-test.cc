@@ -13,10 +13,16 @@ namespace {
 
 Tensor View(Matrix& matrix) { return {matrix.values().data(), matrix.rows(), matrix.cols()}; }
 
-/// Always 0 under a sanitizer, which has its own allocator.
 int64_t HeapBytes() {
   const struct mallinfo2 heap = mallinfo2();
   return static_cast<int64_t>(heap.uordblks + heap.hblkhd);
+}
+
+/// A sanitizer has its own allocator, of which mallinfo2 knows nothing.
+bool CanMeasureHeap() {
+  const int64_t before = HeapBytes();
+  const Matrix probe(1024, 1024);
+  return HeapBytes() > before;
 }
 
 TEST(CpuPrepareTest, PacksWhatFitsInEightMebibytesAndLeavesTheRestInPlace) {
@@ -50,11 +56,14 @@ TEST(CpuPrepareTest, HugeRecurrentWeightsAreReadInPlaceAndGiveTheSameBits) {
   const int64_t before = HeapBytes();
   const PreparedTensor prepared = device->Prepare(WeightRole::kBiRecurrent, View(weights));
   const Matrix output = run(prepared.tensor());
-  EXPECT_LT(HeapBytes() - before, 8 << 20);
+  const int64_t growth = HeapBytes() - before;
   EXPECT_EQ(output, run(View(weights)));
+  if (!CanMeasureHeap()) GTEST_SKIP() << "the bits are the same, but the heap cannot be measured";
+  EXPECT_LT(growth, 8 << 20);
 }
 
 TEST(CpuPrepareTest, AProductsWorkspaceDoesNotGrowWithTheWeights) {
+  if (!CanMeasureHeap()) GTEST_SKIP() << "the heap cannot be measured";
   constexpr int kSize = 2048;
   Matrix weights(kSize, kSize), input(300, kSize), bias(1, kSize), output(300, kSize);
   const auto device = NewCpuDevice(1);

@@ -122,6 +122,7 @@ TEST_F(PluginTest, AnyThreadClonesADeviceAndFreesItsWeightsOnTheirOwnGpu) {
   auto device = SimulatedPlugin(Order::kShuffled).NewDevice(/*index=*/1, Precision::kBf16);
   const float one = 1;
   PreparedTensor weights = device->Prepare(WeightRole::kAffine, {&one, 1, 1});
+  EXPECT_EQ(cudasim::ReadCounters().peak_pinned_bytes, 0);
   std::thread([&] { EXPECT_EQ(device->Clone()->Description(), device->Description()); }).join();
   device.reset();
   std::thread([&] { weights = {}; }).join();
