@@ -176,6 +176,4 @@ class Buffer {
   size_t capacity_ = 0;
 };
 
-inline double MeasurePeakRate(Device& device) { return device.MeasurePeakRate(); }
-
 }  // namespace ossicle

@@ -24,7 +24,6 @@ struct Axis {
     const int padded = pad_before + inputs + pad_after;
     return inputs == 0 || padded < span() ? 0 : (padded - span()) / stride + 1;
   }
-  constexpr int Places(int inputs) const { return OutputLength(inputs); }
 
   /// The input that `tap` reads for `output`. One outside the inputs is padding.
   constexpr int Source(int output, int tap) const {
