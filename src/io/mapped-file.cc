@@ -25,11 +25,19 @@ struct Mapping {
 
   size_t size() const { return opened.st_size; }
 
-  bool Intact() const {
+  bool Holds(const void* place) const { return place >= address && place < address + size(); }
+
+  void RequireIntact() const {
     struct stat now {};
-    return !lost_pages && fstat(descriptor, &now) == 0 && now.st_size == opened.st_size &&
-           now.st_mtim.tv_sec == opened.st_mtim.tv_sec &&
-           now.st_mtim.tv_nsec == opened.st_mtim.tv_nsec;
+    if (!lost_pages && fstat(descriptor, &now) == 0 && now.st_size == opened.st_size &&
+        now.st_mtim.tv_sec == opened.st_mtim.tv_sec &&
+        now.st_mtim.tv_nsec == opened.st_mtim.tv_nsec) {
+      return;
+    }
+    throw Error(
+        "{} changed while this program was using it. Run this again. To replace a file that is in "
+        "use, write the new one under another name, and rename it with mv.",
+        name);
   }
 };
 
@@ -45,11 +53,11 @@ Registry& TheRegistry() {
 }
 
 /// Puts zeros in the place of the mapping that holds `address`. False if none does.
-bool ReplaceWithZeros(const char* address) {
+bool ReplaceWithZeros(const void* address) {
   // This handler may lock: the fault is the thread's own, and no holder of the lock reads a page.
   const std::lock_guard guard(TheRegistry().mutex);
   for (Mapping& mapping : TheRegistry().mappings) {
-    if (address < mapping.address || address >= mapping.address + mapping.size()) continue;
+    if (!mapping.Holds(address)) continue;
     mapping.lost_pages = true;
     return mmap(mapping.address, mapping.size(), PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED,
                 -1, 0) != MAP_FAILED;
@@ -57,10 +65,17 @@ bool ReplaceWithZeros(const char* address) {
   return false;
 }
 
-void OnBusError(int signal_number, siginfo_t* info, void* /*context*/) {
-  if (info->si_code == BUS_ADRERR && ReplaceWithZeros(static_cast<char*>(info->si_addr))) return;
-  sigaction(signal_number, &TheRegistry().earlier_handler, nullptr);
-  std::raise(signal_number);
+void OnBusError(int signal_number, siginfo_t* info, void* context) {
+  if (info->si_code == BUS_ADRERR && ReplaceWithZeros(info->si_addr)) return;
+  const struct sigaction& earlier = TheRegistry().earlier_handler;
+  if (earlier.sa_handler == SIG_DFL || earlier.sa_handler == SIG_IGN) {
+    sigaction(signal_number, &earlier, nullptr);
+    std::raise(signal_number);
+  } else if ((earlier.sa_flags & SA_SIGINFO) != 0) {
+    earlier.sa_sigaction(signal_number, info, context);
+  } else {
+    earlier.sa_handler(signal_number);
+  }
 }
 
 void HandleBusErrors() {
@@ -103,15 +118,16 @@ SharedBytes MapFile(int descriptor, const std::string& name) {
   return {{mapping->address, mapping->size()}, mapping};
 }
 
-void RequireMappedFilesIntact() {
+void RequireMappingIntact(const void* address) {
   const std::lock_guard guard(TheRegistry().mutex);
   for (const Mapping& mapping : TheRegistry().mappings) {
-    if (mapping.Intact()) continue;
-    throw Error(
-        "{} changed while this program was using it. Run this again. To replace a file that is in "
-        "use, write the new one under another name, and rename it with mv.",
-        mapping.name);
+    if (mapping.Holds(address)) mapping.RequireIntact();
   }
+}
+
+void RequireMappedFilesIntact() {
+  const std::lock_guard guard(TheRegistry().mutex);
+  for (const Mapping& mapping : TheRegistry().mappings) mapping.RequireIntact();
 }
 
 }  // namespace ossicle

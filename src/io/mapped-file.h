@@ -4,8 +4,8 @@
 //
 // Renaming another file over a mapped one, as Output does, leaves the mapping as it was. But `cp`
 // rewrites a file in place, which would end the program with SIGBUS or silently change its data.
-// So the pages that a file has lost read as zeros, and RequireMappedFilesIntact, which every Output
-// calls before it writes, keeps what was computed from them from leaving the program.
+// So the pages that a file has lost read as zeros, and whoever computes from a mapping checks it
+// before handing on the result. Every Output checks all of them before it writes.
 
 #include <string>
 
@@ -14,10 +14,15 @@
 namespace ossicle {
 
 /// All of an ordinary file that is not empty. The descriptor stays the caller's, and `name` is what
-/// messages call the file. The first call installs a handler of SIGBUS.
+/// messages call the file. The first call installs a handler of SIGBUS, which passes any signal
+/// that is not about these files to the handler before it.
 SharedBytes MapFile(int descriptor, const std::string& name);
 
-/// Throws an Error that names any file that is still mapped and has changed since it was opened.
+/// Throws an Error that names the file which is mapped at `address`, if it has changed since it was
+/// opened. Other memory always passes.
+void RequireMappingIntact(const void* address);
+
+/// The same for every file that is still mapped.
 void RequireMappedFilesIntact();
 
 }  // namespace ossicle

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "feat/feature-config.h"
+#include "io/mapped-file.h"
 
 namespace ossicle {
 namespace {
@@ -63,6 +64,7 @@ std::vector<Matrix> Scorer::Forward(std::vector<Matrix> normalized) {
     const size_t first = static_cast<size_t>(scored.start(i)) * logits.cols;
     device_.Download(logits.Part(first, output.rows(), output.cols()), output.values());
   }
+  RequireMappingIntact(model_.weights.data());
   return outputs;
 }
 

@@ -5,8 +5,10 @@
 #include <cstdio>
 #include <filesystem>
 
+#include "cpu/cpu-device.h"
 #include "io/checksum.h"
 #include "io/output.h"
+#include "model/scorer.h"
 #include "support/files.h"
 
 namespace ossicle {
@@ -86,6 +88,19 @@ TEST_F(OpenModelTest, FileCutOrChangedAnywhereIsRefusedByName) {
       EXPECT_THAT(Refusal(whole.substr(0, i)), HasSubstr("m.nnet: ")) << i;
     }
   }
+}
+
+TEST_F(OpenModelTest, AModelThatIsCutWhileInUseGivesNoScoresAndOthersStillDo) {
+  const std::unique_ptr<Device> device = NewCpuDevice(1);
+  const auto score = [&](const Model& opened) {
+    const Weights weights(*device, opened);
+    return Scorer(*device, weights, opened).Score("u", Matrix(1, 1));
+  };
+  const Model cut = OpenModel(Store(model.ToFile().ToBytes()));
+  const Model whole = OpenModel(folder.Write("other.nnet", model.ToFile().ToBytes()));
+  std::filesystem::resize_file(folder.Path("m.nnet"), 0);
+  EXPECT_THAT(ErrorOf([&] { score(cut); }), HasSubstr("m.nnet changed while"));
+  EXPECT_EQ(score(whole).cols(), 2);
 }
 
 TEST_F(OpenModelTest, OtherFilesGetTheCure) {

@@ -4,6 +4,7 @@
 
 #include <chrono>
 #include <csignal>
+#include <cstdlib>
 #include <filesystem>
 
 #include "io/input.h"
@@ -59,6 +60,16 @@ TEST_F(MappedFileTest, AFileThatIsRewrittenInPlaceIsAnError) {
 
 TEST_F(MappedFileTest, AnyOtherBusErrorStillEndsTheProgram) {
   EXPECT_DEATH(std::raise(SIGBUS), "");
+}
+
+TEST(MappedFileDeathTest, AnEarlierHandlerGetsOtherBusErrors) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");  // A new process, which has mapped nothing yet.
+  const auto map_and_raise = [] {
+    std::signal(SIGBUS, [](int) { std::_Exit(7); });
+    const SharedBytes mapped = Input("/proc/self/exe").Contents();
+    std::raise(SIGBUS);
+  };
+  EXPECT_EXIT(map_and_raise(), testing::ExitedWithCode(7), "");
 }
 
 TEST_F(MappedFileTest, WhatCannotBeMappedIsReadWholeEvenAfterAPeek) {
