@@ -64,9 +64,9 @@ Inputs ReadInputs(const JobOptions& options, const Options& given, const std::st
 
 /// Gives the model what it will have learnt beside its weights, in place of any earlier run's.
 void SetTrainingMetadata(const Corpus& training, Model& model) {
+  if (!model.trained()) model.prior_scale = 1;  // A trained model's may be its user's choice.
   model.label_counts = training.CountLabels(model.topology.output_dim());
   model.speaker_variances = training.SpeakerVariances();
-  model.prior_scale = 1;
   model.search_defaults.clear();
 }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <new>
 #include <utility>
 
 #include "base/host.h"
@@ -42,8 +43,7 @@ Trainer::Trainer(const TrainerOptions& options, Synchronizer& ranks, Device& dev
   // The averager takes its memory first, so that the dry run finds out whether the rest fits.
   OptimizerOptions optimizer = options.optimizer;
   if (averaging()) {
-    averager_.emplace(device, ranks, model_.weights, model_.topology.num_statistics(),
-                      start.block_velocity);
+    StartAveraging(start.block_velocity);
     optimizer.block_momentum = BlockMomentum();
   }
   batch_trainer_ = NewPreallocatedTrainer(device, model_, optimizer, workloads, ranks.size());
@@ -53,6 +53,16 @@ Trainer::Trainer(const TrainerOptions& options, Synchronizer& ranks, Device& dev
   const bool scale_loss = options.device.precision == Precision::kFp16;
   worker_.emplace(device, *batch_trainer_, averaging() ? alone_ : ranks, scale_loss,
                   state_.ranks[ranks.rank()]);
+}
+
+void Trainer::StartAveraging(std::span<const float> block_velocity) try {
+  averager_.emplace(device_, ranks_, model_.weights, model_.topology.num_statistics(),
+                    block_velocity);
+} catch (const std::bad_alloc&) {
+  throw Error(
+      "the two copies of the weights that averaging keeps do not fit in the memory of the {}. Use "
+      "--sync=gradient, or a smaller network.",
+      device_.Description());
 }
 
 std::optional<Model> Trainer::Run() {

@@ -52,6 +52,7 @@ class Trainer {
   int StepsPerBlock() const;
   TrainingProgress CurrentProgress() const;
 
+  void StartAveraging(std::span<const float> block_velocity);
   void PlanEpoch();
   void StartReporting();
   void TrainEpoch();

@@ -78,6 +78,13 @@ curves_agree() {
   (($(simulated peak_bytes | tail -n 1) > 128 << 20))
 }
 
+@test "a network too large to average is refused with the cure" {
+  require_mpi
+  make_model 4 --cell-dim=800
+  CUDASIM_MEMORY_MB=32 run -1 train_on 2 out.nnet
+  expect_output "averaging keeps do not fit" --sync=gradient
+}
+
 @test "ranks take a GPU each, and two on one are refused" {
   require_mpi
   train_on 2 --use-gpu=no cpu.nnet

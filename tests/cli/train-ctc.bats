@@ -216,6 +216,14 @@ load training
   expect_output sample-frequency init.nnet
 }
 
+@test "a new model divides by its priors, and a trained one keeps the scale that it was given" {
+  train first.nnet
+  net-model-info first.nnet | grep -x "prior-scale 1"
+  net-copy --prior-scale=0.25 first.nnet init.nnet
+  train out.nnet
+  net-model-info out.nnet | grep -x "prior-scale 0.25"
+}
+
 @test "processes that would each train alone are refused" {
   for variable in OMPI_COMM_WORLD_SIZE PMI_SIZE MV2_COMM_WORLD_SIZE SLURM_STEP_NUM_TASKS; do
     run -1 env "$variable=4" train-ctc ark:train.feats ark:train.labels init.nnet out.nnet
