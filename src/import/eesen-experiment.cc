@@ -65,7 +65,6 @@ PipelineOptions ReadPipeline(const std::string& directory, const Options& given)
 void AdoptEesenExperiment(const std::string& directory, const Options& given, Model* model) {
   if (!Exists(directory)) throw Error("there is no directory {}.", directory);
   model->pipeline = ReadPipeline(directory, given);
-  model->prior_scale = 1;
 
   const std::string path = directory + "/label.counts";
   if (!Exists(path)) return;

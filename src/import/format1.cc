@@ -6,8 +6,8 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
+#include "import/transcribe-conf.h"
 #include "io/checksum.h"
-#include "io/input.h"
 #include "model/model-text.h"
 #include "model/model.h"
 
@@ -72,13 +72,13 @@ Sections ParseSections(std::string_view body) {
   return sections;
 }
 
-/// The transcribe.conf beside a model, which may be named through a link.
-std::string ReadSearchDefaults(const std::string& model_path) {
+/// The decoding steps used priors wherever a label.counts lay beside the model, as training left
+/// it.
+bool WantsPriors(const Model& model, const std::string& path) {
   namespace fs = std::filesystem;
-  std::error_code failure;
-  const fs::path path = fs::canonical(model_path, failure).replace_filename("transcribe.conf");
-  if (failure || !fs::is_regular_file(path, failure)) return "";
-  return ReadAll(path);
+  std::error_code ignored;
+  return model.trained() || (fs::is_regular_file(path, ignored) &&
+                             fs::exists(fs::path(path).replace_filename("label.counts"), ignored));
 }
 
 Model ConvertModel(Sections& sections) {
@@ -90,8 +90,6 @@ Model ConvertModel(Sections& sections) {
   for (const auto unit : SplitSymbols(sections.texts["units"])) model.units.emplace_back(unit);
   model.label_counts = sections.floats["label-counts"].ToVector();
   model.speaker_variances = sections.floats["speaker-variances"].ToVector();
-  // Training left a label.counts beside such a model, which made the decoding steps use priors.
-  model.prior_scale = model.trained() ? 1 : 0;
   return model;
 }
 
@@ -151,7 +149,8 @@ bool IsFormat1(std::string_view start) {
 ModelFile ConvertFormat1(std::string_view bytes, const std::string& path) {
   Sections sections = ParseSections(VerifiedBody(bytes));
   Model model = ConvertModel(sections);
-  model.search_defaults = ReadSearchDefaults(path);
+  model.prior_scale = WantsPriors(model, path) ? 1 : 0;
+  model.search_defaults = ReadTranscribeConf(path);
   ModelFile file = model.ToFile();
   if (!sections.texts["training"].empty()) AddTrainingState(sections, file);
   return file;

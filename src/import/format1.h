@@ -11,8 +11,8 @@ namespace ossicle {
 
 bool IsFormat1(std::string_view start);
 
-/// Converts a whole file. `path` is where it lies, if anywhere: the transcribe.conf beside it holds
-/// the model's search defaults.
+/// Converts a whole file. `path` is where it lies, if anywhere: format 1 left its search defaults
+/// and its prior scale to the files beside it.
 ModelFile ConvertFormat1(std::string_view bytes, const std::string& path);
 
 }  // namespace ossicle

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "import/eesen-model.h"
 #include "import/format1.h"
+#include "import/transcribe-conf.h"
 #include "io/input.h"
 #include "io/safetensors.h"
 #include "model/model-text.h"
@@ -22,8 +23,9 @@ ModelFile ReadAnyFormat(Input& input, ModelFileType& type) {
     return file;
   }
   if (MayBeEesenModel(start)) {
-    const Model model = ReadEesenModel(input.stream());
+    Model model = ReadEesenModel(input.stream());
     input.Finish();
+    model.search_defaults = ReadTranscribeConf(input.name());
     type = ModelFileType::kEesen;
     return model.ToFile();
   }

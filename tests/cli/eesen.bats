@@ -78,10 +78,14 @@ pipeline() { net-copy "$@" exp/final.nnet - | net-model-info - | grep '^pipeline
 }
 
 @test "net-import makes one file of an experiment, which wants priors with label.counts or without" {
+  write_lines exp/transcribe.conf --beam=9
   net-import --units=lang/units.txt exp whole.nnet
   net-copy --eesen-dir=exp --units=lang/units.txt exp/final.nnet - | cmp - whole.nnet
   run -0 net-model-info whole.nnet
-  expect_output 'file-type model' --delta-order=2 'label-counts [ 20 10 10 10 ]' 'prior-scale 1'
+  expect_output 'file-type model' --delta-order=2 'label-counts [ 20 10 10 10 ]' 'prior-scale 1' \
+    'search-defaults --beam=9'
+  net-copy --prior-scale=0 exp/final.nnet - | net-copy --eesen-dir=exp - - | net-model-info - |
+    grep -x 'prior-scale 0'
   rm exp/label.counts
   net-import exp - | net-model-info - | grep -x 'prior-scale 1'
   run -0 net-model-info exp/final.nnet

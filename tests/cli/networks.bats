@@ -31,6 +31,11 @@ rounded() { tr -d '[]' | awk '{ for (i = 1; i <= NF; i++) if ($i != "u") printf 
   net-copy m.nnet - | net-model-info - | grep -E '^(file-type|prior|weights|search)' |
     expect_lines - 'file-type model' 'prior-scale 0.5' "$(<checksum)" 'search-defaults # tuned' \
       'search-defaults --beam=9'
+  for option in --beam=abc --beam=-1 --bogus=1; do
+    write_lines bad.conf "$option"
+    run -1 net-copy --print-args=false --search-defaults=bad.conf m.nnet m.nnet
+    expect_output bad.conf "${option%=*}"
+  done
   net-copy --search-defaults=/dev/null m.nnet cleared.nnet
   net-average m.nnet m.nnet mean.nnet
   for model in cleared.nnet mean.nnet; do

@@ -38,6 +38,18 @@ gives_the_stored_scores() {
   expect_output 'search-defaults --acoustic-scale=0.7' 'prior-scale 1'
 }
 
+@test "an unreadable transcribe.conf stops only the search that needs it, in a copy of the model too" {
+  cp "$OSSICLE_ROOT"/tests/stored/audio-model-1/{final.nnet,clip.wav} .
+  printf '\x1f\x8bnot gzip' >transcribe.conf # Root could read one that lacks permissions.
+  run -0 net-import final.nnet imported.nnet
+  expect_output WARNING transcribe.conf
+  for model in final.nnet imported.nnet; do
+    transcribe $model clip.wav
+    run -1 transcribe --print-args=false "--graph=$OSSICLE_ROOT/tests/stored/graph-1" $model clip.wav
+    expect_output ERROR --config= 'net-copy --search-defaults'
+  done
+}
+
 @test "a checkpoint of version 1 carries on to the model that it led to" {
   run -0 train-ctc --config=train.conf --num-epochs=4 --checkpoint-dir=checkpoints \
     ark:feats.txt ark:labels.txt initial.nnet resumed.nnet

@@ -136,7 +136,7 @@ words() { transcribe "$@" | cut -f 2-; }
   transcribe --graph=graph tuned both.wav | expect_lines - $'both.wav\tTI TI'
   transcribe --graph=graph --acoustic-scale=1 --format=json tuned both.wav | grep -F '"text":"DO TI"'
 
-  net-copy --search-defaults=<(echo --output-dir=out) model tuned
+  net-copy --binary=false model - | sed '$c search-defaults lines 1\n--output-dir=out\nchecksum none' >tuned
   run -1 transcribe --graph=graph tuned both.wav
   expect_output '"--output-dir=out", which is no search option'
 

@@ -1,11 +1,13 @@
 #include "programs/net/copy-model.h"
 
 #include <filesystem>
+#include <sstream>
 
 #include "base/file-guard.h"
 #include "import/eesen-experiment.h"
 #include "io/input.h"
 #include "model/search-defaults.h"
+#include "recognizer/recognizer-options.h"
 
 namespace ossicle {
 namespace {
@@ -19,12 +21,22 @@ void RequirePipelineFits(const Model& model, const std::string& name) {
       factor, name, model.topology.input_dim());
 }
 
+void RequireSearchOptions(const std::string& text, const std::string& name) {
+  DecodingOptions decoding;
+  Options parser;
+  decoding.Register(parser);
+  std::istringstream stream(text);
+  parser.ReadConfig(stream, name);
+  At(name, [&] { decoding.lattice.Check(); });
+}
+
 void SetSearchDefaults(const CopyModelOptions& options, Model& model) {
   if (options.search_defaults.empty()) {
     if (options.graph.empty()) return;
     throw Error("--graph says which graph the --search-defaults are for. Give those too.");
   }
   const std::string text = ReadAll(options.search_defaults);
+  RequireSearchOptions(text, options.search_defaults);
   model.search_defaults =
       options.graph.empty() ? text : WithSearchDefaults(model.search_defaults, options.graph, text);
 }

@@ -12,8 +12,8 @@ constexpr ToolDoc kDoc{
     .example = "net-import --units=data/lang_phn/units.txt exp/train_phn_l4_c320 imported.nnet",
     .details =
         "The source is a model, or an experiment directory with a final.nnet. EESEN's directory\n"
-        "also gives the feature pipeline and the priors, and a format 1 model takes in the\n"
-        "transcribe.conf beside it. The options from --units on override what is found.",
+        "also gives the feature pipeline and the priors, and a transcribe.conf beside the\n"
+        "model gives its search defaults. The options from --units on override what is found.",
 };
 
 void Import(CopyModelOptions options, const Options& given, const Arguments& args) {

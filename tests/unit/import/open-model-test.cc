@@ -110,16 +110,20 @@ TEST_F(OpenModelTest, OtherFilesGetTheCure) {
 }
 
 TEST_F(OpenModelTest, Format1TakesInTheSearchOptionsBesideItAndFormat2DoesNot) {
-  folder.Write("transcribe.conf", "\xEF\xBB\xBF--beam=3\r\n--acoustic-scale=0.7");
+  folder.Write("transcribe.conf",
+               "\xEF\xBB\xBF# private\r\n--beam=3 # too\r\n--acoustic-scale=0.7");
   const TemporaryFolder elsewhere;
   std::filesystem::create_symlink(Store(Format1()), elsewhere.Path("link"));
   EXPECT_EQ(OpenModel(elsewhere.Path("link")).search_defaults, "--beam=3\n--acoustic-scale=0.7\n");
   EXPECT_EQ(OpenModel(Store(model.ToFile().ToBytes())).search_defaults, "");
 }
 
-TEST_F(OpenModelTest, Format1WantsPriorsIfItWasTrained) {
+TEST_F(OpenModelTest, Format1WantsPriorsIfItWasTrainedOrLiesBesideCounts) {
   EXPECT_EQ(OpenModel(Store(Format1())).prior_scale, 0);
   EXPECT_EQ(OpenModel(Store(Format1("label-counts numbers 2\n5 2\n"))).prior_scale, 1);
+  folder.Write("label.counts", "[ 5 2 ]");
+  EXPECT_EQ(OpenModel(Store(Format1())).prior_scale, 1);
+  EXPECT_EQ(OpenModel(Store(model.ToFile().ToBytes())).prior_scale, 0);
 }
 
 TEST_F(OpenModelTest, AnEarlyCheckpointGetsWhatItLacks) {
