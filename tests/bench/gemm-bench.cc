@@ -101,9 +101,10 @@ class Benchmark {
       // One thread makes a whole time step.
       if (product.kind != Product::kRecurrent || workers_.count() == 1) Time(product);
     }
-    for (const Convolution& convolution : kConvolutions) Time(convolution);
     fmt::print("{:42}{:10.0f}{:10.0f}{:10.0f}{:10.0f}\n", "best", best_[0], best_[1], best_[2],
                best_[3]);
+    // These set no ceiling, since oneDNN skips the padding that their rates count as arithmetic.
+    for (const Convolution& convolution : kConvolutions) Time(convolution);
     fmt::print("{:42}{:10.0f}\n", "multiply-adds on registers", peak_ / 1e9);
   }
 
@@ -220,7 +221,6 @@ class Benchmark {
           for (int call = 0; call < calls; ++call) sides[i]();
         });
         rates[i] = std::max(rates[i], calls * operations / seconds / 1e9);
-        best_[i] = std::max(best_[i], rates[i]);
       }
     }
     fmt::print("{:22}{:>20}", shape.name,
@@ -228,6 +228,7 @@ class Benchmark {
     for (const double rate : rates)
       fmt::print("{:>10}", rate > 0 ? fmt::format("{:.0f}", rate) : "");
     fmt::print("\n");
+    std::ranges::transform(best_, rates, best_.begin(), std::ranges::max);
     peak_ = std::max(peak_, device_->MeasurePeakRate());
   }
 
