@@ -45,13 +45,14 @@ void Activations::Load(const SequenceLayout& layout, std::span<const float> feat
   Signal output = 0;
   for (const Topology::Entry& entry : weights_.topology().layers()) {
     const SequenceLayout& input = layouts_[entry.inputs[0]];
-    for (const Signal other : entry.inputs) {
-      if (layouts_[other].num_frames() == input.num_frames()) continue;
-      throw Error("the inputs of {} have {} and {} frames. Pad their windows alike.", entry.name,
-                  input.num_frames(), layouts_[other].num_frames());
-    }
     layouts_[++output].Clear();
     for (int s = 0; s < input.num_sequences(); ++s) {
+      // Equal strides do not make equal lengths where a block pads its branches differently.
+      for (const Signal other : entry.inputs) {
+        if (layouts_[other].length(s) == input.length(s)) continue;
+        throw Error("the inputs of {} have {} and {} frames, and must be equally long.", entry.name,
+                    input.length(s), layouts_[other].length(s));
+      }
       layouts_[output].Append(entry.layer->OutputLength(input.length(s)));
     }
   }

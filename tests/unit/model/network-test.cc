@@ -201,10 +201,9 @@ TEST_P(NetworkTest, ExecutorsOnClonedDevicesShareOneCopyOfTheWeights) {
     clone->Download(logits, result.values());
     return result;
   };
-  // The simulator serves one thread.
-  const std::launch when = GetParam() ? std::launch::deferred : std::launch::async;
   std::map<int, std::future<Matrix>> results;
-  for (const int frames : {42, 17, 30}) results[frames] = std::async(when, score, frames);
+  for (const int frames : {42, 17, 30})
+    results[frames] = std::async(std::launch::async, score, frames);
   for (auto& [frames, result] : results) {
     EXPECT_EQ(result.get(), Scored({frames}, features.values().first(3 * frames)));
   }
