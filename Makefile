@@ -65,8 +65,8 @@ test-threads: export TSAN_OPTIONS = halt_on_error=1
 test-threads: ## Run the threaded code under ThreadSanitizer, in build-threads
 	@tools/install-deps.sh build test
 	$(call configure,$(BUILD)-threads,-DOSSICLE_TESTS=ON -DOSSICLE_SANITIZE=thread)
-	$(call build,$(BUILD)-threads,programs base-test cpu-test device-test)
-	setarch -R $(call run_unit_tests,$(BUILD)-threads) --tests-regex '^ThreadPool|^Multiplier|_threads5'
+	$(call build,$(BUILD)-threads,programs base-test device-test recognizer-test)
+	setarch -R $(call run_unit_tests,$(BUILD)-threads) --tests-regex '^ThreadPool|_threads5|RecognizerThreadsTest'
 	OSSICLE_BUILD=$(OSSICLE_BUILD)-threads setarch -R bats --filter-tags threads tests/cli
 
 fuzz: all ## Fuzz every parser with libFuzzer, in build-fuzz
