@@ -62,6 +62,7 @@ Hypothesis BestPathSearch::PartialResult() const {
 }
 
 Hypothesis BestPathSearch::Finish() {
+  graph_.RequireIntact();
   if (tokens_.empty()) ThrowNoPath();
   const bool reached_final = std::ranges::any_of(tokens_.items(), [&](const Token& token) {
     return fst_.FinalCost(token.state) < kInfiniteCost;

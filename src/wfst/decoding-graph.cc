@@ -3,6 +3,8 @@
 #include <utility>
 #include <vector>
 
+#include "io/mapped-file.h"
+
 namespace ossicle {
 
 DecodingGraph::DecodingGraph(FlatGraph fst, SymbolTable words, std::optional<Lang> lang)
@@ -29,6 +31,8 @@ DecodingGraph DecodingGraph::Read(const std::string& directory, const std::strin
 std::string DecodingGraph::WordText(int word) const {
   return words_ ? words_->Symbol(word) : std::to_string(word);
 }
+
+void DecodingGraph::RequireIntact() const { RequireMappingIntact(fst_.states().data()); }
 
 Hypothesis DecodingGraph::ToHypothesis(std::span<const int> words) const {
   std::vector<std::string> texts;

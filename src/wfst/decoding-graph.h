@@ -33,6 +33,9 @@ class DecodingGraph {
 
   std::string WordText(int word) const;
 
+  /// Throws an Error if the graph's file was overwritten while it was mapped.
+  void RequireIntact() const;
+
   /// The texts of some output labels, with no times.
   Hypothesis ToHypothesis(std::span<const int> words) const;
 

@@ -71,6 +71,7 @@ Hypothesis LatticeSearch::PartialResult() const {
 }
 
 Hypothesis LatticeSearch::Finish() {
+  graph_.RequireIntact();
   if (nodes_.empty()) ThrowNoPath();
   decoded_ = MakeRawLattice();
   nodes_.clear();  // Their trellis is gone.
