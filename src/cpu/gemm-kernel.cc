@@ -84,7 +84,8 @@ HWY_NOINLINE void MultiplyTile(const IndirectMatrix& a, const float* panel, size
 
 #pragma GCC unroll 2
   for (const int64_t col : a.cols) {
-    __builtin_prefetch(ahead, /*rw=*/0, /*locality=*/2);
+    // A single row only waits for its own panel, which more traffic would slow down.
+    if (kRows > 1) __builtin_prefetch(ahead, /*rw=*/0, /*locality=*/2);
     ahead += kCacheLine;
 #pragma GCC unroll 8
     for (size_t r = 0; r < kRows; ++r) {
