@@ -214,8 +214,7 @@ until run_job; do
 done
 # NFS may still remember that there was no final.nnet, until the folder changes.
 touch "$dir"
-inherit_search_defaults "$dir/final.nnet.old" "$dir/final.nnet"
-! cmp -s "$dir"/final.nnet{,.old} || rm "$dir/final.nnet.old"
+keep_unchanged_model "$dir"
 
 # The model holds all of this. Scripts written for EESEN look for it in files.
 describe_model "$dir/final.nnet"

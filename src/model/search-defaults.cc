@@ -1,6 +1,7 @@
 #include "model/search-defaults.h"
 
 #include <algorithm>
+#include <boost/crc.hpp>
 #include <filesystem>
 #include <vector>
 
@@ -16,8 +17,8 @@ namespace fs = std::filesystem;
 constexpr std::string_view kHeading = "# graph ";
 
 struct Section {
-  std::string fingerprint = {};  ///< empty, as is `place`, if it has no heading
-  std::string place = {};
+  std::string fingerprint = {};  ///< empty, as is `location`, if it has no heading
+  std::string location = {};
   std::string options = {};
 };
 
@@ -25,8 +26,8 @@ std::vector<Section> ParseSections(std::string_view text) {
   std::vector<Section> sections;
   for (const std::string_view line : Split(text, '\n')) {
     if (line.starts_with(kHeading)) {
-      const auto [fingerprint, place] = SplitFirstField(line.substr(kHeading.size()));
-      sections.push_back({std::string(fingerprint), std::string(place)});
+      const auto [fingerprint, location] = SplitFirstField(line.substr(kHeading.size()));
+      sections.push_back({std::string(fingerprint), std::string(location)});
     } else if (const std::string_view option = Trim(line);
                !option.empty() && !option.starts_with('#')) {
       if (sections.empty()) sections.emplace_back();
@@ -50,30 +51,42 @@ std::string Fingerprint(const fs::path& graph_dir) {
   return fmt::format("{}-{}", size, SplitFirstField(sum).first);
 }
 
+/// Tells one path from another without giving it away, since models are shared.
+std::string Location(const fs::path& graph_dir) {
+  const fs::path path = fs::proximate(graph_dir);
+  boost::crc_32_type crc;
+  crc.process_bytes(path.c_str(), path.native().size());
+  return fmt::format("{}@{:08x}", path.filename().string(), crc.checksum());
+}
+
 }  // namespace
 
 std::string SearchDefaultsFor(std::string_view defaults, const std::string& graph_dir) {
   const std::vector<Section> sections = ParseSections(defaults);
   if (sections.empty()) return "";
+  if (graph_dir.empty()) return sections.front().options;
   const auto own = std::ranges::find(sections, Fingerprint(graph_dir), &Section::fingerprint);
   return own != sections.end() ? own->options : sections.front().options;
 }
 
 std::string WithSearchDefaults(std::string_view defaults, const std::string& graph_dir,
                                std::string_view options) {
-  Section tuned{.fingerprint = Fingerprint(graph_dir), .place = fs::proximate(graph_dir)};
+  Section tuned{.fingerprint = Fingerprint(graph_dir), .location = Location(graph_dir)};
   for (const Section& section : ParseSections(options)) tuned.options += section.options;
 
   std::vector<Section> sections = ParseSections(defaults);
-  const bool replaces_first = !sections.empty() && sections.front().place == tuned.place;
+  const bool has_untitled = !sections.empty() && sections.front().fingerprint.empty();
+  const bool goes_first =
+      has_untitled || (!sections.empty() && sections.front().location == tuned.location);
+  if (has_untitled) sections.erase(sections.begin());
   auto own = std::ranges::find(sections, tuned.fingerprint, &Section::fingerprint);
   if (own == sections.end()) own = sections.emplace(own);
   *own = std::move(tuned);
-  if (replaces_first) std::rotate(sections.begin(), own, own + 1);
+  if (goes_first) std::rotate(sections.begin(), own, own + 1);
 
   std::string text;
-  for (const auto& [fingerprint, place, lines] : sections) {
-    if (!fingerprint.empty()) text += fmt::format("{}{} {}\n", kHeading, fingerprint, place);
+  for (const auto& [fingerprint, location, lines] : sections) {
+    if (!fingerprint.empty()) text += fmt::format("{}{} {}\n", kHeading, fingerprint, location);
     text += lines;
   }
   return text;

@@ -17,7 +17,6 @@ void DecodingOptions::Register(Options& options) {
 
 DecodingOptions DecodingOptions::ForGraph(const Model& model, const std::string& graph) {
   DecodingOptions decoding;
-  if (graph.empty()) return decoding;
   Options options;
   decoding.Register(options);
   const std::string known = '\n' + options.ToConfig();
@@ -27,8 +26,8 @@ DecodingOptions DecodingOptions::ForGraph(const Model& model, const std::string&
     std::ranges::replace(name, '_', '-');
     if (name.empty() || known.find(fmt::format("\n{}=", name)) != std::string::npos) continue;
     throw Error(
-        "the model's search defaults have \"{}\", which is no search option. Replace them with "
-        "net-copy --search-defaults.",
+        "the model's search defaults have \"{}\", which is no search option. Give it on the "
+        "command line, and replace them with net-copy --search-defaults.",
         Excerpt(line));
   }
   std::istringstream stream(defaults);

@@ -11,7 +11,8 @@
 //     std::cout << JoinText(stream->Finish().words);
 //
 // It reports failure by throwing an Error, and logs only through RecognizerOptions::log. It never
-// exits, and installs no signal handler.
+// exits. The only signal that it handles is SIGBUS, once it has mapped a file, and it passes on any
+// that is not about its own files: see io/mapped-file.h.
 
 #include <memory>
 #include <string>

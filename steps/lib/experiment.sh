@@ -48,10 +48,11 @@ set_aside_run() {
   printf '%s\n' "$folder"
 }
 
-# inherit_search_defaults EARLIER-MODEL MODEL: the trainer writes a model without them, even if it had
-# nothing left to do. They serve until the model is evaluated again.
-inherit_search_defaults() {
-  local defaults
-  defaults=$(describe_model "$1" 2>/dev/null && model_field search-defaults) || return 0
-  [[ -z $defaults ]] || net-copy --print-args=false --search-defaults=- "$2" "$2" <<<"$defaults"
+# keep_unchanged_model EXP-DIR: the trainer writes final.nnet even if it had nothing left to do. The
+# earlier file then takes its place again, as it may have been given settings since. What was tuned
+# for other weights is set aside.
+keep_unchanged_model() {
+  local model=$1/final.nnet tuned=$1/final.tuned.nnet
+  if [[ -f $model.old ]] && has_same_weights "$model.old" "$model"; then mv -f "$model"{.old,}; fi
+  [[ ! -f $tuned ]] || has_same_weights "$tuned" "$model" || mv --backup=numbered "$tuned"{,.old}
 }

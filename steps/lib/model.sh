@@ -144,4 +144,7 @@ store_search_defaults() (
   # A rerun leaves the file alone, for the sake of any jobs that have it mapped.
   cmp -s "$target" <("${copy[@]}" "$source" - 2>/dev/null) || "${copy[@]}" "$source" "$target" ||
     die "the chosen settings could not be stored in $target."
+  # A model that was of format 1 now holds what this file said, and would take no notice of an edit.
+  [[ $target != "$given_mdl" || ! -f $model_dir/transcribe.conf ]] ||
+    mv --backup=numbered "$model_dir"/transcribe.conf{,.old}
 )

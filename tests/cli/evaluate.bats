@@ -90,6 +90,18 @@ another_graph() {
   scale_for third | expect_lines - --acoustic-scale=0.9
 }
 
+@test "what is chosen for a format 1 model takes the place of its transcribe.conf" {
+  { spell u1 A-B && spell u2 B-A; } | store_features
+  another_graph second -0.7
+  write_lines exp/final.nnet 'ossicle-model 1' 'topology lines 1' '<Softmax> <InputDim> 4 <OutputDim> 4' \
+    'checksum none'
+  write_lines exp/transcribe.conf --acoustic-scale=0.8
+  scale_for second | expect_lines - --acoustic-scale=0.8
+  evaluate --acoustic-scales 1.3 graph
+  scale_for second | expect_lines - --acoustic-scale=1.3
+  [[ ! -e exp/transcribe.conf && -f exp/transcribe.conf.old ]]
+}
+
 @test "evaluations at once all keep their settings, and a rerun writes to neither model nor graph" {
   { spell u1 A-B && spell u2 B-A; } | store_features
   local n jobs=()

@@ -217,7 +217,7 @@ takes() {
   simulate_gpus 1
   mkdir -p "moved tree"/{bin,lib} driver
   cp "$OSSICLE_BIN/device-info" "moved tree/bin"
-  cp "$OSSICLE_CUDA_PLUGIN" "moved tree/lib"
+  cp "$OSSICLE_SIMULATOR"/*.so "moved tree/lib"
   # Any library of the driver's name will do, as the simulator never calls it.
   ln -s "$(ldd "$OSSICLE_BIN/device-info" | awk '/libc\.so/ { print $3 }')" driver/libcuda.so.1
   local loader found=(env -u OSSICLE_CUDA_PLUGIN LD_LIBRARY_PATH="$PWD/driver:${LD_LIBRARY_PATH:-$PWD/driver}")

@@ -40,8 +40,8 @@ setup() {
   echo GO | train-ngram-lm - an4/etc/an4.lm
   ./run_ctc.sh --corpus an4 --lm flat
   cut -d ' ' -f 2- -s exp/blstm_seed1/decode_test_flat/hyp_* | xargs -n 1 | sort -u | expect_lines - GO
-  net-model-info exp/final.nnet | sed -n 's/^search-defaults # graph [^ ]* //p' |
-    expect_lines - exp/graph exp/graph_flat
+  net-model-info exp/final.nnet | sed -n 's/^search-defaults # graph [^ ]* \(.*\)@.*/\1/p' |
+    expect_lines - graph graph_flat
 }
 
 @test "a trained model decodes with its priors, with or without a label.counts beside it" {
@@ -82,16 +82,20 @@ setup() {
   local dir=exp/changing
   cp -r exp/blstm_seed1 $dir
   train() { steps/train_ctc_parallel.sh --seed 1 --train-config conf/train.conf "$@" data/{train,dev} $dir; }
+  net-copy --prior-scale=0.3 $dir/final.nnet $dir/final.nnet
+  cp $dir/final{,.tuned}.nnet
+  train --max-iters 30
+  cmp $dir/final{,.tuned}.nnet
   run -0 train --max-iters 31
   expect_output "carrying on from"
+  [[ $(net-model-info $dir/final.nnet) != *--acoustic-scale* && ! -e $dir/final.tuned.nnet ]]
+  net-model-info $dir/final.nnet.old | grep '^search-defaults --acoustic-scale'
   cp $dir/final.nnet longer.nnet
   run -0 train --max-iters 2 --learn-rate 0.02
   expect_output --learn-rate "starts afresh" "epoch 1/2"
   cmp longer.nnet $dir/previous.1/final.nnet
   run -1 cmp longer.nnet $dir/final.nnet
   [[ -f $dir/previous.1/decode_test/errors.txt && ! -e $dir/decode_test ]]
-  net-model-info $dir/previous.1/final.nnet | grep '^search-defaults --acoustic-scale'
-  [[ $(net-model-info $dir/final.nnet) != *--acoustic-scale* ]]
 }
 
 @test "training refuses labels of other transcripts, and sets whose features differ" {

@@ -53,11 +53,19 @@ TEST_F(SearchDefaultsTest, AGraphBuiltInTheFirstsPlaceBecomesTheFirst) {
   EXPECT_EQ(For(BuildGraph("kept", "1")), "--beam=1\n");
 }
 
-TEST_F(SearchDefaultsTest, OptionsWithNoHeadingServeEveryGraphButThoseTunedSince) {
+TEST_F(SearchDefaultsTest, FoldersOfOneNameAreToldApartAndTheirPathsAreNotKept) {
+  Tune(BuildGraph("secret/graph", "1"), "--beam=1");
+  Tune(BuildGraph("private/graph", "2"), "--beam=2");
+  EXPECT_EQ(For(BuildGraph("other", "3")), "--beam=1\n");
+  EXPECT_THAT(defaults_, testing::Not(testing::ContainsRegex("secret|private")));
+}
+
+TEST_F(SearchDefaultsTest, OptionsWithNoHeadingServeEveryGraphUntilOneIsTuned) {
   defaults_ = "--beam=1\n";
+  EXPECT_EQ(For(BuildGraph("other", "3")), "--beam=1\n");
   Tune(BuildGraph("tuned", "2"), "--beam=2");
   EXPECT_EQ(For(folder_.Path("tuned")), "--beam=2\n");
-  EXPECT_EQ(For(BuildGraph("other", "3")), "--beam=1\n");
+  EXPECT_EQ(For(BuildGraph("other", "3")), "--beam=2\n");
   EXPECT_THAT(ErrorOf([&] { For(folder_.Path("absent")); }), testing::HasSubstr("absent/TLG.fst"));
 }
 

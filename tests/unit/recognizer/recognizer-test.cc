@@ -165,7 +165,7 @@ TEST(StreamTest, ARecordingThatFailsOrIsAbandonedLeavesNoTrace) {
   EXPECT_EQ(Transcribe(*stream, samples), fresh);
 }
 
-TEST(RecognizerTest, LogsOnlyToItsHolderAndInstallsNoHandler) {
+TEST(RecognizerTest, LogsOnlyToItsHolderAndLeavesItsSignalsAlone) {
   const TemporaryFolder folder;
   const std::string graph = WriteGraph(folder);
   folder.Write("graph/TLG.fst.flat", "damaged");
@@ -201,6 +201,10 @@ TEST(RecognizerTest, TakesTheModelsSearchDefaultsUnlessItIsGivenOthers) {
   EXPECT_GT(count_words("--acoustic-scale=1e-5\n", DecodingOptions()), 0);
   EXPECT_THAT(ErrorOf([&] { count_words("--config=/dev/null\n", std::nullopt); }),
               HasSubstr("no search option"));
+
+  Model model = SmallModel();
+  model.search_defaults = "--graph=" + graph;
+  EXPECT_THAT(ErrorOf([&] { Recognizer(model, {}); }), HasSubstr("no search option"));
 }
 
 }  // namespace
