@@ -29,12 +29,13 @@ trap 'rm -rf "$work"' EXIT
 
 "$root/tests/bench/gemm.sh" --avx2 "$avx2" | tee "$work/products"
 ceiling=$(awk '$1 == "ceiling:" { print $2 }' "$work/products")
+cores=$(nproc) # It obeys OMP_NUM_THREADS, which the next line sets.
 limit_peers 1 "$avx2"
 
 for ((round = 0; round < rounds; round++)); do
   "${ours[@]}" --num-threads=1 >>"$work/one"
   [[ -z $pytorch ]] || "${rival[@]}" >>"$work/pytorch"
-  (($(nproc) < 2)) || "${ours[@]}" --num-threads=2 >>"$work/two"
+  ((cores < 2)) || "${ours[@]}" --num-threads=2 >>"$work/two"
 done
 
 # median FILE [COLUMN]
