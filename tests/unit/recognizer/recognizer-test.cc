@@ -5,6 +5,7 @@
 #include <cmath>
 #include <csignal>
 #include <filesystem>
+#include <fstream>
 #include <latch>
 #include <numbers>
 #include <set>
@@ -136,6 +137,19 @@ INSTANTIATE_TEST_SUITE_P(Searches, RecognizerThreadsTest,
                          testing::Values(SearchKind::kGreedy, SearchKind::kGraph,
                                          SearchKind::kGraphWithTimes),
                          NameOf);
+
+TEST(StreamTest, AGraphThatIsOverwrittenInUseIsAnError) {
+  for (const bool word_times : {false, true}) {
+    const TemporaryFolder folder;
+    const Recognizer recognizer(SmallModel(),
+                                {.graph = WriteGraph(folder), .word_times = word_times});
+    const std::unique_ptr<Stream> stream = recognizer.NewStream();
+    EXPECT_FALSE(Transcribe(*stream, Babble(1, 2)).empty());
+    std::ofstream(folder.Path("graph/TLG.fst.flat"), std::ios::app) << "more";
+    EXPECT_THAT(ErrorOf([&] { Transcribe(*stream, Babble(1, 2)); }),
+                HasSubstr("TLG.fst.flat changed while"));
+  }
+}
 
 TEST(StreamTest, ThePiecesMakeNoDifference) {
   const Recognizer recognizer(SmallModel(), {.window_seconds = 2});
