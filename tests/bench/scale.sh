@@ -82,7 +82,7 @@ scale_data() {
 scale_features() {
   make_data 1000
   quietly "${label[@]}"
-  measure "an epoch" env OPENBLAS_NUM_THREADS=1 prlimit --as=$((500 << 20)) \
+  measure "an epoch" prlimit --as=$((500 << 20)) \
     "${train[@]}" --subsample=10 "${inputs[@]}"
 }
 

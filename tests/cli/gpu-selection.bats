@@ -272,7 +272,7 @@ takes() {
   expect_output "no CUDA plug-in" "--precision=bf16 needs a GPU"
 }
 
-@test "choosing a GPU loads neither CUDA nor OpenBLAS until it must" {
+@test "choosing a GPU loads neither CUDA nor cuBLAS until it must" {
   run -0 ldd "$OSSICLE_BIN/device-info"
   [[ $output != *blas* && $output != *libcuda* && $output != *-cuda* ]]
 }

@@ -5,7 +5,7 @@ load common
 load training
 
 # capped COMMAND...: with 400 MB for data, and 10 seconds of the processor.
-capped() (ulimit -d 400000 -t 10 && OPENBLAS_NUM_THREADS=1 exec "$@")
+capped() (ulimit -d 400000 -t 10 && exec "$@")
 
 # A sound line, and then one without an end.
 endless_line() { echo "$1" && printf 'u2 ' && tr '\0' 1 </dev/zero; }
