@@ -2,7 +2,7 @@
 # Installs a toolkit that tests and benchmarks compare against, outside the source tree.
 set -euo pipefail
 
-usage="Usage: $0 [--prefix-only] kaldi|pytorch|gemm|flashlight|python-lint|clang-tidy
+usage="Usage: $0 [--prefix-only] kaldi|pytorch|transformers|gemm|flashlight|python-lint|clang-tidy
 Installs the peer under \$OSSICLE_PEERS (default: ~/.cache/ossicle/peers) and prints its prefix.
 One that is there already gains any packages that this script has added since.
 With --prefix-only it installs nothing, and fails if the peer is not there."
@@ -27,6 +27,14 @@ install_from_pypi() {
   python3 -m venv "$prefix" && "$prefix/bin/pip" install --quiet "$@"
 }
 
+# PyPI's own PyTorch would bring gigabytes of CUDA libraries.
+install_over_pytorch() {
+  local pytorch
+  pytorch=$("$0" pytorch) &&
+    "$pytorch/bin/python" -m venv --system-site-packages "$prefix" &&
+    "$prefix/bin/pip" install --quiet "$@"
+}
+
 prefix_only=false
 if [[ ${1-} == --prefix-only ]]; then
   prefix_only=true
@@ -37,6 +45,9 @@ name=${1-}
 case $#:$name in
   1:kaldi) recipe=(install_from_conda_forge 'kaldi=5.5.1172=cpu*') ;;
   1:pytorch) recipe=(install_from_conda_forge pytorch-cpu numpy safetensors) ;;
+  1:transformers)
+    recipe=(install_over_pytorch 'transformers==5.*' librosa soundfile onnx onnxruntime)
+    ;;
   1:gemm) recipe=(install_from_conda_forge 'onednn=3' openblas) ;;
   1:flashlight) recipe=(install_from_pypi 'flashlight-text==0.0.7') ;;
   1:python-lint) recipe=(install_from_pypi 'ruff==0.14.*' 'mypy==1.*') ;;
