@@ -72,7 +72,7 @@ void Convolver::Pad(const Window& window, const SequenceLayout& layout, const Ax
 
 IndirectMatrix Convolver::Windows(const Window& window, const SequenceLayout& layout,
                                   ConstTensor input) {
-  const auto& [time, frequency, bins, channels] = window;
+  const auto& [time, frequency, bins, channels, groups] = window;
   Pad(window, layout, /*source=*/{}, input, channels);
   left_rows_.clear();
   for (int s = 0; s < layout.num_sequences(); ++s) {
@@ -117,7 +117,7 @@ void Convolver::WeightGradient(Workers& workers, const Window& window, const Seq
 void Convolver::InputGradient(Workers& workers, const Window& window, const SequenceLayout& layout,
                               ConstTensor weights, ConstTensor output_gradient,
                               Tensor input_gradient) {
-  const auto& [time, frequency, bins, channels] = window;
+  const auto& [time, frequency, bins, channels, groups] = window;
   const int filters = weights.cols;
   Pad(window, layout, time, output_gradient, filters);
   SetMultiples(right_cols_, channels, filters);

@@ -116,12 +116,27 @@ class CpuDevice final : public Device {
     });
   }
 
-  void ActivateBackward(Activation activation, ConstTensor output, ConstTensor output_gradient,
-                        Tensor input_gradient) override {
+  void ActivateBackward(Activation activation, ConstTensor /*input*/, ConstTensor output,
+                        ConstTensor output_gradient, Tensor input_gradient) override {
     workers_.Share(output.size(), kElementGrain, [&](size_t first, size_t count) {
       cpu::ActivateBackward(activation, output.data + first, output_gradient.data + first,
                             input_gradient.data + first, count);
     });
+  }
+
+  void Glu(ConstTensor, Tensor) override { std::abort(); }
+  void GluBackward(ConstTensor, ConstTensor, Tensor) override { std::abort(); }
+  void GroupNormalize(const SequenceLayout&, const GroupNormOperands&, Tensor) override {
+    std::abort();
+  }
+  void GroupNormalizeBackward(const SequenceLayout&, const GroupNormOperands&, ConstTensor, Tensor,
+                              Tensor, Tensor) override {
+    std::abort();
+  }
+  void Attend(const SequenceLayout&, const AttentionOperands&, Tensor) override { std::abort(); }
+  void AttendBackward(const SequenceLayout&, const AttentionOperands&, ConstTensor, ConstTensor,
+                      const AttentionGradients&) override {
+    std::abort();
   }
 
   void Dropout(float rate, const SequenceLayout& layout, std::span<const uint32_t> keys,

@@ -148,8 +148,8 @@ class CudaDevice final : public Device {
     Run([&] { cuda::Activate(stream(), activation, input, output); });
   }
 
-  void ActivateBackward(Activation activation, ConstTensor output, ConstTensor output_gradient,
-                        Tensor input_gradient) override {
+  void ActivateBackward(Activation activation, ConstTensor /*input*/, ConstTensor output,
+                        ConstTensor output_gradient, Tensor input_gradient) override {
     Run([&] {
       cuda::ActivateBackward(stream(), activation, output, output_gradient, input_gradient);
     });

@@ -87,8 +87,15 @@ class Device {
 
   /// `output` may be `input`.
   virtual void Activate(Activation activation, ConstTensor input, Tensor output) = 0;
-  virtual void ActivateBackward(Activation activation, ConstTensor output,
+
+  /// GELU and SiLU are differentiated from their input, and the others from their output.
+  virtual void ActivateBackward(Activation activation, ConstTensor input, ConstTensor output,
                                 ConstTensor output_gradient, Tensor input_gradient) = 0;
+
+  /// The gated linear unit: the first half of each row, times the sigmoid of the second half.
+  virtual void Glu(ConstTensor input, Tensor output) = 0;
+  virtual void GluBackward(ConstTensor input, ConstTensor output_gradient,
+                           Tensor input_gradient) = 0;
 
   /// Zeroes a share `rate` of the elements and scales up the rest. An utterance's mask depends only
   /// on its key and `salt`, so the same call serves as the backward pass.
@@ -120,6 +127,23 @@ class Device {
   virtual void NormalizeBackward(const NormOperands& norm, ConstTensor output_gradient,
                                  Tensor input_gradient, Tensor gain_gradient,
                                  Tensor bias_gradient) = 0;
+
+  /// The same formula, with the moments of each group of each utterance.
+  virtual void GroupNormalize(const SequenceLayout& layout, const GroupNormOperands& norm,
+                              Tensor output) = 0;
+  virtual void GroupNormalizeBackward(const SequenceLayout& layout, const GroupNormOperands& norm,
+                                      ConstTensor output_gradient, Tensor input_gradient,
+                                      Tensor gain_gradient, Tensor bias_gradient) = 0;
+
+  /// No frame sees another utterance, and the memory is linear in the frames.   output [frames,
+  /// dim]
+  virtual void Attend(const SequenceLayout& layout, const AttentionOperands& attention,
+                      Tensor output) = 0;
+
+  /// Computes the attention's weights again. `output` is as Attend left it.
+  virtual void AttendBackward(const SequenceLayout& layout, const AttentionOperands& attention,
+                              ConstTensor output, ConstTensor output_gradient,
+                              const AttentionGradients& gradients) = 0;
 
   /// Runs the recurrence from a zero state. `layer.gates` comes in as the affine map of the layer's
   /// input, and leaves as the gates' activations.

@@ -14,7 +14,8 @@ namespace ossicle {
 enum class Precision { kFp32, kTf32, kBf16, kFp16 };
 
 struct Activation {
-  enum Kind { kSigmoid, kTanh, kRelu };
+  /// kGelu is the exact one, x Phi(x), and kSilu is x sigmoid(x).
+  enum Kind { kSigmoid, kTanh, kRelu, kGelu, kSilu };
 
   Kind kind;
   float ceiling = std::numeric_limits<float>::infinity();  ///< of kRelu
@@ -64,6 +65,42 @@ struct NormOperands {
   ConstTensor bias;   ///< [1, cols]
   ConstTensor mean;   ///< from Device::MeasureMoments, unless it is stored
   ConstTensor variance;
+};
+
+/// The columns fall into `groups` equal runs. Each run of each utterance has its own mean and
+/// variance, taken over all of the utterance's frames.
+struct GroupNormOperands {
+  int groups;
+  ConstTensor input;  ///< [frames, cols]
+  ConstTensor gain;   ///< [1, cols]
+  ConstTensor bias;   ///< [1, cols]
+};
+
+/// Self-attention over whole utterances. In each head, frame i weighs frame j by the softmax of
+///
+///   ((q_i + u) . k_j + (q_i + v) . W r(i - j)) / sqrt(dim / heads)
+///
+/// as in Transformer-XL, or of q_i . k_j alone over that root if there are no relative positions.
+/// Elements 2m and 2m + 1 of r(d) are the sine and the cosine of d / 10000^(2m / dim).
+struct AttentionOperands {
+  int heads;
+  /// [frames, 3 * dim]: the queries, the keys and the values, each of them head after head.
+  ConstTensor input;
+  TypedTensor position_weights = {};  ///< W: [dim, dim], or empty, as are the next two
+  ConstTensor content_bias = {};      ///< u: [1, dim]
+  ConstTensor position_bias = {};     ///< v: [1, dim]
+
+  int dim() const { return input.cols / 3; }
+  int head_dim() const { return dim() / heads; }
+  bool has_positions() const { return position_weights.rows > 0; }
+};
+
+/// Each has the shape of the operand of that name.
+struct AttentionGradients {
+  Tensor input;
+  Tensor position_weights = {};
+  Tensor content_bias = {};
+  Tensor position_bias = {};
 };
 
 enum class Algorithm { kSgd, kAdagrad, kRmsProp, kAdamW, kNovoGrad };

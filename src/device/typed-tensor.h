@@ -50,6 +50,7 @@ enum class WeightRole {
   kConvolution,  ///< Convolve's weights
   kRecurrent,    ///< RecurrentOperands::recurrent, of one direction
   kBiRecurrent,  ///< the same, of two
+  kPositions,    ///< AttentionOperands::position_weights
 };
 
 /// What Device::Prepare makes: a tensor, and a share in any memory that was allocated for it.

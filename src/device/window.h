@@ -40,9 +40,13 @@ struct Window {
   Axis frequency;
   int bins = 1;
   int channels = 1;
+  /// The channels fall into so many equal runs, and so do the filters. Each filter sees its own
+  /// run.
+  int groups = 1;
 
   constexpr int taps() const { return time.kernel * frequency.kernel; }
-  constexpr int size() const { return taps() * channels; }
+  constexpr int group_channels() const { return channels / groups; }
+  constexpr int size() const { return taps() * group_channels(); }  ///< what one filter sees
   constexpr int output_bins() const { return frequency.OutputLength(bins); }
 
   bool operator==(const Window&) const = default;

@@ -14,7 +14,8 @@ void ActivationLayer::Forward(const LayerPass& pass) const {
 }
 
 void ActivationLayer::Backward(const LayerPass& pass, const LayerGradients& gradients) const {
-  pass.device.ActivateBackward(activation_, pass.output, gradients.output, gradients.inputs[0]);
+  pass.device.ActivateBackward(activation_, pass.inputs[0], pass.output, gradients.output,
+                               gradients.inputs[0]);
 }
 
 void DropoutLayer::Forward(const LayerPass& pass) const { Mask(pass, pass.inputs[0], pass.output); }

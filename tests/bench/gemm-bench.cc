@@ -155,7 +155,7 @@ class Benchmark {
   void Time(const Convolution& convolution) {
     constexpr int kUtterances = 8, kFrames = 200, kRows = kUtterances * kFrames;
     const Window& window = convolution.window;
-    const auto& [time, frequency, bins, channels] = window;
+    const auto& [time, frequency, bins, channels, groups] = window;
     const int filters = convolution.filters, width = bins * channels;
     const Product shape = {convolution.name, kRows * window.output_bins(), window.size(), filters};
     AlignedFloats x = Noise(kRows * width), w = Noise(shape.depth * filters),

@@ -78,7 +78,7 @@ TEST_P(DeviceTest, ActivationsAndTheirGradientsMatchTheReference) {
     };
     const Tensor y = FreshLike(x), dx = FreshLike(x);
     device().Activate(test.first, Put(x), y);
-    device().ActivateBackward(test.first, y, Put(above), dx);
+    device().ActivateBackward(test.first, Put(x), y, Put(above), dx);
     EXPECT_LT(MaxDifference(Get(y).values(), apply(Widen(x)).values()), 1e-6);
     EXPECT_LT(GradientError([&](auto& v) { return Dot(apply(v), above); }, x, Get(dx)), 1e-5);
   }

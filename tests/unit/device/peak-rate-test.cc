@@ -53,7 +53,15 @@ class ModelledDevice final : public Device {
   void Scale(float, Tensor) override {}
   void AffineBackward(ConstTensor, ConstTensor, ConstTensor, Tensor, Tensor, Tensor) override {}
   void Activate(Activation, ConstTensor, Tensor) override {}
-  void ActivateBackward(Activation, ConstTensor, ConstTensor, Tensor) override {}
+  void ActivateBackward(Activation, ConstTensor, ConstTensor, ConstTensor, Tensor) override {}
+  void Glu(ConstTensor, Tensor) override {}
+  void GluBackward(ConstTensor, ConstTensor, Tensor) override {}
+  void GroupNormalize(const SequenceLayout&, const GroupNormOperands&, Tensor) override {}
+  void GroupNormalizeBackward(const SequenceLayout&, const GroupNormOperands&, ConstTensor, Tensor,
+                              Tensor, Tensor) override {}
+  void Attend(const SequenceLayout&, const AttentionOperands&, Tensor) override {}
+  void AttendBackward(const SequenceLayout&, const AttentionOperands&, ConstTensor, ConstTensor,
+                      const AttentionGradients&) override {}
   void Dropout(float, const SequenceLayout&, std::span<const uint32_t>, uint32_t, ConstTensor,
                Tensor) override {}
   void Add(ConstTensor, ConstTensor, Tensor) override {}
