@@ -32,9 +32,12 @@ BasicTensor<T> FramesOf(BasicTensor<T> frames, const SequenceLayout& layout, int
 
 class CpuDevice final : public Device {
  public:
-  explicit CpuDevice(int num_threads) : workers_(num_threads), ctc_solvers_(num_threads) {}
+  CpuDevice(int num_threads, Precision precision)
+      : workers_(num_threads), packer_(precision), ctc_solvers_(num_threads) {}
 
-  std::unique_ptr<Device> Clone() const override { return NewCpuDevice(workers_.count()); }
+  std::unique_ptr<Device> Clone() const override {
+    return NewCpuDevice(workers_.count(), packer_.precision());
+  }
 
   std::string Description() const override {
     return fmt::format("CPU ({} thread{}, {})", workers_.count(), workers_.count() == 1 ? "" : "s",
@@ -55,7 +58,7 @@ class CpuDevice final : public Device {
   void Free(float* data) noexcept override { AlignedAllocator<float>().deallocate(data, 0); }
 
   PreparedTensor Prepare(WeightRole role, ConstTensor host_values) override {
-    return packer_.Prepare(role, host_values);
+    return packer_.Prepare(workers_, role, host_values);
   }
 
   void Upload(std::span<const float> source, Tensor destination) override {
@@ -295,8 +298,10 @@ class CpuDevice final : public Device {
 }  // namespace
 }  // namespace cpu
 
-std::unique_ptr<Device> NewCpuDevice(int num_threads) {
-  return std::make_unique<cpu::CpuDevice>(num_threads);
+std::unique_ptr<Device> NewCpuDevice(int num_threads, Precision precision) {
+  return std::make_unique<cpu::CpuDevice>(num_threads, precision);
 }
+
+bool CpuAccelerates(Precision /*precision*/) { return false; }
 
 }  // namespace ossicle

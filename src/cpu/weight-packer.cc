@@ -30,13 +30,13 @@ PreparedTensor WeightPacker::PrepareRecurrent(ConstTensor weights, int num_direc
       [&](float* panels) { RecurrentProduct::Pack(weights, num_directions, panels); });
 }
 
-PreparedTensor WeightPacker::Prepare(WeightRole role, ConstTensor weights) {
+PreparedTensor WeightPacker::Prepare(Workers& /*workers*/, WeightRole role, ConstTensor weights) {
   using enum WeightRole;
   if (role == kElementwise) return PreparedTensor(weights);
   if (role == kRecurrent || role == kBiRecurrent)
     return PrepareRecurrent(weights, role == kRecurrent ? 1 : 2);
   const auto stored = StridedMatrix::Of(weights);
-  const StridedMatrix factor = role == kAffine ? stored.Transposed() : stored;
+  const StridedMatrix factor = role == kConvolution ? stored : stored.Transposed();
   return PackWithinBudget(weights, PackedSize(factor.rows, factor.cols), [&](float* panels) {
     PackRightFactor(OffsetTables().Index(factor), panels);
   });

@@ -2,6 +2,8 @@
 
 #include <cstddef>
 
+#include "cpu/workers.h"
+#include "device/operands.h"
 #include "device/typed-tensor.h"
 
 namespace ossicle::cpu {
@@ -11,7 +13,11 @@ namespace ossicle::cpu {
 /// lasts, and the rest stay where they are, to be packed at each call.
 class WeightPacker {
  public:
-  PreparedTensor Prepare(WeightRole role, ConstTensor weights);
+  explicit WeightPacker(Precision precision) : precision_(precision) {}
+
+  Precision precision() const { return precision_; }
+
+  PreparedTensor Prepare(Workers& workers, WeightRole role, ConstTensor weights);
 
  private:
   PreparedTensor PrepareRecurrent(ConstTensor weights, int num_directions);
@@ -20,6 +26,7 @@ class WeightPacker {
   template <typename Pack>
   PreparedTensor PackWithinBudget(ConstTensor weights, size_t size, const Pack& pack);
 
+  Precision precision_;
   size_t bytes_left_ = size_t{8} << 20;
 };
 

@@ -18,7 +18,7 @@ std::string FormatUuid(const cudaUUID_t& uuid) {
 }  // namespace
 
 const char* NameOf(Precision precision) {
-  constexpr const char* kNames[] = {"fp32", "tf32", "bf16", "fp16"};
+  constexpr const char* kNames[] = {"fp32", "tf32", "bf16", "fp16", "int8"};
   return kNames[static_cast<int>(precision)];
 }
 

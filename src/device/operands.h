@@ -11,7 +11,8 @@
 namespace ossicle {
 
 /// Of the factors of matrix products. Sums, weights and all other arithmetic are float32.
-enum class Precision { kFp32, kTf32, kBf16, kFp16 };
+/// kInt8 is for inference on the CPU.
+enum class Precision { kFp32, kTf32, kBf16, kFp16, kInt8 };
 
 struct Activation {
   /// kGelu is the exact one, x Phi(x), and kSilu is x sigmoid(x).

@@ -10,13 +10,14 @@
 
 namespace ossicle {
 
-enum class DataType { kFloat32, kBFloat16, kFloat16 };
+enum class DataType { kFloat32, kBFloat16, kFloat16, kInt8 };
 
 /// How a matrix lies in memory. All but kNone come from Device::Prepare.
 enum class Packing {
   kNone,        ///< row after row, with no gaps
   kInPlace,     ///< the same, but too large for an operation to copy as a whole
   kPanels,      ///< in the panels that the CPU's product kernel reads
+  kStrips,      ///< in bf16 or int8, in the strips that the CPU's kernels for those read
   kPaddedRows,  ///< row after row, each aligned for a GPU's tensor cores
 };
 
