@@ -79,8 +79,8 @@ class Device {
   ///   input [frames, in]   weights [out, in]   bias [1, out]   output [frames, out]
   virtual void Affine(ConstTensor input, TypedTensor weights, ConstTensor bias, Tensor output) = 0;
 
-  /// `input_gradient` may be empty where it is not wanted, as in ConvolveBackward and
-  /// NormalizeBackward.
+  /// `input_gradient` may be empty where it is not wanted, as in ConvolveBackward,
+  /// NormalizeBackward and GroupNormalizeBackward.
   virtual void AffineBackward(ConstTensor input, ConstTensor weights, ConstTensor output_gradient,
                               Tensor input_gradient, Tensor weight_gradient,
                               Tensor bias_gradient) = 0;
@@ -128,7 +128,7 @@ class Device {
                                  Tensor input_gradient, Tensor gain_gradient,
                                  Tensor bias_gradient) = 0;
 
-  /// The same formula, with the moments of each group of each utterance.
+  /// The same formula, with the moments of each group of each utterance. `output` may be the input.
   virtual void GroupNormalize(const SequenceLayout& layout, const GroupNormOperands& norm,
                               Tensor output) = 0;
   virtual void GroupNormalizeBackward(const SequenceLayout& layout, const GroupNormOperands& norm,

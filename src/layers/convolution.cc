@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/error.h"
+
 namespace ossicle {
 namespace {
 
@@ -22,9 +24,16 @@ FrameShape OutputShape(FrameShape input, const ConvolutionLayer::Options& option
 }
 
 std::vector<Parameter> Parameters(FrameShape input, const ConvolutionLayer::Options& options) {
+  const Window window = options.WindowOver(input);
+  if (window.channels % window.groups != 0 || options.filters % window.groups != 0) {
+    throw Error(
+        "<Groups> must divide the {} channels that come in and the {} that go out, and {} does "
+        "not.",
+        window.channels, options.filters, window.groups);
+  }
   std::vector<int64_t> shape = {options.time.kernel};
   if (options.frequency) shape.push_back(options.frequency->kernel);
-  shape.insert(shape.end(), {options.WindowOver(input).channels, options.filters});
+  shape.insert(shape.end(), {window.group_channels(), options.filters});
   return {{"weight", shape, WeightRole::kConvolution},
           {"bias", {options.bias ? options.filters : 0}}};
 }
@@ -42,10 +51,9 @@ void SpliceLayer::Backward(const LayerPass& pass, const LayerGradients& gradient
 }
 
 Window ConvolutionLayer::Options::WindowOver(FrameShape input) const {
-  if (!frequency) return {.time = time, .frequency = {}, .bins = 1, .channels = input.dim};
+  if (!frequency) return {time, /*frequency=*/{}, /*bins=*/1, input.dim, groups};
   const int channels = std::max(input.channels, 1);
-  return {
-      .time = time, .frequency = *frequency, .bins = input.dim / channels, .channels = channels};
+  return {time, *frequency, /*bins=*/input.dim / channels, channels, groups};
 }
 
 ConvolutionLayer::ConvolutionLayer(FrameShape input, const Options& options)
@@ -54,9 +62,10 @@ ConvolutionLayer::ConvolutionLayer(FrameShape input, const Options& options)
       init_range_(options.init_range) {}
 
 std::string ConvolutionLayer::Signature() const {
-  return fmt::format("convolution {} by {} over {} bins, to {} in {} channels, with {} biases",
-                     Describe(window_.time), Describe(window_.frequency), window_.bins,
-                     output_dim(), output_shape().channels, parameters()[kBias].size());
+  return fmt::format(
+      "convolution {} by {} over {} bins, to {} in {} channels, with {} biases and {} groups",
+      Describe(window_.time), Describe(window_.frequency), window_.bins, output_dim(),
+      output_shape().channels, parameters()[kBias].size(), window_.groups);
 }
 
 void ConvolutionLayer::Initialize(Random random, std::span<float> weights) const {

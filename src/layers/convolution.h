@@ -33,6 +33,7 @@ class ConvolutionLayer final : public Layer {
     Axis time = {};
     /// Makes it 2-D. An input without channels then counts as bins of one channel.
     std::optional<Axis> frequency = {};
+    int groups = 1;  ///< see Window::groups
     bool bias = true;
     std::optional<float> init_range = {};  ///< by default, one over the root of the fan-in
     LearningSettings learning = {};

@@ -14,11 +14,24 @@ class ActivationLayer final : public Layer {
       : Layer(input, input), activation_(activation) {}
 
   std::string Signature() const override;
+  bool WorksInPlace() const override { return true; }
   void Forward(const LayerPass& pass) const override;
   void Backward(const LayerPass& pass, const LayerGradients& gradients) const override;
 
  private:
   Activation activation_;
+};
+
+/// The gated linear unit, which halves the width.
+class GluLayer final : public Layer {
+ public:
+  struct Options {};
+
+  GluLayer(FrameShape input, Options /*options*/) : Layer(input, {input.dim / 2}) {}
+
+  std::string Signature() const override { return "glu"; }
+  void Forward(const LayerPass& pass) const override;
+  void Backward(const LayerPass& pass, const LayerGradients& gradients) const override;
 };
 
 /// Outside training, it passes its input on.
@@ -31,6 +44,7 @@ class DropoutLayer final : public Layer {
   DropoutLayer(FrameShape input, Options options) : Layer(input, input), rate_(options.rate) {}
 
   std::string Signature() const override { return "dropout"; }
+  bool WorksInPlace() const override { return true; }
   void Forward(const LayerPass& pass) const override;
   void Backward(const LayerPass& pass, const LayerGradients& gradients) const override;
 
@@ -43,13 +57,19 @@ class DropoutLayer final : public Layer {
 /// The sum of two inputs of one shape, as a residual connection needs.
 class AddLayer final : public Layer {
  public:
-  struct Options {};
+  struct Options {
+    float factor = 1;  ///< on the second input
+  };
 
-  AddLayer(FrameShape input, Options /*options*/) : Layer(input, input) {}
+  AddLayer(FrameShape input, Options options) : Layer(input, input), factor_(options.factor) {}
 
-  std::string Signature() const override { return "add"; }
+  std::string Signature() const override;
+  bool WorksInPlace() const override { return true; }
   void Forward(const LayerPass& pass) const override;
   void Backward(const LayerPass& pass, const LayerGradients& gradients) const override;
+
+ private:
+  float factor_;
 };
 
 }  // namespace ossicle

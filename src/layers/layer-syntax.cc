@@ -1,59 +1,24 @@
 #include "layers/layer-syntax.h"
 
+#include <algorithm>
 #include <cmath>
 #include <optional>
 
 #include "base/options.h"
 #include "base/text.h"
 #include "layers/affine.h"
-#include "layers/conv-block.h"
+#include "layers/block-syntax.h"
 #include "layers/convolution.h"
 #include "layers/elementwise.h"
+#include "layers/layer-keys.h"
 #include "layers/normalization.h"
 #include "layers/recurrent.h"
 
 namespace ossicle {
 namespace {
 
-constexpr int kMaxKernel = 512;
-constexpr int kMaxStride = kMaxKernel;
-constexpr int kMaxDilation = 64;
-constexpr int kMaxRepeats = 100;
-
 /// The <ParamRange> of those layers that EESEN has, where none is given.
 constexpr float kEesenRange = 0.02F;
-
-float TakeNonNegative(LayerLine& line, const std::string& key, float otherwise) {
-  const float value = line.TakeNumber(key, otherwise);
-  RequireAtLeast(key, value, 0);
-  return value;
-}
-
-std::optional<float> TakeInitRange(LayerLine& line) {
-  if (!line.Take("<ParamRange>")) return std::nullopt;
-  return TakeNonNegative(line, "<ParamRange>", 0);
-}
-
-LearningSettings TakeLearningSettings(LayerLine& line) {
-  return {.learn_rate_coef = TakeNonNegative(line, "<LearnRateCoef>", 1),
-          .max_grad = TakeNonNegative(line, "<MaxGrad>", 0)};
-}
-
-float TakeDropoutRate(LayerLine& line, const std::string& key, float otherwise) {
-  const float rate = line.TakeNumber(key, otherwise);
-  if (rate >= 0 && rate < 1) return rate;
-  throw Error("{} must be at least 0 and less than 1, not {}.", key, rate);
-}
-
-/// Windows with their place in the middle, so that a stride moves no word in time.
-std::vector<Axis> TakeAxes(LayerLine& line, int num_axes) {
-  const std::vector<int> kernels = line.TakeSizes("<Kernel>", num_axes, kMaxKernel);
-  const std::vector<int> strides = line.TakeSizes("<Stride>", num_axes, kMaxStride, 1);
-  const std::vector<int> dilations = line.TakeSizes("<Dilation>", num_axes, kMaxDilation, 1);
-  std::vector<Axis> axes(num_axes);
-  for (int i = 0; i < num_axes; ++i) axes[i] = Axis::Same(kernels[i], strides[i], dilations[i]);
-  return axes;
-}
 
 void ParseAffine(LayerLine& line, Signal input, ParseState& state) {
   state.builder.Add<AffineLayer>({input}, {.output_dim = line.TakeDim("<OutputDim>"),
@@ -116,15 +81,30 @@ void ParseGru(LayerLine& line, Signal input, ParseState& state) {
 
 void AddConvolution(ConvolutionLayer::Options options, LayerLine& line, Signal input,
                     ParseState& state) {
+  options.groups = line.TakeCount("<Groups>", 1, options.filters, 1);
   options.bias = line.TakeFlag("<Bias>", true);
   options.init_range = TakeInitRange(line);
   options.learning = TakeLearningSettings(line);
   state.builder.Add<ConvolutionLayer>({input}, options);
 }
 
+/// A window that lay wholly in the padding would see nothing of the utterance.
+Axis WithPadding(Axis axis, std::string_view padding) {
+  const std::vector<std::string_view> sides = Split(padding, ',');
+  axis.pad_before = TryParse<int>(sides.front()).value_or(-1);
+  axis.pad_after = TryParse<int>(sides.back()).value_or(-1);
+  const auto [least, most] = std::minmax(axis.pad_before, axis.pad_after);
+  if (sides.size() == 2 && least >= 0 && most < axis.span()) return axis;
+  throw Error(
+      "<Padding> must be the frames before and after, such as 2,0, each from 0 to {}, not \"{}\".",
+      axis.span() - 1, Excerpt(padding));
+}
+
 void ParseConv1d(LayerLine& line, Signal input, ParseState& state) {
-  AddConvolution({.filters = line.TakeDim("<OutputDim>"), .time = TakeAxes(line, 1)[0]}, line,
-                 input, state);
+  const int filters = line.TakeDim("<OutputDim>");
+  Axis time = TakeAxes(line, 1)[0];
+  if (const auto padding = line.Take("<Padding>")) time = WithPadding(time, *padding);
+  AddConvolution({.filters = filters, .time = time}, line, input, state);
 }
 
 void ParseConv2d(LayerLine& line, Signal input, ParseState& state) {
@@ -162,6 +142,12 @@ void ParseNorm(LayerLine& line, Signal input, ParseState& state) {
   state.builder.Add<Norm>({input}, TakeLearningSettings(line));
 }
 
+void ParseGroupNorm(LayerLine& line, Signal input, ParseState& state) {
+  RequireSameDims(line);
+  state.builder.Add<GroupNormLayer>({input},
+                                    {line.TakeDim("<Groups>"), TakeLearningSettings(line)});
+}
+
 template <Activation::Kind kKind>
 void ParseActivation(LayerLine& line, Signal input, ParseState& state) {
   RequireSameDims(line);
@@ -173,6 +159,15 @@ void ParseClippedRelu(LayerLine& line, Signal input, ParseState& state) {
   const float ceiling = line.TakeNumber("<Ceiling>", 20);
   if (ceiling <= 0) throw Error("<Ceiling> must be above 0, not {}.", ceiling);
   state.builder.Add<ActivationLayer>({input}, {Activation::kRelu, ceiling});
+}
+
+void ParseGlu(LayerLine& line, Signal input, ParseState& state) {
+  const int input_dim = state.builder.topology().DimOf(input);
+  if (const int output_dim = line.TakeDim("<OutputDim>"); input_dim != 2 * output_dim) {
+    throw Error("<Glu> halves its width, but has <InputDim> {} and <OutputDim> {}.", input_dim,
+                output_dim);
+  }
+  state.builder.Add<GluLayer>({input}, {});
 }
 
 void ParseDropout(LayerLine& line, Signal input, ParseState& state) {
@@ -193,31 +188,6 @@ void ParseAdd(LayerLine& line, Signal input, ParseState& state) {
   state.builder.Add<AddLayer>({input, other}, {});
 }
 
-/// A plain residual is the block's own input. Dense ones are those of the earlier blocks too.
-std::vector<Signal> TakeResiduals(LayerLine& line, Signal input, ParseState& state) {
-  const std::string kind = line.Take("<Residual>").value_or("none");
-  if (kind == "none") return {};
-  state.residual_inputs.push_back(input);
-  if (kind == "plain") return {input};
-  if (kind == "dense") return state.residual_inputs;
-  throw Error("<Residual> must be none, plain or dense, not \"{}\".", Excerpt(kind));
-}
-
-void ParseConvBlock(LayerLine& line, Signal input, ParseState& state) {
-  const int channels = line.TakeDim("<OutputDim>");
-  const Axis time = TakeAxes(line, 1)[0];
-  const ConvBlock block = {.channels = channels,
-                           .repeats = line.TakeCount("<Repeat>", 1, kMaxRepeats, 1),
-                           .kernel = time.kernel,
-                           .stride = time.stride,
-                           .dilation = time.dilation,
-                           .dropout_rate = TakeDropoutRate(line, "<DropoutRate>", 0),
-                           .residuals = TakeResiduals(line, input, state),
-                           .init_range = TakeInitRange(line),
-                           .learning = TakeLearningSettings(line)};
-  block.AddTo(state.builder, input);
-}
-
 constexpr LayerSyntax kLayerSyntax[] = {
     {"<BiLstm>", ParseLstm<2>},
     {"<Lstm>", ParseLstm<1>},
@@ -229,13 +199,20 @@ constexpr LayerSyntax kLayerSyntax[] = {
     {"<Splice>", ParseSplice},
     {"<BatchNorm>", ParseNorm<BatchNormLayer>},
     {"<LayerNorm>", ParseNorm<LayerNormLayer>},
+    {"<GroupNorm>", ParseGroupNorm},
     {"<Add>", ParseAdd},
     {"<Dropout>", ParseDropout},
     {"<Sigmoid>", ParseActivation<Activation::kSigmoid>},
     {"<Tanh>", ParseActivation<Activation::kTanh>},
     {"<Relu>", ParseActivation<Activation::kRelu>},
     {"<ClippedRelu>", ParseClippedRelu},
+    {"<Gelu>", ParseActivation<Activation::kGelu>},
+    {"<Silu>", ParseActivation<Activation::kSilu>},
+    {"<Glu>", ParseGlu},
+    {"<Attention>", ParseAttention},
     {"<ConvBlock>", ParseConvBlock},
+    {"<TransformerBlock>", ParseTransformerBlock},
+    {"<ConformerBlock>", ParseConformerBlock},
 };
 
 }  // namespace

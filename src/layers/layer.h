@@ -84,6 +84,9 @@ class Layer {
   /// The input frames from one output frame to the next.
   virtual int Stride() const { return 1; }
 
+  /// Whether, outside training, Forward may write its output over its first input.
+  virtual bool WorksInPlace() const { return false; }
+
   /// For each output frame, as is the next.
   virtual int64_t MultiplyAdds() const { return NumWeights(); }
   virtual int SavedPerFrame() const { return 0; }

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "base/error.h"
+
 namespace ossicle {
 namespace {
 
@@ -14,14 +16,18 @@ BasicTensor<T> WithColumns(int cols, BasicTensor<T> frames) {
   return frames.Part(0, frames.size() / cols, cols);
 }
 
+void InitializeGainAndBias(std::span<float> weights) {
+  std::ranges::fill(weights.first(weights.size() / 2), 1.0F);
+  std::ranges::fill(weights.last(weights.size() / 2), 0.0F);
+}
+
 }  // namespace
 
 NormLayer::NormLayer(FrameShape input, int cols, LearningSettings learning)
     : Layer(input, input, {{"gain", {cols}}, {"bias", {cols}}}, learning), cols_(cols) {}
 
 void NormLayer::Initialize(Random /*random*/, std::span<float> weights) const {
-  std::ranges::fill(weights.first(cols_), 1.0F);
-  std::ranges::fill(weights.last(cols_), 0.0F);
+  InitializeGainAndBias(weights);
 }
 
 void NormLayer::Forward(const LayerPass& pass) const {
@@ -59,6 +65,35 @@ NormLayer::Moments BatchNormLayer::MomentsOf(const LayerPass& pass) const {
 NormLayer::Moments LayerNormLayer::MomentsOf(const LayerPass& pass) const {
   const int frames = pass.output.rows;
   return {NormScope::kFrame, pass.saved.Part(0, 1, frames), pass.saved.Part(frames, 1, frames)};
+}
+
+GroupNormLayer::GroupNormLayer(FrameShape input, const Options& options)
+    : Layer(input, input, {{"gain", {input.dim}}, {"bias", {input.dim}}}, options.learning),
+      groups_(options.groups) {
+  if (input.channels > 0) throw Error("<GroupNorm> cannot follow a <Conv2d>. Use <BatchNorm>.");
+  if (input.dim % groups_ != 0) {
+    throw Error("<Groups> must divide the width, {}, and {} does not.", input.dim, groups_);
+  }
+}
+
+std::string GroupNormLayer::Signature() const { return fmt::format("group norm {}", groups_); }
+
+void GroupNormLayer::Initialize(Random /*random*/, std::span<float> weights) const {
+  InitializeGainAndBias(weights);
+}
+
+void GroupNormLayer::Forward(const LayerPass& pass) const {
+  pass.device.GroupNormalize(pass.layout, Operands(pass), pass.output);
+}
+
+void GroupNormLayer::Backward(const LayerPass& pass, const LayerGradients& gradients) const {
+  pass.device.GroupNormalizeBackward(pass.layout, Operands(pass), gradients.output,
+                                     gradients.inputs[0], gradients.weights[kGain],
+                                     gradients.weights[kBias]);
+}
+
+GroupNormOperands GroupNormLayer::Operands(const LayerPass& pass) const {
+  return {groups_, pass.inputs[0], pass.weights[kGain].floats(), pass.weights[kBias].floats()};
 }
 
 }  // namespace ossicle

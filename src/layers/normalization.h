@@ -58,4 +58,26 @@ class LayerNormLayer final : public NormLayer {
   Moments MomentsOf(const LayerPass& pass) const override;
 };
 
+/// Normalises each group of columns over a whole utterance, in training and in scoring alike.
+class GroupNormLayer final : public Layer {
+ public:
+  struct Options {
+    int groups = 1;
+    LearningSettings learning = {};
+  };
+
+  GroupNormLayer(FrameShape input, const Options& options);
+
+  std::string Signature() const override;
+  bool WorksInPlace() const override { return true; }
+  void Initialize(Random random, std::span<float> weights) const override;
+  void Forward(const LayerPass& pass) const override;
+  void Backward(const LayerPass& pass, const LayerGradients& gradients) const override;
+
+ private:
+  GroupNormOperands Operands(const LayerPass& pass) const;
+
+  int groups_;
+};
+
 }  // namespace ossicle

@@ -6,7 +6,7 @@
 
 namespace ossicle {
 
-std::vector<int> AssignSlots(const Topology& topology) {
+std::vector<int> AssignSlots(const Topology& topology, bool in_place) {
   const int num_layers = static_cast<int>(topology.layers().size());
   std::vector<int> last_reader(num_layers + 1, num_layers);
   for (int i = 0; i < num_layers; ++i) {
@@ -17,6 +17,12 @@ std::vector<int> AssignSlots(const Topology& topology) {
   for (Signal signal = 0; signal <= num_layers; ++signal) {
     const int writer = signal - 1;
     auto slot = std::ranges::find_if(held_until, [&](int reader) { return reader < writer; });
+    if (in_place && signal > 0) {
+      const Topology::Entry& entry = topology.layers()[writer];
+      if (entry.layer->WorksInPlace() && last_reader[entry.inputs[0]] == writer) {
+        slot = held_until.begin() + slots[entry.inputs[0]];
+      }
+    }
     if (slot == held_until.end()) slot = held_until.emplace(slot);
     *slot = last_reader[signal];
     slots.push_back(static_cast<int>(slot - held_until.begin()));
@@ -35,7 +41,7 @@ Activations::Activations(Device& device, const Weights& weights, Keep keep)
     : device_(device),
       weights_(weights),
       keep_(keep),
-      slots_(AssignSlots(weights.topology())),
+      slots_(AssignSlots(weights.topology(), /*in_place=*/true)),
       values_(MakeBuffers(device, slots_.size())),
       saved_(MakeBuffers(device, slots_.size())),
       layouts_(slots_.size()) {}

@@ -10,8 +10,8 @@ namespace ossicle {
 
 /// For each signal, the buffer that it can share with others. A signal holds its slot from the
 /// layer that writes it to the last that reads it. Its gradient is needed over the same stretch,
-/// backwards.
-std::vector<int> AssignSlots(const Topology& topology);
+/// backwards. With `in_place`, a last reader that can do so writes its output to the same slot.
+std::vector<int> AssignSlots(const Topology& topology, bool in_place = false);
 
 /// The signals of one batch as they pass through a network, in a device's memory.
 class Activations {
