@@ -13,8 +13,10 @@ PreparedTensor WeightPacker::PackWithinBudget(ConstTensor weights, size_t size, 
   const auto panels = std::make_shared<AlignedFloats>(size);
   bytes_left_ -= size * sizeof(float);
   pack(panels->data());
-  return PreparedTensor(
-      {panels->data(), DataType::kFloat32, Packing::kPanels, weights.rows, weights.cols}, panels);
+  TypedTensor packed(panels->data(), DataType::kFloat32, Packing::kPanels, weights.rows,
+                     weights.cols);
+  packed.source = weights.data;
+  return PreparedTensor(packed, panels);
 }
 
 PreparedTensor WeightPacker::PrepareRecurrent(ConstTensor weights, int num_directions) {

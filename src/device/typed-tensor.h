@@ -14,11 +14,12 @@ enum class DataType { kFloat32, kBFloat16, kFloat16, kInt8 };
 
 /// How a matrix lies in memory. All but kNone come from Device::Prepare.
 enum class Packing {
-  kNone,        ///< row after row, with no gaps
-  kInPlace,     ///< the same, but too large for an operation to copy as a whole
-  kPanels,      ///< in the panels that the CPU's product kernel reads
-  kStrips,      ///< in bf16 or int8, in the strips that the CPU's kernels for those read
-  kPaddedRows,  ///< row after row, each aligned for a GPU's tensor cores
+  kNone,         ///< row after row, with no gaps
+  kInPlace,      ///< the same, but too large for an operation to copy as a whole
+  kPanels,       ///< in the panels that the CPU's product kernel reads
+  kStrips,       ///< in bf16 or int8, in the strips that the CPU's kernels for those read
+  kProjections,  ///< WeightRole::kPositions on the CPU, with the products that it has made so far
+  kPaddedRows,   ///< row after row, each aligned for a GPU's tensor cores
 };
 
 /// A view of a constant matrix in a device's memory. Its shape is that of the values it stands for.
@@ -42,6 +43,7 @@ struct TypedTensor {
   Packing packing = Packing::kNone;
   int rows = 0;
   int cols = 0;
+  const float* source = nullptr;  ///< what the CPU's kPanels or kStrips were made from, or null
 };
 
 /// The operand that a tensor of weights will be.
