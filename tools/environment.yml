@@ -24,6 +24,8 @@ dependencies:
   - libhwy >=1.0
   - openfst
   - openmpi
+  - libcurl
+  - openssl >=3
   - gtest
   - gmock
   - bats-core

@@ -29,6 +29,8 @@ mapfile -t programs < <(find "$prefix/bin" -type f ! -name ossicle)
 touch "$work/debian/control"
 depends=$(cd "$work" && dpkg-shlibdeps --warnings=0 -O "${programs[@]}" | sed 's/^[^=]*=//')
 [[ ! -e $prefix/bin/train-ctc-parallel ]] || depends+=", openmpi-bin"
+# The hub client loads libcurl and libcrypto on demand, so dpkg-shlibdeps does not see them.
+depends+=", libcurl4, libssl3, ca-certificates"
 version=$("$build/bin/train-ctc" --version | awk '{ print $NF }')
 architecture=$(dpkg --print-architecture)
 
