@@ -49,8 +49,8 @@ struct Moments {
   std::vector<float> deviations;
 };
 
-Moments MomentsOf(const DoubleMatrix& stats, bool norm_vars, int dim) {
-  RequireStatsFor(stats, dim, /*rows_needed=*/norm_vars ? 2 : 1);
+Moments MomentsOf(const DoubleMatrix& stats, const CmvnScaling& scaling, int dim) {
+  RequireStatsFor(stats, dim, /*rows_needed=*/scaling.norm_vars ? 2 : 1);
   const double count = stats(0, dim);
   if (count <= 0 || !AllFinite(stats)) {
     throw Skip("with unusable statistics",
@@ -60,21 +60,25 @@ Moments MomentsOf(const DoubleMatrix& stats, bool norm_vars, int dim) {
   for (int col = 0; col < dim; ++col) {
     const double mean = stats(0, col) / count;
     moments.means[col] = static_cast<float>(mean);
-    if (!norm_vars) continue;
+    if (!scaling.norm_vars) continue;
     // Anything smaller is rounding error, which scaling would blow up.
     const double least_variance = 1e-10 * mean * mean + 1e-20;
-    const double variance = stats(1, col) / count - mean * mean;
-    if (variance > least_variance) moments.deviations[col] = std::sqrt(variance);
+    double variance = stats(1, col) / count - mean * mean;
+    if (variance <= least_variance) variance = 0;
+    if (scaling.unbiased && count > 1) variance *= count / (count - 1);
+    const auto deviation =
+        static_cast<float>(std::sqrt(variance + scaling.variance_epsilon) + scaling.stddev_epsilon);
+    if (deviation > 0) moments.deviations[col] = deviation;
   }
   return moments;
 }
 
 /// Replaces each element x with `map(x, mean, deviation)`.
 template <typename Map>
-void MapElements(const DoubleMatrix& stats, bool norm_vars, Matrix* feats, Map map) {
+void MapElements(const DoubleMatrix& stats, const CmvnScaling& scaling, Matrix* feats, Map map) {
   if (feats->empty()) return;
   const int dim = feats->cols();
-  const Moments moments = MomentsOf(stats, norm_vars, dim);
+  const Moments moments = MomentsOf(stats, scaling, dim);
   for (int frame = 0; frame < feats->rows(); ++frame) {
     float* row = feats->Row(frame).data();
     for (int col = 0; col < dim; ++col) {
@@ -100,12 +104,16 @@ void AccumulateCmvnStats(const Matrix& feats, std::span<const float> weights, Do
 }
 
 void ApplyCmvn(const DoubleMatrix& stats, bool norm_vars, Matrix* feats) {
-  MapElements(stats, norm_vars, feats,
+  ApplyCmvn(stats, CmvnScaling{.norm_vars = norm_vars}, feats);
+}
+
+void ApplyCmvn(const DoubleMatrix& stats, const CmvnScaling& scaling, Matrix* feats) {
+  MapElements(stats, scaling, feats,
               [](float x, float mean, float deviation) { return (x - mean) / deviation; });
 }
 
 void ReverseCmvn(const DoubleMatrix& stats, bool norm_vars, Matrix* feats) {
-  MapElements(stats, norm_vars, feats,
+  MapElements(stats, {.norm_vars = norm_vars}, feats,
               [](float x, float mean, float deviation) { return x * deviation + mean; });
 }
 

@@ -23,6 +23,15 @@ void AccumulateCmvnStats(const Matrix& feats, std::span<const float> weights, Do
 /// silence, is centred and not scaled.
 void ApplyCmvn(const DoubleMatrix& stats, bool norm_vars, Matrix* feats);
 
+/// What a centred column is divided by: sqrt(variance + variance_epsilon) + stddev_epsilon.
+struct CmvnScaling {
+  bool norm_vars = true;  ///< if false, by nothing
+  bool unbiased = false;  ///< whether the variance divides by one frame fewer than there are
+  float variance_epsilon = 0;
+  float stddev_epsilon = 0;
+};
+void ApplyCmvn(const DoubleMatrix& stats, const CmvnScaling& scaling, Matrix* feats);
+
 /// The inverse of ApplyCmvn.
 void ReverseCmvn(const DoubleMatrix& stats, bool norm_vars, Matrix* feats);
 

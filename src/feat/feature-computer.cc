@@ -54,7 +54,8 @@ Matrix FeatureComputer::Compute(const Audio& audio, std::string_view utterance) 
   Matrix feats = stream_.Finish();
   if (feats.empty()) {
     throw Skip("too short", "its {:g} ms of audio are less than one frame of {} ms.",
-               1000 * audio.Seconds(), options.frame_length_ms);
+               1000 * audio.Seconds(),
+               options.center_frames ? options.frame_shift_ms : options.frame_length_ms);
   }
   if (!has_sound) throw Skip("silent", "its audio is digital silence.");
   return feats;

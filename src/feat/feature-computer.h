@@ -7,7 +7,7 @@
 
 namespace ossicle {
 
-/// Filterbanks, MFCCs or spectrograms of whole recordings. One thread at a time may use it.
+/// The features of whole recordings. One thread at a time may use it.
 class FeatureComputer {
  public:
   /// Throws an Error that names the option, if the options do not fit together.

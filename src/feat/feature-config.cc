@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <sstream>
+#include <utility>
 #include <vector>
 
 #include "base/line-reader.h"
@@ -12,7 +13,7 @@ namespace ossicle {
 namespace {
 
 // In the order of FeatureKind.
-constexpr std::array<std::string_view, 3> kKindNames = {"fbank", "mfcc", "spectrogram"};
+constexpr std::array<std::string_view, 4> kKindNames = {"fbank", "mfcc", "spectrogram", "waveform"};
 
 std::string_view NameOf(FeatureKind kind) { return kKindNames[static_cast<int>(kind)]; }
 
@@ -39,6 +40,11 @@ std::string CanonicalSettings(FeatureOptions features) {
   features.min_duration = defaults.min_duration;
   features.allow_downsample = features.allow_upsample = false;
 
+  if (features.center_frames) features.snip_edges = defaults.snip_edges;
+  if (const int size = std::exchange(features.fft_size, 0); size != 0) {
+    features.round_to_power_of_two = defaults.round_to_power_of_two;
+    if (size != features.FftSize()) features.fft_size = size;
+  }
   const float nyquist = features.sample_frequency / 2;
   if (features.high_freq == nyquist) features.high_freq = 0;
   if (features.high_freq != 0) features.high_freq = features.HighFreq();

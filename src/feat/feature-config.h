@@ -1,7 +1,8 @@
 #pragma once
 
 // The text that says how features were computed: a data directory's feats.conf, which a model
-// keeps. It is "# fbank", "# mfcc" or "# spectrogram", and then that program's options.
+// keeps. It is "# fbank", "# mfcc" or "# spectrogram", and then that program's options. After
+// "# waveform" come only the options that do not concern frames.
 
 #include <string>
 

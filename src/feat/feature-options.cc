@@ -9,6 +9,13 @@ constexpr int kMaxFrameLength = 1 << 16;
 
 }  // namespace
 
+FeatureOptions::FeatureOptions(FeatureKind kind)
+    : kind(kind), use_energy(kind == FeatureKind::kMfcc || kind == FeatureKind::kSpectrogram) {
+  if (kind != FeatureKind::kWaveform) return;
+  dither = 0;
+  full_scale = 1;
+}
+
 void FeatureOptions::Register(Options& options) {
   options.Add("sample-frequency", &sample_frequency,
               "Sample rate that features are made at, in Hz.");
@@ -19,15 +26,25 @@ void FeatureOptions::Register(Options& options) {
   options.Add("dither", &dither,
               "Standard deviation of the noise added to each sample, on the 16-bit scale.");
   options.Add("seed", &seed, "With the utterance's id, decides the dither.");
+  options.Add("full-scale", &full_scale,
+              "Value of a sample at full scale. With 1, samples lie between -1 and 1.");
+  if (kind != FeatureKind::kWaveform) RegisterFrames(options);
+}
 
+void FeatureOptions::RegisterFrames(Options& options) {
   options.Add("frame-length", &frame_length_ms, "Milliseconds in a frame.");
   options.Add("frame-shift", &frame_shift_ms, "Milliseconds from one frame to the next.");
   options.Add("snip-edges", &snip_edges,
               "Keep only frames that lie wholly inside the audio. If false, there is one frame "
               "for each shift, and the audio is mirrored at its ends.");
+  options.Add("center-frames", &center_frames,
+              "In place of --snip-edges: centre a frame on the start of each whole shift, and pad "
+              "the audio with zeros.");
   options.Add("remove-dc-offset", &remove_dc_offset, "Centre each frame's samples on zero.");
   options.Add("preemphasis-coefficient", &preemphasis,
               "Share of the previous sample to subtract from each.");
+  options.Add("preemphasize-signal", &preemphasize_signal,
+              "Pre-emphasise the whole signal before it is framed, and not each frame alone.");
   options.AddChoice("window-type", &window,
                     {{"povey", WindowType::kPovey},
                      {"hamming", WindowType::kHamming},
@@ -39,6 +56,7 @@ void FeatureOptions::Register(Options& options) {
   options.Add("blackman-coeff", &blackman_coeff, "Constant term of the Blackman window.");
   options.Add("round-to-power-of-two", &round_to_power_of_two,
               "Pad each frame with zeros to a power of two.");
+  options.Add("fft-size", &fft_size, "If not 0, pad each frame to so many samples instead.");
 
   if (kind == FeatureKind::kSpectrogram) {
     options.Add("num-bins", &num_bins, "Keep only so many of the lowest bins; 0 keeps all.");
@@ -59,6 +77,13 @@ void FeatureOptions::Register(Options& options) {
 
 void FeatureOptions::RegisterFilters(Options& options) {
   options.Add("num-mel-bins", &num_mel_bins, "Number of mel filters.");
+  options.AddChoice("mel-filters", &mel_filters,
+                    {{"kaldi", MelFilterType::kKaldi}, {"slaney", MelFilterType::kSlaney}},
+                    "Kaldi's filters have equal heights. Slaney's, as in librosa, have equal "
+                    "areas, and are evenly spaced below 1 kHz.");
+  options.Add("log-offset", &log_offset,
+              "If not 0, add this to each filter's output before the logarithm, in place of a "
+              "floor.");
   options.Add("low-freq", &low_freq, "Lower edge of the first filter, in Hz.");
   options.Add("high-freq", &high_freq,
               "Upper edge of the last filter, in Hz. Zero or less counts from half the rate.");
@@ -85,18 +110,28 @@ void FeatureOptions::RegisterFilters(Options& options) {
 
 void FeatureOptions::Check() const {
   RequireInRange("--sample-frequency", sample_frequency, 1, 1e7);
+  RequireAtLeast("--channel", channel, -1);
+  RequireInRange("--dither", dither, 0, 32768);
+  RequireInRange("--full-scale", full_scale, 1, 32768);
+  if (kind != FeatureKind::kWaveform) CheckFrames();
+}
+
+void FeatureOptions::CheckFrames() const {
   const double sample_ms = 1000.0 / sample_frequency;
   RequireInRange("--frame-length", frame_length_ms, 4 * sample_ms, kMaxFrameLength * sample_ms);
   RequireInRange("--frame-shift", frame_shift_ms, 0, kMaxFrameLength * sample_ms);
   if (FrameShift() == 0) {
     throw Error("--frame-shift={} is less than a sample. It is in milliseconds.", frame_shift_ms);
   }
-  if (!round_to_power_of_two && FrameLength() % 2 != 0) {
+  if (fft_size != 0 &&
+      (fft_size < FrameLength() || fft_size > kMaxFrameLength || fft_size % 2 != 0)) {
+    throw Error("--fft-size must be an even number from the {} samples of a frame to {}, not {}.",
+                FrameLength(), kMaxFrameLength, fft_size);
+  }
+  if (FftSize() % 2 != 0) {
     throw Error("--round-to-power-of-two=false needs an even number of samples in a frame, not {}.",
                 FrameLength());
   }
-  RequireAtLeast("--channel", channel, -1);
-  RequireInRange("--dither", dither, 0, 32768);
   RequireInRange("--preemphasis-coefficient", preemphasis, 0, 1);
   if (kind != FeatureKind::kSpectrogram) return CheckFilters();
   if (num_bins < 0 || num_bins > FftSize() / 2 + 1) {
@@ -108,6 +143,7 @@ void FeatureOptions::Check() const {
 
 void FeatureOptions::CheckFilters() const {
   RequireInRange("--num-mel-bins", num_mel_bins, 3, kMaxFrameLength);
+  if (log_offset != 0) RequireInRange("--log-offset", log_offset, 1e-30, 1e30);
   if (low_freq < 0 || HighFreq() <= low_freq || HighFreq() > sample_frequency / 2) {
     throw Error(
         "--low-freq and --high-freq give {} to {} Hz, which is not a band within 0 to {} Hz, half "
@@ -121,11 +157,13 @@ void FeatureOptions::CheckFilters() const {
 }
 
 int FeatureOptions::FftSize() const {
+  if (fft_size != 0) return fft_size;
   const unsigned length = FrameLength();
   return static_cast<int>(round_to_power_of_two ? std::bit_ceil(length) : length);
 }
 
 int FeatureOptions::Dim() const {
+  if (kind == FeatureKind::kWaveform) return 1;
   if (kind == FeatureKind::kFbank) return num_mel_bins + (use_energy ? 1 : 0);
   if (kind == FeatureKind::kMfcc) return num_ceps;
   if (raw_fft) return FftSize();

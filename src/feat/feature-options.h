@@ -6,12 +6,14 @@
 
 namespace ossicle {
 
-enum class FeatureKind { kFbank, kMfcc, kSpectrogram };
+/// A waveform's frames are its single samples, for a network that learns its own analysis.
+enum class FeatureKind { kFbank, kMfcc, kSpectrogram, kWaveform };
 enum class WindowType { kPovey, kHamming, kHanning, kSine, kBlackman, kRectangular };
+enum class MelFilterType { kKaldi, kSlaney };
 
 /// Everything that decides the features of a recording, with Kaldi's names and defaults.
 struct FeatureOptions {
-  explicit FeatureOptions(FeatureKind kind) : kind(kind), use_energy(kind != FeatureKind::kFbank) {}
+  explicit FeatureOptions(FeatureKind kind);
 
   FeatureKind kind;
 
@@ -22,18 +24,25 @@ struct FeatureOptions {
   float min_duration = 0;
   float dither = 1;
   int64_t seed = 0;
+  float full_scale = 32768;
 
+  // All but waveforms.
   float frame_length_ms = 25;
   float frame_shift_ms = 10;
   bool snip_edges = true;
+  bool center_frames = false;
   bool remove_dc_offset = true;
   float preemphasis = 0.97F;
+  bool preemphasize_signal = false;
   WindowType window = WindowType::kPovey;
   float blackman_coeff = 0.42F;
   bool round_to_power_of_two = true;
+  int fft_size = 0;
 
   // Filterbanks and MFCCs.
   int num_mel_bins = 23;
+  MelFilterType mel_filters = MelFilterType::kKaldi;
+  float log_offset = 0;
   float low_freq = 20;
   float high_freq = 0;
   float vtln_warp = 1;
@@ -65,9 +74,14 @@ struct FeatureOptions {
   void Check() const;
 
   /// In samples.
-  int FrameLength() const { return static_cast<int>(sample_frequency * 0.001 * frame_length_ms); }
-  int FrameShift() const { return static_cast<int>(sample_frequency * 0.001 * frame_shift_ms); }
+  int FrameLength() const { return SamplesIn(frame_length_ms); }
+  int FrameShift() const { return SamplesIn(frame_shift_ms); }
   int FftSize() const;
+
+  /// The time from one frame to the next, for every kind.
+  double FrameShiftMs() const {
+    return kind == FeatureKind::kWaveform ? 1000.0 / sample_frequency : frame_shift_ms;
+  }
 
   /// The upper edge of the last filter, in Hz.
   float HighFreq() const { return high_freq > 0 ? high_freq : sample_frequency / 2 + high_freq; }
@@ -76,7 +90,12 @@ struct FeatureOptions {
   int Dim() const;
 
  private:
+  int SamplesIn(float ms) const {
+    return kind == FeatureKind::kWaveform ? 1 : static_cast<int>(sample_frequency * 0.001 * ms);
+  }
+  void RegisterFrames(Options& options);
   void RegisterFilters(Options& options);
+  void CheckFrames() const;
   void CheckFilters() const;
 };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "audio/audio.h"
 #include "base/random.h"
 #include "feat/cmvn.h"
 #include "feat/frame-kernel.h"
@@ -16,6 +17,7 @@ void FeatureStream::Begin(std::string_view utterance, int64_t expected_samples) 
   buffer_.clear();
   undithered_.clear();
   buffer_start_ = next_frame_ = 0;
+  last_sample_ = 0;
   rows_.clear();
   rows_.reserve(std::min((NumFrames(expected_samples) + 1) * options().Dim(), kMaxReserved));
 }
@@ -27,7 +29,18 @@ void FeatureStream::Accept(std::span<const float> samples) {
     undithered_.insert(undithered_.end(), samples.begin(), samples.end());
     AddDither(dither_key_, first_new, options().dither, std::span(buffer_).last(samples.size()));
   }
-  while (FrameEnd(next_frame_ + kFramesPerBlock - 1) <= NumSamples()) ComputeNext(kFramesPerBlock);
+  Condition(std::span(buffer_).last(samples.size()), &last_sample_);
+  if (options().kind == FeatureKind::kWaveform) {
+    rows_.insert(rows_.end(), buffer_.begin(), buffer_.end());
+    next_frame_ = buffer_start_ = NumSamples();
+    buffer_.clear();
+    undithered_.clear();
+    return;
+  }
+  while (next_frame_ + kFramesPerBlock <= NumFrames(NumSamples()) &&
+         FrameEnd(next_frame_ + kFramesPerBlock - 1) <= NumSamples()) {
+    ComputeNext(kFramesPerBlock);
+  }
 
   // Mirroring at the end can reach back before the start of a frame.
   const int64_t keep_from =
@@ -61,13 +74,26 @@ Matrix FeatureStream::Finish() {
 int64_t FeatureStream::NumFrames(int64_t num_samples) const {
   const int length = options().FrameLength();
   const int shift = options().FrameShift();
+  if (options().center_frames) return num_samples / shift;
   if (!options().snip_edges) return (num_samples + shift / 2) / shift;
   return num_samples < length ? 0 : 1 + (num_samples - length) / shift;
 }
 
 int64_t FeatureStream::FrameStart(int64_t frame) const {
   const int shift = options().FrameShift();
+  if (options().center_frames) return frame * shift - (options().FrameLength() + 1) / 2;
   return frame * shift + (options().snip_edges ? 0 : shift / 2 - options().FrameLength() / 2);
+}
+
+void FeatureStream::Condition(std::span<float> samples, float* previous) const {
+  if (const float scale = options().full_scale / kFullScale; scale != 1) {
+    for (float& sample : samples) sample *= scale;
+  }
+  if (!options().preemphasize_signal) return;
+  const float share = options().preemphasis;
+  float before = *previous;
+  for (float& sample : samples) sample -= share * std::exchange(before, sample);
+  *previous = before;
 }
 
 void FeatureStream::ComputeNext(int count) {
@@ -85,13 +111,17 @@ void FeatureStream::Analyse(int64_t start, int64_t end, int count) {
   if (start >= 0 && end <= size) {
     return ComputeFrames(plan_, &buffer_[start - buffer_start_], count, scratch_, rows_);
   }
-  mirrored_.clear();
+  padded_.clear();
   for (int64_t i = start; i < end; ++i) {
+    if (options().center_frames && (i < 0 || i >= size)) {
+      padded_.push_back(0);
+      continue;
+    }
     int64_t source = i;
     while (source < 0 || source >= size) source = (source < 0 ? 0 : 2 * size) - 1 - source;
-    mirrored_.push_back(buffer_[source - buffer_start_]);
+    padded_.push_back(buffer_[source - buffer_start_]);
   }
-  ComputeFrames(plan_, mirrored_.data(), count, scratch_, rows_);
+  ComputeFrames(plan_, padded_.data(), count, scratch_, rows_);
 }
 
 bool FeatureStream::IsDigitalSilence(int64_t frame) const {
@@ -120,6 +150,8 @@ const std::vector<float>& FeatureStream::SilentRow() {
     std::vector<float> noise((kFramesPerBlock - 1) * options().FrameShift() +
                              options().FrameLength());
     AddDither(/*key=*/0, block * std::ssize(noise), options().dither, noise);
+    float previous = 0;
+    Condition(noise, &previous);
     ComputeFrames(plan_, noise.data(), kFramesPerBlock, scratch_, rows);
   }
   silent_row_.resize(options().Dim());

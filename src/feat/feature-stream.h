@@ -39,6 +39,9 @@ class FeatureStream {
   int64_t FrameStart(int64_t frame) const;
   int64_t FrameEnd(int64_t frame) const { return FrameStart(frame) + options().FrameLength(); }
   int64_t NumSamples() const { return buffer_start_ + std::ssize(buffer_); }
+  /// Scales the samples, and pre-emphasises them if that is not left to the frames. `previous` is
+  /// the scaled sample before them, and becomes their last.
+  void Condition(std::span<float> samples, float* previous) const;
   void ComputeNext(int count);
   void Analyse(int64_t start, int64_t end, int count);
   bool IsDigitalSilence(int64_t frame) const;
@@ -48,9 +51,10 @@ class FeatureStream {
   uint64_t dither_key_ = 0;
   std::vector<float> buffer_;
   std::vector<float> undithered_;  // The same samples, if there is dither.
+  float last_sample_ = 0;
   int64_t buffer_start_ = 0;
   int64_t next_frame_ = 0;
-  std::vector<float> mirrored_;
+  std::vector<float> padded_;
   std::vector<float> scratch_;
   std::vector<float> rows_;
   std::vector<float> silent_row_;

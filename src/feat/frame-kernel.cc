@@ -93,7 +93,7 @@ Vec ApplyWindow(const FramePlan& plan, Vec offset, LaneArray frames) {
   const int padded_length = plan.fft.size;
   const float* window = plan.window.data();
   const bool raw_energy = plan.options.raw_energy;
-  const Vec preemphasis = Splat(plan.options.preemphasis);
+  const Vec preemphasis = Splat(plan.options.preemphasize_signal ? 0 : plan.options.preemphasis);
   Vec energy = Splat(0);
   Vec previous = hn::Sub(frames[0], offset);
   for (int i = 0; i < length; ++i) {
@@ -236,7 +236,11 @@ LaneArray Analyse(const FramePlan& plan, Vec means, LaneArray frames, LaneArray 
   }
   const LaneArray filters = frames.From(1);
   Multiply(plan.mel, spare, filters);
-  if (options.use_log_fbank) {
+  if (options.use_log_fbank && options.log_offset != 0) {
+    for (int i = 0; i < options.num_mel_bins; ++i) {
+      filters.Put(i, hn::Log(Floats(), hn::Add(filters[i], Splat(options.log_offset))));
+    }
+  } else if (options.use_log_fbank) {
     for (int i = 0; i < options.num_mel_bins; ++i) filters.Put(i, FlooredLog(filters[i]));
   }
 

@@ -36,6 +36,14 @@ double WindowAt(const FeatureOptions& options, double angle) {
 double ToMel(double hertz) { return 1127 * std::log1p(hertz / 700); }
 double ToHertz(double mel) { return 700 * std::expm1(mel / 1127); }
 
+// Slaney's scale has 15 even steps up to 1 kHz, and then 27 to each factor of 6.4.
+double ToSlaneyMel(double hertz) {
+  return hertz < 1000 ? 15 * hertz / 1000 : 15 + 27 * std::log(hertz / 1000) / std::log(6.4);
+}
+double SlaneyToHertz(double mel) {
+  return mel < 15 ? 1000 * mel / 15 : 1000 * std::pow(6.4, (mel - 15) / 27);
+}
+
 /// Divides by the warp factor between two knees. Straight lines join those to the band's ends,
 /// which stay where they are.
 double VtlnWarpFrequency(const FeatureOptions& options, double hertz) {
@@ -57,16 +65,23 @@ double VtlnWarpFrequency(const FeatureOptions& options, double hertz) {
   return std::lerp(high, high_knee / factor, (high - hertz) / (high - high_knee));
 }
 
-/// Triangles that are evenly spaced in mels, each reaching to its neighbours' peaks.
+/// Triangles that are evenly spaced in mels, each reaching to its neighbours' peaks. The sides of
+/// Kaldi's are straight over mels, and those of Slaney's over hertz.
 BandedMatrix MelFilters(const FeatureOptions& options, int fft_size) {
+  const bool slaney = options.mel_filters == MelFilterType::kSlaney;
   const auto corner = [&](int index) {
+    if (slaney) {
+      const double hertz = MelFilterCorner(options, index);
+      return options.vtln_warp == 1 ? hertz : VtlnWarpFrequency(options, hertz);
+    }
     const double mel = std::lerp(ToMel(options.low_freq), ToMel(options.HighFreq()),
                                  index / (options.num_mel_bins + 1.0));
     return options.vtln_warp == 1 ? mel : ToMel(VtlnWarpFrequency(options, ToHertz(mel)));
   };
-  std::vector<double> bin_mels(fft_size / 2);
+  std::vector<double> places(fft_size / 2);
   for (int bin = 0; bin < fft_size / 2; ++bin) {
-    bin_mels[bin] = ToMel(double{options.sample_frequency} * bin / fft_size);
+    const double hertz = double{options.sample_frequency} * bin / fft_size;
+    places[bin] = slaney ? hertz : ToMel(hertz);
   }
 
   BandedMatrix filters(options.num_mel_bins);
@@ -75,11 +90,12 @@ BandedMatrix MelFilters(const FeatureOptions& options, int fft_size) {
     const double peak = corner(index + 1);
     const double right = corner(index + 2);
     Band& filter = filters[index];
-    auto mel = std::ranges::upper_bound(bin_mels, left);
-    filter.first = static_cast<int>(mel - bin_mels.begin());
-    for (; mel != bin_mels.end() && *mel < right; ++mel) {
+    const double height = slaney ? 2 / (right - left) : 1;
+    auto place = std::ranges::upper_bound(places, left);
+    filter.first = static_cast<int>(place - places.begin());
+    for (; place != places.end() && *place < right; ++place) {
       filter.weights.push_back(
-          std::min((*mel - left) / (peak - left), (right - *mel) / (right - peak)));
+          height * std::min((*place - left) / (peak - left), (right - *place) / (right - peak)));
     }
     if (filter.weights.empty()) {
       throw Error(
@@ -108,10 +124,19 @@ BandedMatrix LifteredDct(const FeatureOptions& options) {
 
 }  // namespace
 
+double MelFilterCorner(const FeatureOptions& options, int index) {
+  const double share = index / (options.num_mel_bins + 1.0);
+  const double low = options.low_freq;
+  const double high = options.HighFreq();
+  return options.mel_filters == MelFilterType::kSlaney
+             ? SlaneyToHertz(std::lerp(ToSlaneyMel(low), ToSlaneyMel(high), share))
+             : ToHertz(std::lerp(ToMel(low), ToMel(high), share));
+}
+
 FftPlan::FftPlan(int size) : size(size) {
   const int points = size / 2;
   int rest = points;
-  for (; rest % 4 == 0; rest /= 4) radices.push_back(4);
+  for (; rest > 1 && rest % 4 == 0; rest /= 4) radices.push_back(4);
   for (int radix = 2; rest > 1; ++radix) {
     for (; rest % radix == 0; rest /= radix) radices.push_back(radix);
   }
@@ -130,6 +155,7 @@ FftPlan::FftPlan(int size) : size(size) {
 
 FramePlan::FramePlan(const FeatureOptions& options)
     : options(options), fft(CheckedFftSize(options)) {
+  if (options.kind == FeatureKind::kWaveform) return;
   const int length = options.FrameLength();
   for (int i = 0; i < length; ++i) window.push_back(WindowAt(options, 2 * pi * i / (length - 1)));
   if (options.kind != FeatureKind::kSpectrogram) mel = MelFilters(options, fft.size);

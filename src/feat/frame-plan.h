@@ -24,6 +24,9 @@ struct FftPlan {
   std::vector<std::complex<float>> roots;  ///< exp(-2 pi i k / size), for k below size
 };
 
+/// Before warping, in Hz. Filter i rises from corner i, peaks at i + 1 and ends at i + 2.
+double MelFilterCorner(const FeatureOptions& options, int index);
+
 /// All that is computed once for a set of options, and then applied to every frame.
 struct FramePlan {
   /// Throws an Error that names the option, if the options do not fit together.
@@ -32,7 +35,7 @@ struct FramePlan {
   FeatureOptions options;
   FftPlan fft;
   std::vector<float> window;  ///< [samples in a frame]
-  BandedMatrix mel;           ///< [filters, fft.size / 2]; empty for spectrograms
+  BandedMatrix mel;           ///< [filters, fft.size / 2]; empty without filters
   BandedMatrix cepstra;       ///< [cepstra, filters], liftered; empty but for MFCCs
 };
 

@@ -5,6 +5,8 @@
 #include <cmath>
 #include <cstdint>
 
+#include "feat/frame-plan.h"
+
 namespace ossicle {
 namespace {
 
@@ -119,11 +121,12 @@ std::vector<FrameRange> ViterbiMusicSegments(std::span<const float> log_odds) {
 }  // namespace
 
 MusicDetector::MusicDetector(const FeatureOptions& options) {
-  const double filter_step =
-      (Mel(options.HighFreq()) - Mel(options.low_freq)) / (options.num_mel_bins + 1);
+  const auto corner = [&](int index) { return Mel(MelFilterCorner(options, index)); };
+  // No two filters are further apart than the first.
+  const double widest_step = corner(1) - corner(0);
   const double band_step = (Mel(kHighestHz) - Mel(kLowestHz)) / (kBands - 1);
   if (options.kind != FeatureKind::kFbank || !options.use_log_fbank || !options.use_power ||
-      options.frame_shift_ms != 10 || filter_step > 2 * band_step || options.low_freq > kLowestHz ||
+      options.frame_shift_ms != 10 || widest_step > 2 * band_step || options.low_freq > kLowestHz ||
       options.HighFreq() < kHighestHz) {
     return;
   }
@@ -132,8 +135,8 @@ MusicDetector::MusicDetector(const FeatureOptions& options) {
   for (int band = 0; band < kBands; ++band) {
     float total = 0;
     for (int filter = 0; filter < options.num_mel_bins; ++filter) {
-      const double distance = std::abs(Mel(options.low_freq) + (filter + 1) * filter_step -
-                                       Mel(kLowestHz) - band * band_step);
+      const double filter_step = (corner(filter + 2) - corner(filter)) / 2;
+      const double distance = std::abs(corner(filter + 1) - Mel(kLowestHz) - band * band_step);
       total += band_weights_(first + filter, band) =
           std::max(0.0, 1 - distance / std::max(filter_step, band_step));
     }

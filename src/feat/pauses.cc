@@ -301,7 +301,9 @@ FrameRange PauseDetector::Impl::InsertedFrames(std::optional<double> onset,
 }
 
 PauseDetector::PauseDetector(const FeatureOptions& options)
-    : impl_(options.raw_fft ? nullptr : std::make_shared<Impl>(options)) {}
+    : impl_(options.raw_fft || options.kind == FeatureKind::kWaveform
+                ? nullptr
+                : std::make_shared<Impl>(options)) {}
 
 PauseDetector PauseDetector::For(const std::string& feature_config) {
   if (!IsFeatureConfig(feature_config)) return {};

@@ -20,6 +20,7 @@ class PauseDetector {
  public:
   /// Keeps every frame.
   PauseDetector() = default;
+  /// It too keeps every frame of a waveform or of a raw transform, which show no levels.
   explicit PauseDetector(const FeatureOptions& options);
 
   /// For the features that a feats.conf describes. If the text is none, as in a model that was

@@ -19,19 +19,43 @@ int FindBadFrame(const Matrix& features) {
   return static_cast<int>((bad - features.values().begin()) / features.cols());
 }
 
-}  // namespace
-
-void PipelineOptions::Register(Options& options) {
-  options.AddChoice("cmvn", &cmvn,
+void RegisterAlwaysWritten(PipelineOptions& pipeline, Options& options) {
+  options.AddChoice("cmvn", &pipeline.cmvn,
                     {{"none", CmvnScope::kNone},
                      {"utterance", CmvnScope::kUtterance},
                      {"speaker", CmvnScope::kSpeaker}},
                     "Over what to normalise the features' means.");
-  options.Add("norm-vars", &norm_vars, "With --cmvn, normalise the variances too.");
-  options.Add("left-context", &left_context, "Earlier frames to stack with each frame.");
-  options.Add("right-context", &right_context, "Later frames to stack with each frame.");
-  options.Add("subsample", &subsample, "Keep one frame in so many, after stacking.");
-  options.Add("delta-order", &delta_order, "Orders of deltas to append, after subsampling.");
+  options.Add("norm-vars", &pipeline.norm_vars, "With --cmvn, normalise the variances too.");
+  options.Add("left-context", &pipeline.left_context, "Earlier frames to stack with each frame.");
+  options.Add("right-context", &pipeline.right_context, "Later frames to stack with each frame.");
+  options.Add("subsample", &pipeline.subsample, "Keep one frame in so many, after stacking.");
+  options.Add("delta-order", &pipeline.delta_order,
+              "Orders of deltas to append, after subsampling.");
+}
+
+void RegisterWrittenIfSet(PipelineOptions& pipeline, Options& options) {
+  options.Add("unbiased-variance", &pipeline.unbiased_variance,
+              "With --norm-vars, divide the squares by one frame fewer than there are.");
+  options.Add("variance-epsilon", &pipeline.variance_epsilon,
+              "With --norm-vars, add this to each variance.");
+  options.Add("stddev-epsilon", &pipeline.stddev_epsilon,
+              "With --norm-vars, add this to each standard deviation.");
+  options.Add("keep-pauses", &pipeline.keep_pauses,
+              "Seconds of the longest pause that the network hears whole. With 0, pauses are cut "
+              "out.");
+}
+
+std::string ConfigOf(PipelineOptions pipeline, void (*add_options)(PipelineOptions&, Options&)) {
+  Options options;
+  add_options(pipeline, options);
+  return options.ToConfig();
+}
+
+}  // namespace
+
+void PipelineOptions::Register(Options& options) {
+  RegisterAlwaysWritten(*this, options);
+  RegisterWrittenIfSet(*this, options);
 }
 
 void PipelineOptions::Check() const {
@@ -39,6 +63,9 @@ void PipelineOptions::Check() const {
   RequireInRange("--right-context", right_context, 0, 100);
   RequireInRange("--subsample", subsample, 1, 100);
   RequireInRange("--delta-order", delta_order, 0, 10);
+  RequireInRange("--variance-epsilon", variance_epsilon, 0, 1e6);
+  RequireInRange("--stddev-epsilon", stddev_epsilon, 0, 1e6);
+  RequireInRange("--keep-pauses", keep_pauses, 0, 60);
 }
 
 PipelineOptions PipelineOptions::FromConfig(std::string_view config, const std::string& name) {
@@ -52,16 +79,21 @@ PipelineOptions PipelineOptions::FromConfig(std::string_view config, const std::
 }
 
 std::string PipelineOptions::ToConfig() const {
-  PipelineOptions copy = *this;
-  Options options;
-  copy.Register(options);
-  return options.ToConfig();
+  std::string config = ConfigOf(*this, RegisterAlwaysWritten);
+  const std::string defaults = ConfigOf({}, RegisterWrittenIfSet);
+  const std::string values = ConfigOf(*this, RegisterWrittenIfSet);
+  for (const std::string_view setting : SplitFields(values)) {
+    const std::string line = fmt::format("{}\n", setting);
+    if (defaults.find(line) == std::string::npos) config += line;
+  }
+  return config;
 }
 
 PipelineOptions PipelineOptions::Overridden(const PipelineOptions& wanted,
                                             const Options& given) const {
   std::string config = ToConfig();
-  const std::string wanted_config = wanted.ToConfig();
+  const std::string wanted_config =
+      ConfigOf(wanted, RegisterAlwaysWritten) + ConfigOf(wanted, RegisterWrittenIfSet);
   for (const std::string_view line : SplitFields(wanted_config)) {
     if (given.WasGiven(line.substr(2, line.find('=') - 2))) config += fmt::format("{}\n", line);
   }
@@ -106,7 +138,7 @@ void FeaturePipeline::Normalize(const std::string& utterance, Matrix* features) 
                frame);
   }
   if (speakers_) {
-    ApplyCmvn(speakers_->For(utterance), options_.norm_vars, features);
+    ApplyCmvn(speakers_->For(utterance), options_.Scaling(), features);
     if (FindBadFrame(*features) >= 0) {
       throw Skip("not finite",
                  "its speaker's statistics hold NaN or infinity. Compute them again.");
@@ -117,7 +149,7 @@ void FeaturePipeline::Normalize(const std::string& utterance, Matrix* features) 
     if (options_.cmvn == CmvnScope::kSpeaker) {
       BlendCmvnVariances(speaker_variances_, frame_shift_ms_, &stats);
     }
-    ApplyCmvn(stats, options_.norm_vars, features);
+    ApplyCmvn(stats, options_.Scaling(), features);
   }
 }
 

@@ -24,11 +24,26 @@ struct PipelineOptions {
   int subsample = 1;
   int delta_order = 0;
 
+  // As in CmvnScaling.
+  bool unbiased_variance = false;
+  float variance_epsilon = 0;
+  float stddev_epsilon = 0;
+
+  /// For a network that has learnt from audio with its pauses: the seconds of the longest that it
+  /// hears whole. With 0, pauses are cut out before CMVN.
+  float keep_pauses = 0;
+
   void Register(Options& options);
   void Check() const;
 
   static PipelineOptions FromConfig(std::string_view config, const std::string& name);
+  /// It leaves out the last four options while they are off, so that other models' files and
+  /// checkpoints do not depend on them.
   std::string ToConfig() const;
+
+  CmvnScaling Scaling() const {
+    return {norm_vars, unbiased_variance, variance_epsilon, stddev_epsilon};
+  }
 
   /// A copy that has the values of `wanted` for the options that `given` mentions.
   PipelineOptions Overridden(const PipelineOptions& wanted, const Options& given) const;

@@ -18,7 +18,7 @@ std::string OnOneLine(std::string_view text) {
 /// In milliseconds. Without a configuration, it is the feature programs' default.
 float FrameShiftIn(const std::string& feature_config) {
   if (!IsFeatureConfig(feature_config)) return FeatureOptions(FeatureKind::kFbank).frame_shift_ms;
-  return ParseFeatureConfig(feature_config, "its features").frame_shift_ms;
+  return ParseFeatureConfig(feature_config, "its features").FrameShiftMs();
 }
 
 std::string DescribeCosts(const Model& model, const ModelInfoOptions& options) {

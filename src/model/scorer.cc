@@ -13,7 +13,7 @@ namespace {
 double FrameShiftMs(const std::string& feature_config) {
   return (IsFeatureConfig(feature_config) ? ParseFeatureConfig(feature_config, "the model")
                                           : FeatureOptions(FeatureKind::kFbank))
-      .frame_shift_ms;
+      .FrameShiftMs();
 }
 
 }  // namespace

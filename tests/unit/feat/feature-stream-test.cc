@@ -130,6 +130,43 @@ TEST(FeatureStreamTest, EdgesAreSnippedOrMirrored) {
                   5900);
 }
 
+constexpr std::string_view kLibrosaStyle =
+    "--full-scale=1 --center-frames --remove-dc-offset=false --preemphasize-signal "
+    "--window-type=hanning --num-mel-bins=80 --low-freq=0 --mel-filters=slaney "
+    "--log-offset=5.9604645e-08 ";
+
+TEST(FeatureStreamTest, SlaneyFilterbanksOfCenteredFramesMatchTheirDefinition) {
+  for (const char* flags : {"--num-mel-bins=128", "--fft-size=1024 --log-offset=0.01",
+                            "--frame-length=20.0625 --fft-size=400 --low-freq=1200"}) {
+    ExpectReference(FeatureKind::kFbank, std::string(kLibrosaStyle) + flags, 1500);
+  }
+  for (const int num_samples : {0, 159, 160, 319, 320, 5440}) {
+    ExpectReference(FeatureKind::kFbank, std::string(kLibrosaStyle), num_samples);
+  }
+  // The last frame of a block lies within the signal, but its shift does not.
+  ExpectReference(FeatureKind::kFbank, "--center-frames --frame-length=8", 32 * 160 - 1);
+  ExpectReference(FeatureKind::kMfcc, "--full-scale=1 --preemphasize-signal --log-offset=1", 900);
+}
+
+TEST(FeatureStreamTest, PreemphasisOfTheSignalSpansPiecesButNotUtterances) {
+  const std::vector<float> signal = TestSignal(16000);
+  FeatureStream stream(Configured(FeatureKind::kFbank, kLibrosaStyle));
+  const Matrix whole = Compute(stream, signal, "u", signal.size());
+  for (const size_t piece : {1, 161, 5120}) EXPECT_EQ(Compute(stream, signal, "u", piece), whole);
+}
+
+TEST(FeatureStreamTest, AWaveformsFramesAreItsSamplesWithFullScaleAtOne) {
+  FeatureStream stream{FeatureOptions(FeatureKind::kWaveform)};
+  EXPECT_EQ(stream.options().FrameShiftMs(), 1.0 / 16);
+  for (int utterance = 0; utterance < 2; ++utterance) {
+    stream.Begin("u");
+    stream.Accept(std::vector<float>{-32768, 0, 8192});
+    EXPECT_EQ(stream.TakeFrames(), Matrix(3, 1, {-1, 0, 0.25F}));
+    stream.Accept(std::vector<float>{16384});
+    EXPECT_EQ(stream.Finish(), Matrix(1, 1, {0.5F}));
+  }
+}
+
 TEST(FeatureStreamTest, PiecesAndEarlierUtterancesHaveNoEffect) {
   const std::vector<float> signal = TestSignal(16000);
   FeatureStream stream(Configured(FeatureKind::kMfcc, "--snip-edges=false --dither=100"));
@@ -214,7 +251,8 @@ TEST(FeatureStreamTest, WarpingMovesAToneAsIfItsFrequencyWereScaled) {
 TEST(FeatureStreamTest, ImpossibleOptionsAreNamed) {
   for (const std::string flag :
        {"--frame-length=0.025", "--frame-shift=0.01", "--num-mel-bins=300", "--high-freq=9000",
-        "--num-ceps=24", "--dither=-1", "--sample-frequency=0", "--vtln-low=10 --vtln-warp=0.9"}) {
+        "--num-ceps=24", "--fft-size=256", "--fft-size=513", "--full-scale=0", "--log-offset=-1",
+        "--dither=-1", "--sample-frequency=0", "--vtln-low=10 --vtln-warp=0.9"}) {
     EXPECT_THAT(ErrorOf([&] { return FeatureStream(Configured(FeatureKind::kMfcc, flag)); }),
                 HasSubstr(flag.substr(0, flag.find('='))));
   }

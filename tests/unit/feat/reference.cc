@@ -32,6 +32,7 @@ double Taper(const FeatureOptions& options, int i, int length) {
 }
 
 int PaddedSize(const FeatureOptions& options, const Vector& frame) {
+  if (options.fft_size != 0) return options.fft_size;
   int size = static_cast<int>(frame.size());
   while (options.round_to_power_of_two && (size & (size - 1)) != 0) ++size;
   return size;
@@ -60,20 +61,49 @@ Vector Spectrogram(const FeatureOptions& options, const Vector& frame, double lo
   return options.raw_fft ? raw : logs;
 }
 
+/// The corners of Slaney's filters, each found by bisection on the scale's definition.
+Vector SlaneyCorners(const FeatureOptions& options) {
+  const auto mel = [](double hertz) {
+    return std::min(hertz, 1000.0) / (200.0 / 3) +
+           std::log(std::max(hertz, 1000.0) / 1000) / 0.06875177742094912;
+  };
+  const double spacing =
+      (mel(options.HighFreq()) - mel(options.low_freq)) / (options.num_mel_bins + 1);
+  Vector corners(options.num_mel_bins + 2);
+  for (size_t i = 0; i < corners.size(); ++i) {
+    for (double step = 65536; step > 1e-7; step /= 2) {
+      if (mel(corners[i] + step) <= mel(options.low_freq) + i * spacing) corners[i] += step;
+    }
+  }
+  return corners;
+}
+
+double SlaneyWeight(const Vector& corners, int i, double hertz) {
+  const double side = hertz < corners[i + 1] ? corners[i] : corners[i + 2];
+  const double area = (corners[i + 2] - corners[i]) / 2;
+  return std::max(0.0, (hertz - side) / (corners[i + 1] - side)) / area;
+}
+
 Vector Filterbank(const FeatureOptions& options, const Vector& frame) {
   const int size = PaddedSize(options, frame);
   const double low = Mel(options.low_freq);
   const double spacing = (Mel(options.HighFreq()) - low) / (options.num_mel_bins + 1);
   Vector outputs(options.num_mel_bins);
-  for (int k = 0; k < size / 2; ++k) {
+  const bool slaney = options.mel_filters == MelFilterType::kSlaney;
+  const Vector corners = slaney ? SlaneyCorners(options) : Vector();
+  for (int k = 0; k <= size / 2; ++k) {
     const std::complex<double> bin = FourierSum(frame, k, size);
     const double level = options.use_power ? std::norm(bin) : std::abs(bin);
-    const double place = (Mel(1.0 * k * options.sample_frequency / size) - low) / spacing;
+    const double hertz = 1.0 * k * options.sample_frequency / size;
+    const double place = (Mel(hertz) - low) / spacing;
     for (int i = 0; i < options.num_mel_bins; ++i) {
-      outputs[i] += level * std::max(0.0, 1 - std::abs(place - (i + 1)));
+      outputs[i] += level * (slaney ? SlaneyWeight(corners, i, hertz)
+                                    : std::max(0.0, 1 - std::abs(place - (i + 1))));
     }
   }
-  if (options.use_log_fbank) std::ranges::transform(outputs, outputs.begin(), SafeLog);
+  if (!options.use_log_fbank) return outputs;
+  for (double& x : outputs)
+    x = options.log_offset > 0 ? std::log(x + options.log_offset) : SafeLog(x);
   return outputs;
 }
 
@@ -96,7 +126,7 @@ Vector FeaturesOfFrame(const FeatureOptions& options, Vector frame) {
   for (double& x : frame) x -= options.remove_dc_offset ? mean : 0;
   double energy = Energy(frame);
   for (int i = length - 1; i >= 0; --i) {
-    frame[i] -= options.preemphasis * frame[std::max(i - 1, 0)];
+    if (!options.preemphasize_signal) frame[i] -= options.preemphasis * frame[std::max(i - 1, 0)];
     frame[i] *= Taper(options, i, length);
   }
   if (!options.raw_energy) energy = Energy(frame);
@@ -116,10 +146,33 @@ Vector FeaturesOfFrame(const FeatureOptions& options, Vector frame) {
   return row;
 }
 
+/// As a short-time transform is usually defined: the signal is padded by half a transform at each
+/// end, and the window lies in the middle of each transform.
+DoubleMatrix CenteredFeatures(const FeatureOptions& options, Vector signal) {
+  const int length = options.FrameLength();
+  const int size = PaddedSize(options, Vector(length));
+  const int rows = static_cast<int>(signal.size()) / options.FrameShift();
+  signal.insert(signal.begin(), size / 2, 0);
+  signal.insert(signal.end(), size / 2, 0);
+  Vector values;
+  for (int row = 0; row < rows; ++row) {
+    const auto first = signal.begin() + row * options.FrameShift() + (size - length) / 2;
+    const Vector features = FeaturesOfFrame(options, {first, first + length});
+    values.insert(values.end(), features.begin(), features.end());
+  }
+  return {rows, options.Dim(), values};
+}
+
 }  // namespace
 
-DoubleMatrix ReferenceFeatures(const FeatureOptions& options, std::span<const float> signal) {
-  const int size = static_cast<int>(signal.size());
+DoubleMatrix ReferenceFeatures(const FeatureOptions& options, std::span<const float> samples) {
+  const int size = static_cast<int>(samples.size());
+  Vector signal(size);
+  for (int i = 0; i < size; ++i) {
+    const double before = options.preemphasize_signal && i > 0 ? samples[i - 1] : 0;
+    signal[i] = (samples[i] - options.preemphasis * before) * options.full_scale / 32768;
+  }
+  if (options.center_frames) return CenteredFeatures(options, signal);
   const int length = options.FrameLength();
   const int shift = options.FrameShift();
   Vector values;
