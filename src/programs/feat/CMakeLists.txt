@@ -4,3 +4,4 @@ ossicle_programs(add-deltas apply-cmvn compare-feature-configs compute-cmvn-stat
                  subsample-feats USES feat)
 ossicle_programs(extract-segments wav-to-duration USES audio)
 ossicle_programs(copy-feats copy-int-vector copy-matrix feat-to-dim feat-to-len USES io)
+ossicle_programs(compute-model-feats USES feat import)
