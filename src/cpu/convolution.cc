@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "cpu/tensor-views.h"
 #include "cpu/vector-ops.h"
 
 namespace ossicle::cpu {
@@ -11,6 +12,8 @@ namespace {
 void AppendRun(std::vector<int64_t>& offsets, int64_t first, int64_t count, int64_t step) {
   for (int64_t i = 0; i < count; ++i) offsets.push_back(first + i * step);
 }
+
+bool IsPadded(const Axis& axis) { return axis.pad_before > 0 || axis.pad_after > 0; }
 
 /// How far beyond either end a window reads its inputs, or an input reads the outputs' gradients.
 int Margin(const Axis& axis) {
@@ -58,22 +61,33 @@ void Convolver::Pad(const Window& window, const SequenceLayout& layout, const Ax
   // At an odd number of cache lines, successive frames do not compete for the same few sets.
   if (pitch_ % 32 == 0) pitch_ += 16;
   const int64_t rows = frames.rows + (layout.num_sequences() + int64_t{1}) * Margin(window.time);
-  std::fill_n(Scratch(padded_, gap + rows * pitch_), gap + rows * pitch_, 0.0F);
+  float* padded = Scratch(padded_, gap + rows * pitch_);
 
   starts_.clear();
   int64_t offset = gap;
+  int64_t written = 0;
   for (int s = 0, row = 0; s < layout.num_sequences(); ++s) {
     starts_.push_back(offset += Margin(window.time) * pitch_);
     for (int t = 0; t < source.OutputLength(layout.length(s)); ++t, offset += pitch_) {
-      std::copy_n(frames.Row(row++), frames.cols, &padded_[offset]);
+      std::fill(padded + written, padded + offset, 0.0F);
+      std::copy_n(frames.Row(row++), frames.cols, padded + offset);
+      written = offset + frames.cols;
     }
   }
+  std::fill(padded + written, padded + gap + rows * pitch_, 0.0F);
 }
 
 IndirectMatrix Convolver::Windows(const Window& window, const SequenceLayout& layout,
                                   ConstTensor input) {
   const auto& [time, frequency, bins, channels, groups] = window;
-  Pad(window, layout, /*source=*/{}, input, channels);
+  const bool in_place = !IsPadded(time) && !IsPadded(frequency);
+  if (in_place) {
+    pitch_ = input.cols;
+    starts_.clear();
+    for (int s = 0; s < layout.num_sequences(); ++s) starts_.push_back(layout.start(s) * pitch_);
+  } else {
+    Pad(window, layout, /*source=*/{}, input, channels);
+  }
   left_rows_.clear();
   for (int s = 0; s < layout.num_sequences(); ++s) {
     for (int t = 0; t < time.OutputLength(layout.length(s)); ++t) {
@@ -86,32 +100,42 @@ IndirectMatrix Convolver::Windows(const Window& window, const SequenceLayout& la
   for (int i = 0; i < time.kernel; ++i) {
     for (int j = 0; j < frequency.kernel; ++j) {
       AppendRun(left_cols_, i * time.dilation * pitch_ + j * frequency.dilation * channels,
-                channels, 1);
+                window.group_channels(), 1);
     }
   }
-  return {padded_.data(), left_rows_, left_cols_};
+  return {in_place ? input.data : padded_.data(), left_rows_, left_cols_};
 }
 
 void Convolver::Forward(Workers& workers, const Window& window, const SequenceLayout& layout,
                         ConstTensor input, TypedTensor weights, ConstTensor bias, Tensor output) {
-  const IndirectMatrix windows = Windows(window, layout, input);
-  const auto filters = StridedMatrix::Of(weights);
-  gemm_.Multiply(workers, windows, {dense_offsets_.Index(filters), filters.packed},
-                 bias.empty() ? nullptr : bias.data, output.data,
-                 SetMultiples(product_rows_, windows.rows.size(), weights.cols));
+  IndirectMatrix windows = Windows(window, layout, input);
+  const int group_filters = weights.cols / window.groups;
+  SetMultiples(product_rows_, windows.rows.size(), weights.cols);
+  for (int first = 0; first < weights.cols; first += group_filters) {
+    const auto filters = window.groups == 1
+                             ? StridedMatrix::Of(weights)
+                             : StridedMatrix::Columns(HostValues(weights), first, group_filters);
+    gemm_.Multiply(workers, windows, {dense_offsets_.Index(filters), filters.packed},
+                   bias.empty() ? nullptr : bias.data + first, output.data + first, product_rows_);
+    windows.data += window.group_channels();
+  }
 }
 
 void Convolver::WeightGradient(Workers& workers, const Window& window, const SequenceLayout& layout,
                                ConstTensor input, ConstTensor output_gradient,
                                Tensor weight_gradient) {
-  const IndirectMatrix windows = Windows(window, layout, input);
+  IndirectMatrix windows = Windows(window, layout, input);
   const int filters = weight_gradient.cols;
+  const int group_filters = filters / window.groups;
   const ConstTensor by_window =
       output_gradient.Part(0, static_cast<int>(windows.rows.size()), filters);
-  gemm_.Multiply(workers, windows.Transposed(),
-                 {dense_offsets_.Index(StridedMatrix::Of(by_window))},
-                 /*bias=*/nullptr, weight_gradient.data,
-                 SetMultiples(product_rows_, weight_gradient.rows, filters));
+  SetMultiples(product_rows_, weight_gradient.rows, filters);
+  for (int first = 0; first < filters; first += group_filters) {
+    gemm_.Multiply(workers, windows.Transposed(),
+                   {dense_offsets_.Index(StridedMatrix::Columns(by_window, first, group_filters))},
+                   /*bias=*/nullptr, weight_gradient.data + first, product_rows_);
+    windows.data += window.group_channels();
+  }
 }
 
 void Convolver::InputGradient(Workers& workers, const Window& window, const SequenceLayout& layout,
@@ -120,7 +144,8 @@ void Convolver::InputGradient(Workers& workers, const Window& window, const Sequ
   const auto& [time, frequency, bins, channels, groups] = window;
   const int filters = weights.cols;
   Pad(window, layout, time, output_gradient, filters);
-  SetMultiples(right_cols_, channels, filters);
+  const int group_filters = filters / groups;
+  SetMultiples(right_cols_, window.group_channels(), filters);
 
   // Inputs at the same phase of the strides are read by the same taps, and by no others.
   for (int phase = 0; phase < time.stride * frequency.stride; ++phase) {
@@ -133,8 +158,8 @@ void Convolver::InputGradient(Workers& workers, const Window& window, const Sequ
       const int bins_on = first_bin - frequency.Source(0, tap % frequency.kernel);
       if (frames_on % time.stride != 0 || bins_on % frequency.stride != 0) continue;
       AppendRun(left_cols_, frames_on / time.stride * pitch_ + bins_on / frequency.stride * filters,
-                filters, 1);
-      AppendRun(right_rows_, int64_t{tap} * channels * filters, filters, 1);
+                group_filters, 1);
+      AppendRun(right_rows_, int64_t{tap} * window.group_channels() * filters, group_filters, 1);
     }
 
     left_rows_.clear();
@@ -147,9 +172,12 @@ void Convolver::InputGradient(Workers& workers, const Window& window, const Sequ
                   count, frequency.stride * channels);
       }
     }
-    gemm_.Multiply(workers, {padded_.data(), left_rows_, left_cols_},
-                   {{weights.data, right_rows_, right_cols_}}, /*bias=*/nullptr,
-                   input_gradient.data, product_rows_);
+    for (int group = 0; group < groups; ++group) {
+      const int first = group * group_filters;
+      gemm_.Multiply(workers, {padded_.data() + first, left_rows_, left_cols_},
+                     {{weights.data + first, right_rows_, right_cols_}}, /*bias=*/nullptr,
+                     input_gradient.data + group * window.group_channels(), product_rows_);
+    }
   }
 }
 

@@ -15,8 +15,9 @@ void Splice(const Axis& time, const SequenceLayout& layout, ConstTensor input, T
 void SpliceBackward(const Axis& time, const SequenceLayout& layout, ConstTensor output_gradient,
                     Tensor input_gradient);
 
-/// Device::Convolve, and ConvolveBackward's two products. Each is one indirect product, or one for
-/// each phase of the strides, over a copy of the frames that has zeros all round each utterance.
+/// Device::Convolve, and ConvolveBackward's two products. Each is an indirect product for each
+/// group, and the input's gradient for each phase of the strides too. Where windows reach past the
+/// frames, they read a copy that has zeros all round each utterance.
 class Convolver {
  public:
   explicit Convolver(Gemm& gemm) : gemm_(gemm) {}
@@ -35,7 +36,7 @@ class Convolver {
   void Pad(const Window& window, const SequenceLayout& layout, const Axis& source,
            ConstTensor frames, int channels);
 
-  /// [outputs in time and frequency, window.size()]
+  /// [outputs in time and frequency, window.size()], of the first group
   IndirectMatrix Windows(const Window& window, const SequenceLayout& layout, ConstTensor input);
 
   Gemm& gemm_;

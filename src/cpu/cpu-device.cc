@@ -4,14 +4,18 @@
 
 #include <algorithm>
 #include <cmath>
-#include <functional>
 #include <numeric>
 
+#include "cpu/activation.h"
+#include "cpu/attention.h"
 #include "cpu/convolution.h"
 #include "cpu/ctc.h"
+#include "cpu/depthwise.h"
 #include "cpu/gemm.h"
+#include "cpu/group-normalizer.h"
 #include "cpu/normalizer.h"
 #include "cpu/recurrence.h"
+#include "cpu/tensor-views.h"
 #include "cpu/vector-ops.h"
 #include "cpu/weight-packer.h"
 #include "device/dropout-mask.h"
@@ -24,11 +28,6 @@ namespace {
 // The least work that is worth handing to another thread.
 constexpr size_t kElementGrain = 4096;
 constexpr size_t kRowGrain = 16;
-
-template <typename T>
-BasicTensor<T> FramesOf(BasicTensor<T> frames, const SequenceLayout& layout, int sequence) {
-  return {frames.Row(layout.start(sequence)), layout.length(sequence), frames.cols};
-}
 
 class CpuDevice final : public Device {
  public:
@@ -58,7 +57,8 @@ class CpuDevice final : public Device {
   void Free(float* data) noexcept override { AlignedAllocator<float>().deallocate(data, 0); }
 
   PreparedTensor Prepare(WeightRole role, ConstTensor host_values) override {
-    return packer_.Prepare(workers_, role, host_values);
+    if (role != WeightRole::kPositions) return packer_.Prepare(workers_, role, host_values);
+    return PreparePositions(packer_.Prepare(workers_, WeightRole::kAffine, host_values));
   }
 
   void Upload(std::span<const float> source, Tensor destination) override {
@@ -72,13 +72,17 @@ class CpuDevice final : public Device {
   void Synchronize() override {}
 
   void Copy(ConstTensor source, Tensor destination) override {
-    std::copy_n(source.data, source.size(), destination.data);
+    workers_.Share(source.size(), kElementGrain, [&](size_t first, size_t count) {
+      std::copy_n(source.data + first, count, destination.data + first);
+    });
   }
 
   void Zero(Tensor tensor) override { std::fill_n(tensor.data, tensor.size(), 0.0F); }
 
   void Scale(float factor, Tensor tensor) override {
-    for (float& value : std::span(tensor.data, tensor.size())) value *= factor;
+    workers_.Share(tensor.size(), kElementGrain, [&](size_t first, size_t count) {
+      cpu::Scale(factor, tensor.data + first, tensor.data + first, count);
+    });
   }
 
   void Add(ConstTensor a, ConstTensor b, Tensor sum) override {
@@ -88,11 +92,21 @@ class CpuDevice final : public Device {
   }
 
   void AddScaled(float factor, ConstTensor x, Tensor y) override {
-    for (size_t i = 0; i < y.size(); ++i) y.data[i] += factor * x.data[i];
+    workers_.Share(y.size(), kElementGrain, [&](size_t first, size_t count) {
+      // Two loops, which no compiler can fuse into a multiply-add.
+      alignas(64) float products[512];
+      for (size_t i = first; i < first + count; i += std::size(products)) {
+        const size_t run = std::min(std::size(products), first + count - i);
+        cpu::Scale(factor, x.data + i, products, run);
+        AddTo(products, y.data + i, run);
+      }
+    });
   }
 
   void Multiply(ConstTensor a, ConstTensor b, Tensor product) override {
-    std::transform(a.data, a.data + a.size(), b.data, product.data, std::multiplies());
+    workers_.Share(product.size(), kElementGrain, [&](size_t first, size_t count) {
+      cpu::Multiply(a.data + first, b.data + first, product.data + first, count);
+    });
   }
 
   void Affine(ConstTensor input, TypedTensor weights, ConstTensor bias, Tensor output) override {
@@ -119,27 +133,24 @@ class CpuDevice final : public Device {
     });
   }
 
-  void ActivateBackward(Activation activation, ConstTensor /*input*/, ConstTensor output,
+  void ActivateBackward(Activation activation, ConstTensor input, ConstTensor output,
                         ConstTensor output_gradient, Tensor input_gradient) override {
-    workers_.Share(output.size(), kElementGrain, [&](size_t first, size_t count) {
-      cpu::ActivateBackward(activation, output.data + first, output_gradient.data + first,
+    const float* known = IsDifferentiatedFromInput(activation) ? input.data : output.data;
+    workers_.Share(input_gradient.size(), kElementGrain, [&](size_t first, size_t count) {
+      cpu::ActivateBackward(activation, known + first, output_gradient.data + first,
                             input_gradient.data + first, count);
     });
   }
 
-  void Glu(ConstTensor, Tensor) override { std::abort(); }
-  void GluBackward(ConstTensor, ConstTensor, Tensor) override { std::abort(); }
-  void GroupNormalize(const SequenceLayout&, const GroupNormOperands&, Tensor) override {
-    std::abort();
+  void Glu(ConstTensor input, Tensor output) override {
+    ForEachRow(input, [&](int row) { GluRow(input.Row(row), output.Row(row), output.cols); });
   }
-  void GroupNormalizeBackward(const SequenceLayout&, const GroupNormOperands&, ConstTensor, Tensor,
-                              Tensor, Tensor) override {
-    std::abort();
-  }
-  void Attend(const SequenceLayout&, const AttentionOperands&, Tensor) override { std::abort(); }
-  void AttendBackward(const SequenceLayout&, const AttentionOperands&, ConstTensor, ConstTensor,
-                      const AttentionGradients&) override {
-    std::abort();
+
+  void GluBackward(ConstTensor input, ConstTensor output_gradient, Tensor input_gradient) override {
+    ForEachRow(input, [&](int row) {
+      GluRowBackward(input.Row(row), output_gradient.Row(row), input_gradient.Row(row),
+                     output_gradient.cols);
+    });
   }
 
   void Dropout(float rate, const SequenceLayout& layout, std::span<const uint32_t> keys,
@@ -163,16 +174,22 @@ class CpuDevice final : public Device {
 
   void Convolve(const Window& window, const SequenceLayout& layout, ConstTensor input,
                 TypedTensor weights, ConstTensor bias, Tensor output) override {
-    convolver_.Forward(workers_, window, layout, input, weights, bias, output);
+    if (IsDepthwise(window)) {
+      depthwise_.Forward(workers_, window, layout, input, HostValues(weights), bias, output);
+    } else {
+      convolver_.Forward(workers_, window, layout, input, weights, bias, output);
+    }
   }
 
   void ConvolveBackward(const Window& window, const SequenceLayout& layout, ConstTensor input,
                         ConstTensor weights, ConstTensor output_gradient, Tensor input_gradient,
                         Tensor weight_gradient, Tensor bias_gradient) override {
-    convolver_.WeightGradient(workers_, window, layout, input, output_gradient, weight_gradient);
-    if (!input_gradient.empty()) {
-      convolver_.InputGradient(workers_, window, layout, weights, output_gradient, input_gradient);
-    }
+    const auto differentiate = [&](auto& convolver) {
+      convolver.WeightGradient(workers_, window, layout, input, output_gradient, weight_gradient);
+      if (input_gradient.empty()) return;
+      convolver.InputGradient(workers_, window, layout, weights, output_gradient, input_gradient);
+    };
+    IsDepthwise(window) ? differentiate(depthwise_) : differentiate(convolver_);
     SumRows(output_gradient.Part(0, output_gradient.rows * window.output_bins(), weights.cols),
             bias_gradient);
   }
@@ -190,6 +207,29 @@ class CpuDevice final : public Device {
                          Tensor bias_gradient) override {
     normalizer_.Backward(workers_, norm, output_gradient, input_gradient, gain_gradient,
                          bias_gradient);
+  }
+
+  void GroupNormalize(const SequenceLayout& layout, const GroupNormOperands& norm,
+                      Tensor output) override {
+    group_normalizer_.Forward(workers_, layout, norm, output);
+  }
+
+  void GroupNormalizeBackward(const SequenceLayout& layout, const GroupNormOperands& norm,
+                              ConstTensor output_gradient, Tensor input_gradient,
+                              Tensor gain_gradient, Tensor bias_gradient) override {
+    group_normalizer_.Backward(workers_, layout, norm, output_gradient, input_gradient,
+                               gain_gradient, bias_gradient);
+  }
+
+  void Attend(const SequenceLayout& layout, const AttentionOperands& attention,
+              Tensor output) override {
+    attention_.Forward(workers_, layout, attention, output);
+  }
+
+  void AttendBackward(const SequenceLayout& layout, const AttentionOperands& attention,
+                      ConstTensor output, ConstTensor output_gradient,
+                      const AttentionGradients& gradients) override {
+    attention_.Backward(workers_, layout, attention, output, output_gradient, gradients);
   }
 
   void Recur(const SequenceLayout& layout, const RecurrentOperands& layer) override {
@@ -289,7 +329,10 @@ class CpuDevice final : public Device {
   WeightPacker packer_;
   Gemm gemm_;
   Convolver convolver_{gemm_};
+  DepthwiseConvolver depthwise_;
   Normalizer normalizer_;
+  GroupNormalizer group_normalizer_;
+  Attention attention_{gemm_};
   Recurrence recurrence_;
   std::vector<CtcSolver> ctc_solvers_;
   std::vector<double> block_sums_;

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "cpu/host-memory.h"
+#include "cpu/norm-kernel.h"
 
 namespace ossicle::cpu {
 namespace {
@@ -72,8 +73,9 @@ void Normalizer::MeasureMoments(Workers& workers, NormScope scope, ConstTensor x
   const auto square = [](float value) { return value * value; };
   if (scope == NormScope::kFrame) {
     ForEachRow(workers, x.rows, [&](int r) {
-      mean[r] = MeanOf(x.cols, [&](int c) { return x.Row(r)[c]; });
-      variances.data[r] = MeanOf(x.cols, [&](int c) { return square(x.Row(r)[c] - mean[r]); });
+      const Moments moments = MeasureRow(x.Row(r), x.cols);
+      mean[r] = moments.mean;
+      variances.data[r] = moments.variance;
     });
     return;
   }
@@ -85,12 +87,15 @@ void Normalizer::MeasureMoments(Workers& workers, NormScope scope, ConstTensor x
 
 void Normalizer::Forward(Workers& workers, const NormOperands& norm, Tensor output) {
   const ConstTensor x = norm.input;
-  WithNormalized(norm, InverseDeviations(norm), [&](const auto& normalized) {
-    ForEachRow(workers, x.rows, [&](int r) {
-      for (int c = 0; c < x.cols; ++c) {
-        output.Row(r)[c] = norm.gain.data[c] * normalized(r, c) + norm.bias.data[c];
-      }
-    });
+  const float* inverse = InverseDeviations(norm);
+  ForEachRow(workers, x.rows, [&](int r) {
+    if (norm.scope == NormScope::kFrame) {
+      NormalizeRow(x.Row(r), norm.mean.data[r], inverse[r], norm.gain.data, norm.bias.data,
+                   output.Row(r), x.cols);
+    } else {
+      NormalizeColumns(x.Row(r), norm.mean.data, inverse, norm.gain.data, norm.bias.data,
+                       output.Row(r), x.cols);
+    }
   });
 }
 

@@ -7,8 +7,7 @@
 
 namespace ossicle::cpu {
 
-/// Device::MeasureMoments, Normalize and NormalizeBackward. They wait for memory, so these are
-/// plain loops.
+/// Device::MeasureMoments, Normalize and NormalizeBackward.
 class Normalizer {
  public:
   void MeasureMoments(Workers& workers, NormScope scope, ConstTensor x, Tensor means,

@@ -18,23 +18,6 @@ namespace ossicle::cpu::HWY_NAMESPACE {
 
 const char* InstructionSet() { return hwy::TargetName(HWY_TARGET); }
 
-/// The sum of `term(d, i)` over [0, count).
-template <typename Term>
-HWY_INLINE double SumOver(size_t count, const Term& term) {
-  constexpr int kRun = 64;  // Short enough for a sum of floats to stay accurate.
-  const hn::ScalableTag<float> whole;
-  const size_t lanes = hn::Lanes(whole);
-  double sum = 0;
-  size_t i = 0;
-  while (i + lanes <= count) {
-    auto sums = hn::Zero(whole);
-    for (int n = 0; n < kRun && i + lanes <= count; ++n, i += lanes) sums = sums + term(whole, i);
-    sum += hn::GetLane(hn::SumOfLanes(whole, sums));
-  }
-  for (; i < count; ++i) sum += hn::GetLane(term(hn::CappedTag<float, 1>(), i));
-  return sum;
-}
-
 HWY_INLINE float Largest(const float* values, size_t count) {
   const hn::ScalableTag<float> whole;
   auto lanes = hn::Set(whole, std::numeric_limits<float>::lowest());
@@ -53,34 +36,54 @@ void Add(const float* a, const float* b, float* sums, size_t count) {
   });
 }
 
+void Multiply(const float* a, const float* b, float* products, size_t count) {
+  ForEachVector(count, [&](auto d, size_t i) HWY_ATTR {
+    hn::StoreU(hn::LoadU(d, a + i) * hn::LoadU(d, b + i), d, products + i);
+  });
+}
+
+void Scale(float factor, const float* values, float* products, size_t count) {
+  ForEachVector(count, [&](auto d, size_t i) HWY_ATTR {
+    hn::StoreU(hn::Set(d, factor) * hn::LoadU(d, values + i), d, products + i);
+  });
+}
+
+/// SumProducts of kVectors from `first` on.
+template <size_t kVectors, typename D>
+HWY_INLINE void SumProductsAt(D d, size_t first, std::span<const ArrayPair> pairs,
+                              const float* addend, float* sums) {
+  const auto at = [&](size_t v) { return first + v * hn::MaxLanes(D()); };
+  hn::Vec<D> own[kVectors];
+#pragma GCC unroll 8
+  for (size_t v = 0; v < kVectors; ++v) {
+    own[v] = addend == nullptr ? hn::Zero(d) : hn::LoadU(d, addend + at(v));
+  }
+  for (const auto [a, b] : pairs) {
+#pragma GCC unroll 8
+    for (size_t v = 0; v < kVectors; ++v) {
+      own[v] = hn::MulAdd(hn::LoadU(d, a + at(v)), hn::LoadU(d, b + at(v)), own[v]);
+    }
+  }
+#pragma GCC unroll 8
+  for (size_t v = 0; v < kVectors; ++v) hn::StoreU(own[v], d, sums + at(v));
+}
+
+void SumProducts(std::span<const ArrayPair> pairs, const float* addend, float* sums, size_t count) {
+  constexpr size_t kVectors = 8;  // Enough to hide the latency of a multiply-add.
+  const hn::ScalableTag<float> whole;
+  size_t first = 0;
+  for (; first + kVectors * hn::Lanes(whole) <= count; first += kVectors * hn::Lanes(whole)) {
+    SumProductsAt<kVectors>(whole, first, pairs, addend, sums);
+  }
+  ForEachVector(count - first, [&](auto d, size_t i) HWY_ATTR {
+    SumProductsAt<1>(d, first + i, pairs, addend, sums);
+  });
+}
+
 double SumOfSquares(const float* values, size_t count) {
   return SumOver(count, [&](auto d, size_t i) HWY_ATTR {
     const auto value = hn::LoadU(d, values + i);
     return value * value;
-  });
-}
-
-void Activate(Activation activation, const float* input, float* output, size_t count) {
-  ForEachVector(count, [&](auto d, size_t i) HWY_ATTR {
-    const auto x = hn::LoadU(d, input + i);
-    const auto clipped = hn::Min(hn::Set(d, activation.ceiling), hn::Max(hn::Zero(d), x));
-    hn::StoreU(activation.kind == Activation::kRelu   ? KeepNan(x, clipped)
-               : activation.kind == Activation::kTanh ? Tanh(x)
-                                                      : Sigmoid(x),
-               d, output + i);
-  });
-}
-
-void ActivateBackward(Activation activation, const float* output, const float* output_gradient,
-                      float* input_gradient, size_t count) {
-  ForEachVector(count, [&](auto d, size_t i) HWY_ATTR {
-    const auto y = hn::LoadU(d, output + i);
-    const auto one = hn::Set(d, 1);
-    const auto inside = hn::And(y > hn::Zero(d), y < hn::Set(d, activation.ceiling));
-    const auto slope = activation.kind == Activation::kRelu   ? hn::IfThenElseZero(inside, one)
-                       : activation.kind == Activation::kTanh ? one - y * y
-                                                              : y * (one - y);
-    hn::StoreU(slope * hn::LoadU(d, output_gradient + i), d, input_gradient + i);
   });
 }
 
@@ -199,21 +202,24 @@ void Add(const float* a, const float* b, float* sums, size_t count) {
   HWY_DYNAMIC_DISPATCH(Add)(a, b, sums, count);
 }
 
+HWY_EXPORT(Multiply);
+void Multiply(const float* a, const float* b, float* products, size_t count) {
+  HWY_DYNAMIC_DISPATCH(Multiply)(a, b, products, count);
+}
+
+HWY_EXPORT(Scale);
+void Scale(float factor, const float* values, float* products, size_t count) {
+  HWY_DYNAMIC_DISPATCH(Scale)(factor, values, products, count);
+}
+
+HWY_EXPORT(SumProducts);
+void SumProducts(std::span<const ArrayPair> pairs, const float* addend, float* sums, size_t count) {
+  HWY_DYNAMIC_DISPATCH(SumProducts)(pairs, addend, sums, count);
+}
+
 HWY_EXPORT(SumOfSquares);
 double SumOfSquares(const float* values, size_t count) {
   return HWY_DYNAMIC_DISPATCH(SumOfSquares)(values, count);
-}
-
-HWY_EXPORT(Activate);
-void Activate(Activation activation, const float* input, float* output, size_t count) {
-  HWY_DYNAMIC_DISPATCH(Activate)(activation, input, output, count);
-}
-
-HWY_EXPORT(ActivateBackward);
-void ActivateBackward(Activation activation, const float* output, const float* output_gradient,
-                      float* input_gradient, size_t count) {
-  HWY_DYNAMIC_DISPATCH(ActivateBackward)
-  (activation, output, output_gradient, input_gradient, count);
 }
 
 HWY_EXPORT(Dropout);

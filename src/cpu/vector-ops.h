@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 
 #include "device/operands.h"
 
@@ -16,11 +17,17 @@ void Add(const float* a, const float* b, float* sums, size_t count);
 inline void AddTo(const float* values, float* sums, size_t count) {
   Add(sums, values, sums, count);
 }
+void Multiply(const float* a, const float* b, float* products, size_t count);
+void Scale(float factor, const float* values, float* products, size_t count);
 double SumOfSquares(const float* values, size_t count);
 
-void Activate(Activation activation, const float* input, float* output, size_t count);
-void ActivateBackward(Activation activation, const float* output, const float* output_gradient,
-                      float* input_gradient, size_t count);
+struct ArrayPair {
+  const float* a;
+  const float* b;
+};
+
+/// sums = addend + the sum of a * b over the pairs, element by element. `addend` may be null.
+void SumProducts(std::span<const ArrayPair> pairs, const float* addend, float* sums, size_t count);
 
 /// `stream` is as in DropoutMask.
 void Dropout(float rate, uint32_t stream, const float* input, float* output, size_t count);
