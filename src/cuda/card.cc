@@ -38,6 +38,9 @@ std::string Card::Description() const {
 }
 
 void Card::RequirePrecision(Precision precision) const {
+  if (precision == Precision::kInt8) {
+    throw Error("--precision=int8 is for the CPU. On a GPU, use fp32, tf32, bf16 or fp16.");
+  }
   constexpr int kVolta = 7;
   constexpr int kAmpere = 8;
   const int needed = precision == Precision::kFp16 ? kVolta : kAmpere;

@@ -10,7 +10,8 @@
 namespace ossicle::cuda {
 
 /// Device::Splice, Convolve and their gradients. A convolution lays its windows out as a matrix,
-/// a bounded chunk at a time, and leaves the arithmetic to cuBLAS.
+/// a bounded chunk at a time, and leaves the arithmetic to cuBLAS, with a product for each group.
+/// A depthwise one has kernels of its own.
 class Convolver {
  public:
   Convolver(Queue& queue, Workspace& workspace, const Gemm& gemm)
@@ -32,6 +33,14 @@ class Convolver {
 
   /// At most `count` of the outputs of the latest Plan.
   WindowRange ChunkOf(WindowRange all, int first, int count) const;
+
+  /// Each gives the gradients of the input and the weights.
+  void BackwardByProducts(const WindowRange& all, ConstTensor input, ConstTensor weights,
+                          ConstTensor output_gradient, Tensor input_gradient,
+                          Tensor weight_gradient);
+  void BackwardDepthwise(const WindowRange& all, ConstTensor input, ConstTensor weights,
+                         ConstTensor output_gradient, Tensor input_gradient,
+                         Tensor weight_gradient);
 
   Queue& queue_;
   Workspace& workspace_;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/error.h"
+#include "cuda/attention.h"
 #include "cuda/card.h"
 #include "cuda/convolution.h"
 #include "cuda/ctc.h"
@@ -15,6 +16,7 @@
 #include "cuda/queue.h"
 #include "cuda/recurrence.h"
 #include "cuda/reductions.h"
+#include "cuda/tile-planner.h"
 #include "device/peak-rate.h"
 
 namespace ossicle::cuda {
@@ -148,11 +150,19 @@ class CudaDevice final : public Device {
     Run([&] { cuda::Activate(stream(), activation, input, output); });
   }
 
-  void ActivateBackward(Activation activation, ConstTensor /*input*/, ConstTensor output,
+  void ActivateBackward(Activation activation, ConstTensor input, ConstTensor output,
                         ConstTensor output_gradient, Tensor input_gradient) override {
     Run([&] {
-      cuda::ActivateBackward(stream(), activation, output, output_gradient, input_gradient);
+      cuda::ActivateBackward(stream(), activation, input, output, output_gradient, input_gradient);
     });
+  }
+
+  void Glu(ConstTensor input, Tensor output) override {
+    Run([&] { cuda::Glu(stream(), input, output); });
+  }
+
+  void GluBackward(ConstTensor input, ConstTensor output_gradient, Tensor input_gradient) override {
+    Run([&] { cuda::GluBackward(stream(), input, output_gradient, input_gradient); });
   }
 
   void Dropout(float rate, const SequenceLayout& layout, std::span<const uint32_t> keys,
@@ -206,6 +216,33 @@ class CudaDevice final : public Device {
       cuda::NormalizeBackward(stream(), workspace_, norm, output_gradient, input_gradient,
                               gain_gradient, bias_gradient);
     });
+  }
+
+  void GroupNormalize(const SequenceLayout& layout, const GroupNormOperands& norm,
+                      Tensor output) override {
+    Run([&] {
+      cuda::GroupNormalize(stream(), workspace_, tiles_.Plan(queue_, layout), norm, output);
+    });
+  }
+
+  void GroupNormalizeBackward(const SequenceLayout& layout, const GroupNormOperands& norm,
+                              ConstTensor output_gradient, Tensor input_gradient,
+                              Tensor gain_gradient, Tensor bias_gradient) override {
+    Run([&] {
+      cuda::GroupNormalizeBackward(stream(), workspace_, tiles_.Plan(queue_, layout), norm,
+                                   output_gradient, input_gradient, gain_gradient, bias_gradient);
+    });
+  }
+
+  void Attend(const SequenceLayout& layout, const AttentionOperands& attention,
+              Tensor output) override {
+    Run([&] { attention_.Forward(layout, attention, output); });
+  }
+
+  void AttendBackward(const SequenceLayout& layout, const AttentionOperands& attention,
+                      ConstTensor /*output*/, ConstTensor output_gradient,
+                      const AttentionGradients& gradients) override {
+    Run([&] { attention_.Backward(layout, attention, output_gradient, gradients); });
   }
 
   void Recur(const SequenceLayout& layout, const RecurrentOperands& layer) override {
@@ -299,6 +336,7 @@ class CudaDevice final : public Device {
     } catch (const std::bad_alloc&) {
       workspace_.Release();
       prefetcher_.Release();
+      attention_.Release();
       throw;
     }
   }
@@ -310,6 +348,8 @@ class CudaDevice final : public Device {
   Prefetcher prefetcher_{queue_};
   Convolver convolver_{queue_, workspace_, gemm_};
   Recurrence recurrence_{queue_, workspace_, gemm_};
+  Attention attention_{queue_, workspace_, gemm_};
+  TilePlanner tiles_;
   CtcPlanner ctc_;
   std::vector<DropoutSequence> dropout_sequences_;
   CachedArray<DropoutSequence> dropout_table_;

@@ -10,6 +10,47 @@ namespace {
 
 __global__ void DoNothing() {}
 
+/// The complement keeps the digits of the lower tail, which 1 + erf would lose.
+__device__ float NormalCdf(float x) {
+  constexpr float kRootOfHalf = 0.707106781F;
+  return 0.5F * erfcf(-kRootOfHalf * x);
+}
+
+__device__ float Activated(Activation activation, float x) {
+  switch (activation.kind) {
+    case Activation::kSigmoid:
+      return Sigmoid(x);
+    case Activation::kTanh:
+      return Tanh(x);
+    case Activation::kGelu:
+      return x * NormalCdf(x);
+    case Activation::kSilu:
+      return x * Sigmoid(x);
+    case Activation::kRelu:
+      break;
+  }
+  // Not Min and Max, which would hide a NaN.
+  return x < 0 ? 0 : x > activation.ceiling ? activation.ceiling : x;
+}
+
+/// `x` is the input of GELU and SiLU, and the output of the others.
+__device__ float Slope(Activation activation, float x) {
+  constexpr float kNormalPeak = 0.398942280F;
+  switch (activation.kind) {
+    case Activation::kSigmoid:
+      return x * (1 - x);
+    case Activation::kTanh:
+      return 1 - x * x;
+    case Activation::kGelu:
+      return NormalCdf(x) + x * kNormalPeak * expf(-0.5F * x * x);
+    case Activation::kSilu:
+      return Sigmoid(x) * (1 + x * (1 - Sigmoid(x)));
+    case Activation::kRelu:
+      break;
+  }
+  return x > 0 && x < activation.ceiling ? 1.0F : 0.0F;
+}
+
 }  // namespace
 
 bool CanRunKernels(cudaStream_t stream) {
@@ -53,25 +94,37 @@ void FillRows(cudaStream_t stream, const float* row, Tensor tensor) {
 }
 
 void Activate(cudaStream_t stream, Activation activation, ConstTensor input, Tensor output) {
-  ForEach(stream, input.size(), [=] __device__(size_t i) {
-    const float x = input.data[i];
-    // Not Min and Max, which would hide a NaN.
-    const float clipped = x < 0 ? 0 : x > activation.ceiling ? activation.ceiling : x;
-    output.data[i] = activation.kind == Activation::kRelu   ? clipped
-                     : activation.kind == Activation::kTanh ? Tanh(x)
-                                                            : Sigmoid(x);
+  ForEach(stream, input.size(),
+          [=] __device__(size_t i) { output.data[i] = Activated(activation, input.data[i]); });
+}
+
+void ActivateBackward(cudaStream_t stream, Activation activation, ConstTensor input,
+                      ConstTensor output, ConstTensor output_gradient, Tensor input_gradient) {
+  const bool from_input =
+      activation.kind == Activation::kGelu || activation.kind == Activation::kSilu;
+  const float* values = from_input ? input.data : output.data;
+  ForEach(stream, input_gradient.size(), [=] __device__(size_t i) {
+    input_gradient.data[i] = Slope(activation, values[i]) * output_gradient.data[i];
   });
 }
 
-void ActivateBackward(cudaStream_t stream, Activation activation, ConstTensor output,
-                      ConstTensor output_gradient, Tensor input_gradient) {
+void Glu(cudaStream_t stream, ConstTensor input, Tensor output) {
   ForEach(stream, output.size(), [=] __device__(size_t i) {
-    const float y = output.data[i];
-    const bool inside = y > 0 && y < activation.ceiling;
-    const float slope = activation.kind == Activation::kRelu   ? (inside ? 1.0F : 0.0F)
-                        : activation.kind == Activation::kTanh ? 1 - y * y
-                                                               : y * (1 - y);
-    input_gradient.data[i] = slope * output_gradient.data[i];
+    const size_t value = i + i / output.cols * output.cols;
+    output.data[i] = input.data[value] * Sigmoid(input.data[value + output.cols]);
+  });
+}
+
+void GluBackward(cudaStream_t stream, ConstTensor input, ConstTensor output_gradient,
+                 Tensor input_gradient) {
+  const int half = output_gradient.cols;
+  ForEach(stream, output_gradient.size(), [=] __device__(size_t i) {
+    const size_t value = i + i / half * half;
+    const float x = input.data[value];
+    const float gate = Sigmoid(input.data[value + half]);
+    const float d_value = output_gradient.data[i] * gate;
+    input_gradient.data[value] = d_value;
+    input_gradient.data[value + half] = d_value * x * (1 - gate);
   });
 }
 

@@ -26,8 +26,12 @@ void ConvertRows(cudaStream_t stream, ConstTensor source, FactorRows destination
 void FillRows(cudaStream_t stream, const float* row, Tensor tensor);
 
 void Activate(cudaStream_t stream, Activation activation, ConstTensor input, Tensor output);
-void ActivateBackward(cudaStream_t stream, Activation activation, ConstTensor output,
-                      ConstTensor output_gradient, Tensor input_gradient);
+void ActivateBackward(cudaStream_t stream, Activation activation, ConstTensor input,
+                      ConstTensor output, ConstTensor output_gradient, Tensor input_gradient);
+
+void Glu(cudaStream_t stream, ConstTensor input, Tensor output);
+void GluBackward(cudaStream_t stream, ConstTensor input, ConstTensor output_gradient,
+                 Tensor input_gradient);
 
 struct DropoutSequence {
   int start;

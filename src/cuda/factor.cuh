@@ -19,4 +19,16 @@ __device__ inline void Store(const FactorRows& rows, size_t row, int col, float 
   }
 }
 
+/// An element of one matrix that is not transposed.
+__device__ inline float Load(Precision precision, const Factor& factor, size_t row, int col) {
+  const size_t index = row * factor.pitch + col;
+  if (precision == Precision::kFp16) {
+    return __half2float(static_cast<const __half*>(factor.data)[index]);
+  }
+  if (precision == Precision::kBf16) {
+    return __bfloat162float(static_cast<const __nv_bfloat16*>(factor.data)[index]);
+  }
+  return static_cast<const float*>(factor.data)[index];
+}
+
 }  // namespace ossicle::cuda

@@ -36,6 +36,17 @@ struct Factor {
   Factor Unstacked(int count) const {
     return {data, rows / count, cols, pitch, count, int64_t{rows / count} * pitch};
   }
+
+  /// The batch of `count` matrices that lie side by side in this one.
+  Factor SplitColumns(int count) const {
+    return {data, rows, cols / count, pitch, count, cols / count};
+  }
+
+  /// Some rows of a matrix that is not transposed.
+  Factor Rows(Precision precision, size_t first, int count) const {
+    return {static_cast<const std::byte*>(data) + first * pitch * ElementSize(precision), count,
+            cols, pitch};
+  }
 };
 
 /// Rows that kernels fill, through Store in factor.cuh, and products read.

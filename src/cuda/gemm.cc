@@ -77,6 +77,16 @@ Factor Gemm::FactorOf(const TypedTensor& tensor, std::byte* scratch) const {
 }
 
 void Gemm::Multiply(const Factor& a, const Factor& b, float* product, float keep) const {
+  MultiplyInto(a, b, product, b.cols, int64_t{a.rows} * b.cols, keep);
+}
+
+void Gemm::MultiplySideBySide(const Factor& a, const Factor& b, float* product, int pitch,
+                              float keep) const {
+  MultiplyInto(a, b, product, pitch, b.cols, keep);
+}
+
+void Gemm::MultiplyInto(const Factor& a, const Factor& b, float* product, int pitch,
+                        int64_t batch_stride, float keep) const {
   if (a.rows == 0 || b.cols == 0) return;
   const float one = 1;
   const cudaDataType type = ElementType(precision_);
@@ -85,16 +95,15 @@ void Gemm::Multiply(const Factor& a, const Factor& b, float* product, float keep
   // cuBLAS goes by columns, so it sees each matrix transposed, and is asked for b' * a'.
   if (a.batch == 1) {
     CheckBlas(cublasGemmEx(handle_.get(), Mode(b), Mode(a), b.cols, a.rows, a.cols, &one, b.data,
-                           type, b.pitch, a.data, type, a.pitch, &keep, product, CUDA_R_32F, b.cols,
+                           type, b.pitch, a.data, type, a.pitch, &keep, product, CUDA_R_32F, pitch,
                            compute, CUBLAS_GEMM_DEFAULT),
               "cublasGemmEx");
   } else {
-    CheckBlas(
-        cublasGemmStridedBatchedEx(handle_.get(), Mode(b), Mode(a), b.cols, a.rows, a.cols, &one,
-                                   b.data, type, b.pitch, b.batch_stride, a.data, type, a.pitch,
-                                   a.batch_stride, &keep, product, CUDA_R_32F, b.cols,
-                                   int64_t{a.rows} * b.cols, a.batch, compute, CUBLAS_GEMM_DEFAULT),
-        "cublasGemmStridedBatchedEx");
+    CheckBlas(cublasGemmStridedBatchedEx(handle_.get(), Mode(b), Mode(a), b.cols, a.rows, a.cols,
+                                         &one, b.data, type, b.pitch, b.batch_stride, a.data, type,
+                                         a.pitch, a.batch_stride, &keep, product, CUDA_R_32F, pitch,
+                                         batch_stride, a.batch, compute, CUBLAS_GEMM_DEFAULT),
+              "cublasGemmStridedBatchedEx");
   }
 }
 

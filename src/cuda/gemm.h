@@ -29,7 +29,14 @@ class Gemm {
   /// With `keep` 0, `product` is not read.
   void Multiply(const Factor& a, const Factor& b, float* product, float keep = 0) const;
 
+  /// The same, where a batch's products lie side by side, in rows that are `pitch` apart.
+  void MultiplySideBySide(const Factor& a, const Factor& b, float* product, int pitch,
+                          float keep = 0) const;
+
  private:
+  void MultiplyInto(const Factor& a, const Factor& b, float* product, int pitch,
+                    int64_t batch_stride, float keep) const;
+
   struct Destroy {
     void operator()(cublasContext* handle) const;
   };

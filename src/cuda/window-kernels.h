@@ -23,8 +23,10 @@ struct WindowRange {
   int num_rows() const { return output_frames.length * window.output_bins(); }
 };
 
-/// `input` is the whole batch, and `windows` is [range.num_rows(), window.size()].
+/// `input` is the whole batch, and `windows` is [range.num_rows() * groups, window.size()].
 void Unfold(cudaStream_t stream, const WindowRange& range, const float* input, FactorRows windows);
+
+/// For one group, and with no gaps between the rows.
 void Unfold(cudaStream_t stream, const WindowRange& range, const float* input, float* windows);
 
 /// Adds to each element of `input_gradient` those of `windows` that Unfold copies it to.
