@@ -8,3 +8,7 @@ target_compile_definitions(ossicle_cpu PRIVATE
 
 # Device::AddScaled rounds its product, which a compiler for Arm would fuse with the sum.
 set_source_files_properties(cpu-device.cc PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
+
+# Every tile of every kernel for int8 must round its sums alike.
+set_source_files_properties(strip-kernel.cc strip-kernel-avx2.cc strip-kernel-avx512.cc
+  PROPERTIES COMPILE_OPTIONS -ffp-contract=off)

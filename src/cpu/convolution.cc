@@ -112,11 +112,9 @@ void Convolver::Forward(Workers& workers, const Window& window, const SequenceLa
   const int group_filters = weights.cols / window.groups;
   SetMultiples(product_rows_, windows.rows.size(), weights.cols);
   for (int first = 0; first < weights.cols; first += group_filters) {
-    const auto filters = window.groups == 1
-                             ? StridedMatrix::Of(weights)
-                             : StridedMatrix::Columns(HostValues(weights), first, group_filters);
-    gemm_.Multiply(workers, windows, {dense_offsets_.Index(filters), filters.packed},
-                   bias.empty() ? nullptr : bias.data + first, output.data + first, product_rows_);
+    gemm_.MultiplyWeights(workers, windows, WeightRole::kConvolution, weights, first, group_filters,
+                          bias.empty() ? nullptr : bias.data + first, output.data + first,
+                          product_rows_);
     windows.data += window.group_channels();
   }
 }

@@ -39,8 +39,10 @@ class CpuDevice final : public Device {
   }
 
   std::string Description() const override {
-    return fmt::format("CPU ({} thread{}, {})", workers_.count(), workers_.count() == 1 ? "" : "s",
-                       InstructionSet());
+    const std::string products = packer_.Description();
+    return fmt::format("CPU ({} thread{}, {}{})", workers_.count(),
+                       workers_.count() == 1 ? "" : "s", InstructionSet(),
+                       products.empty() ? "" : ", " + products);
   }
 
   bool UsesHostMemory() const override { return true; }
@@ -110,8 +112,7 @@ class CpuDevice final : public Device {
   }
 
   void Affine(ConstTensor input, TypedTensor weights, ConstTensor bias, Tensor output) override {
-    gemm_.Multiply(workers_, StridedMatrix::Of(input), StridedMatrix::Of(weights).Transposed(),
-                   bias.data, output);
+    gemm_.Affine(workers_, input, weights, bias.data, output);
   }
 
   void AffineBackward(ConstTensor input, ConstTensor weights, ConstTensor output_gradient,
@@ -345,6 +346,6 @@ std::unique_ptr<Device> NewCpuDevice(int num_threads, Precision precision) {
   return std::make_unique<cpu::CpuDevice>(num_threads, precision);
 }
 
-bool CpuAccelerates(Precision /*precision*/) { return false; }
+bool CpuAccelerates(Precision precision) { return cpu::WeightPacker::Accelerates(precision); }
 
 }  // namespace ossicle

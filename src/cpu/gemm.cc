@@ -124,6 +124,32 @@ void Gemm::Multiply(Workers& workers, const StridedMatrix& a, const StridedMatri
            SetMultiples(product_rows_, product.rows, product.cols));
 }
 
+void Gemm::Affine(Workers& workers, ConstTensor input, const TypedTensor& weights,
+                  const float* bias, Tensor output) {
+  MultiplyWeights(workers, a_offsets_.Index(StridedMatrix::Of(input)), WeightRole::kAffine, weights,
+                  0, output.cols, bias, output.data,
+                  SetMultiples(product_rows_, output.rows, output.cols));
+}
+
+void Gemm::MultiplyWeights(Workers& workers, const IndirectMatrix& a, WeightRole role,
+                           const TypedTensor& weights, size_t first_col, size_t cols,
+                           const float* bias, float* product,
+                           std::span<const int64_t> product_rows) {
+  if (weights.packing == Packing::kStrips) {
+    return quantized_.Multiply(
+        workers, a, *static_cast<const QuantizedWeights*>(weights.data), first_col, cols,
+        {product, product_rows.data(), bias != nullptr ? bias : Scratch(zeros_, cols)});
+  }
+  StridedMatrix b = StridedMatrix::OfWeights(role, weights);
+  if (b.packed && cols < static_cast<size_t>(b.cols)) {
+    b.data = weights.source;  // Panels cannot be cut at any column.
+    b.packed = false;
+  }
+  b.data += first_col * b.col_stride;
+  b.cols = static_cast<int>(cols);
+  Multiply(workers, a, {b_offsets_.Index(b), b.packed}, bias, product, product_rows);
+}
+
 void Gemm::Multiply(Workers& workers, const IndirectMatrix& a, const RightFactor& b,
                     const float* bias, float* product, std::span<const int64_t> product_rows) {
   const size_t rows = a.rows.size();

@@ -6,6 +6,7 @@
 
 #include "cpu/gemm-kernel.h"
 #include "cpu/host-memory.h"
+#include "cpu/quantized-gemm.h"
 #include "cpu/workers.h"
 #include "device/typed-tensor.h"
 
@@ -23,6 +24,10 @@ struct StridedMatrix {
   static StridedMatrix Of(const TypedTensor& tensor) {
     return {static_cast<const float*>(tensor.data), tensor.rows, tensor.cols, tensor.cols, 1,
             tensor.packing == Packing::kPanels};
+  }
+  /// As the right factor of their product: [depth, outputs].
+  static StridedMatrix OfWeights(WeightRole role, const TypedTensor& weights) {
+    return role == WeightRole::kConvolution ? Of(weights) : Of(weights).Transposed();
   }
   static StridedMatrix Columns(ConstTensor tensor, int first, int count) {
     return {tensor.data + first, tensor.rows, count, tensor.cols};
@@ -65,7 +70,18 @@ class Gemm {
   void Multiply(Workers& workers, const IndirectMatrix& a, const RightFactor& b, const float* bias,
                 float* product, std::span<const int64_t> product_rows);
 
+  /// The same, where the right factor is `cols` columns, from `first_col` on, of weights in any
+  /// precision. `role` is kAffine or kConvolution. `bias` and `product` begin at `first_col`.
+  void MultiplyWeights(Workers& workers, const IndirectMatrix& a, WeightRole role,
+                       const TypedTensor& weights, size_t first_col, size_t cols, const float* bias,
+                       float* product, std::span<const int64_t> product_rows);
+
+  /// Device::Affine. `bias` may be null.
+  void Affine(Workers& workers, ConstTensor input, const TypedTensor& weights, const float* bias,
+              Tensor output);
+
  private:
+  QuantizedGemm quantized_;
   OffsetTables a_offsets_, b_offsets_;
   std::vector<int64_t> product_rows_;
   AlignedFloats zeros_;

@@ -2,10 +2,44 @@
 
 #include <memory>
 
+#include "base/error.h"
 #include "cpu/gemm.h"
+#include "cpu/quantized-gemm.h"
 #include "cpu/recurrent-product.h"
 
 namespace ossicle::cpu {
+namespace {
+
+bool IsReduced(Precision precision) {
+  return precision == Precision::kInt8 || precision == Precision::kBf16;
+}
+
+DataType TypeOf(Precision precision) {
+  return precision == Precision::kInt8 ? DataType::kInt8 : DataType::kBFloat16;
+}
+
+/// A shallow or narrow product gains little, and is often a first or last layer, which loses most.
+bool IsWorthQuantizing(size_t depth, size_t cols) {
+  return depth >= 128 && depth <= QuantizedWeights::kMaxDepth && cols >= 64;
+}
+
+}  // namespace
+
+WeightPacker::WeightPacker(Precision precision) : precision_(precision) {
+  if (precision == Precision::kFp32) return;
+  if (!IsReduced(precision)) throw Error("the CPU computes only in fp32, bf16 or int8.");
+  kernel_ = SupportedKernels(TypeOf(precision)).front();
+}
+
+bool WeightPacker::Accelerates(Precision precision) {
+  return IsReduced(precision) && BeatsFp32(TypeOf(precision));
+}
+
+std::string WeightPacker::Description() const {
+  if (kernel_ == nullptr) return "";
+  return fmt::format("{} by the {} kernel", precision_ == Precision::kInt8 ? "int8" : "bf16",
+                     kernel_->name);
+}
 
 template <typename Pack>
 PreparedTensor WeightPacker::PackWithinBudget(ConstTensor weights, size_t size, const Pack& pack) {
@@ -32,13 +66,21 @@ PreparedTensor WeightPacker::PrepareRecurrent(ConstTensor weights, int num_direc
       [&](float* panels) { RecurrentProduct::Pack(weights, num_directions, panels); });
 }
 
-PreparedTensor WeightPacker::Prepare(Workers& /*workers*/, WeightRole role, ConstTensor weights) {
+PreparedTensor WeightPacker::Prepare(Workers& workers, WeightRole role, ConstTensor weights) {
   using enum WeightRole;
   if (role == kElementwise) return PreparedTensor(weights);
   if (role == kRecurrent || role == kBiRecurrent)
     return PrepareRecurrent(weights, role == kRecurrent ? 1 : 2);
-  const auto stored = StridedMatrix::Of(weights);
-  const StridedMatrix factor = role == kConvolution ? stored : stored.Transposed();
+  const auto factor = StridedMatrix::OfWeights(role, weights);
+  if (kernel_ != nullptr && IsWorthQuantizing(factor.rows, factor.cols)) {
+    const auto memory =
+        arena_.Allocate(QuantizedWeights::Bytes(kernel_->type, factor.rows, factor.cols));
+    TypedTensor quantized(
+        QuantizedWeights::Make(workers, *kernel_, OffsetTables().Index(factor), memory.get()),
+        kernel_->type, Packing::kStrips, weights.rows, weights.cols);
+    quantized.source = weights.data;
+    return PreparedTensor(quantized, memory);
+  }
   return PackWithinBudget(weights, PackedSize(factor.rows, factor.cols), [&](float* panels) {
     PackRightFactor(OffsetTables().Index(factor), panels);
   });
