@@ -103,7 +103,8 @@ std::optional<std::string> HubCache::Find(const std::string& commit,
 bool HubCache::HasWeights(const std::string& commit) const {
   std::error_code ignored;
   for (const auto& entry : fs::directory_iterator(folder_ / "snapshots" / commit, ignored)) {
-    if (entry.path().extension() == ".safetensors" && IsFile(entry.path())) return true;
+    const std::string name = entry.path().filename();
+    if (name.starts_with("model") && name.ends_with(".safetensors") && IsFile(entry)) return true;
   }
   return false;
 }

@@ -45,6 +45,8 @@ class HubCache {
   std::string ClaimRef(const std::string& revision, const std::string& commit);
 
   std::optional<std::string> Find(const std::string& commit, const std::string& file) const;
+
+  /// Whether the snapshot has model.safetensors or a shard of it.
   bool HasWeights(const std::string& commit) const;
 
   bool IsMarkedAbsent(const std::string& commit, const std::string& file) const;

@@ -147,15 +147,19 @@ std::optional<std::string> HubRepository::Fetch(const std::string& file) {
   // A mirror's 404 may pass, so a mark is not believed while it could be what withholds a model.
   const bool has_weights = cache_.HasWeights(commit_);
   const bool believes_marks = settings_.offline || (has_weights && !settings_.refresh);
-  if (unavailable_ || (believes_marks && cache_.IsMarkedAbsent(commit_, file))) return std::nullopt;
+  if (believes_marks && cache_.IsMarkedAbsent(commit_, file)) return std::nullopt;
+
+  // Nobody asks for a shard or an adapter on the chance that there is one.
+  const bool is_part = file.ends_with(".safetensors") && file != "model.safetensors";
+  const bool may_do_without = has_weights && !is_part && !has_downloaded_ && !settings_.refresh;
+  if (may_do_without && unavailable_) return std::nullopt;
 
   return At(name_.ToString(), [&]() -> std::optional<std::string> {
     RemoteFile remote;
     try {
-      // A first download is worth waiting for; a guess about a cached model's files is not.
-      remote = LookupAtCommit(file, /*retry=*/!has_weights || client_ != nullptr);
+      remote = LookupAtCommit(file, /*retry=*/!may_do_without);
     } catch (const HubUnavailable& error) {
-      if (!has_weights || has_downloaded_) {
+      if (!may_do_without) {
         throw Error("{} is not in {}, and cannot be fetched: {}", file, settings_.cache,
                     error.what());
       }

@@ -41,7 +41,8 @@ class HubRepository {
 
   /// The path of `file` in the cache, downloaded if need be, or nothing if the model has no such
   /// file. Other programs fill the cache without noting what a model lacks. So when the hub cannot
-  /// be asked, a snapshot that has weights is taken to be whole; any other is an Error.
+  /// be asked, a snapshot that has weights is taken to be whole, but for its shards and adapters.
+  /// Any other is an Error.
   std::optional<std::string> Fetch(const std::string& file);
 
  private:
