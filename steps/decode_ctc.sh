@@ -37,8 +37,8 @@ if $gpu_search; then
 fi
 
 # The network runs once, and its scores serve every scale.
-job_command=(net-output-extract "${network_options[@]}" "${shared_options[@]}"
-  "$mdl" "scp:$work/$JOB.scp" "ark:$work/$JOB.ark")
+choose_network_command "ark:$work/$JOB.ark"
+job_command=("${strictly[@]}" "${network_command[@]}")
 for scale in "${scales[@]}"; do
   job_command+=('&&' decode-faster "--acoustic-scale=$scale" "${search_options[@]}"
     "${shared_options[@]}" "$graph/TLG.fst" "ark:$work/$JOB.ark" "ark,t:$work/$JOB.$scale.int")

@@ -44,9 +44,9 @@ if (output_frame_shift "$data" "$mdl") >"$work/frame_shift" 2>"$work/doubt"; the
 fi
 
 echo "Decoding $num_utterances utterances of $data into lattices; logs are in $dir/log" >&2
+choose_network_command ark:-
 run_jobs "${resources[@]}" "$JOB=1:$nj" "$dir/log/decode.$JOB.log" "${strictly[@]}" \
-  net-output-extract "${network_options[@]}" "${shared_options[@]}" \
-  "$mdl" "scp:$work/$JOB.scp" ark:- '|' \
+  "${network_command[@]}" '|' \
   latgen-faster "--acoustic-scale=$acwt" "${search_options[@]}" "--lattice-beam=$lattice_beam" \
   "--min-active=$min_active" "--max-mem=$max_mem" --allow-partial=true "${shared_options[@]}" \
   "$graph/TLG.fst" ark:- "ark:$work/lat.$JOB.gz" "ark,t:$work/$JOB.int" ||

@@ -49,7 +49,7 @@ choose_scorer true
 keep_private "${lattices[@]}"
 open_decode_dir "$dir" "$data" "$old_lm" "$new_lm"
 cp "$words" "$dir/words.txt"
-for file in num_jobs acwt frame_shift lexicon_checksum; do
+for file in num_jobs acwt frame_shift lexicon_checksum ignore_case; do
   [[ ! -f $source/$file ]] || cp --remove-destination "$source/$file" "$dir"
 done
 acwt=0.9

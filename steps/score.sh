@@ -6,6 +6,7 @@ Scores each DECODE-DIR/hyp_NAME.txt against DATA-DIR/text into DECODE-DIR/wer_NA
 best %WER line. If any utterance lacks a hypothesis, it leaves no error rate at all.
 DECODE-DIR/errors.txt has the best one's errors, by speaker and by utterance. If the recipe has a
 local/wer_output_filter, the references and the hypotheses pass through it first, as in Kaldi.
+Letter case is ignored if DECODE-DIR has a file ignore_case, as it has for a published model.
   --cer BOOL                   count characters, as for Chinese, and print %CER (default: false)
 
 If DECODE-DIR has lattices, it first makes the hypotheses from them, for each whole ACWT and each
@@ -79,11 +80,12 @@ keep_private "$data/text" "$dir"/{wer_*,errors.txt,hyp_*.txt}
 make_work_dir "$dir" scoring
 mkdir -p "$dir/log"
 rm -f "$dir"/{wer_*,errors.txt}
-require_files "$data/text" "$graph/words.txt"
+require_files "$data/text"
 [[ ! -e ${found[0]} ]] || sweep_lattices
 filtered "$data/text" | read_text >"$work/reference"
 options=("--cer=$cer")
 [[ ! -f $data/text.conf ]] || options+=("--config=$data/text.conf")
+[[ ! -f $dir/ignore_case ]] || options+=(--fold-case=lower)
 
 for hypothesis in "$dir"/hyp_*.txt; do
   setting=$(basename "$hypothesis" .txt)

@@ -1,16 +1,21 @@
 # shellcheck shell=bash
 # Helpers for the steps that write CTM files.
 
+# shellcheck source=steps/lib/model.sh
+. steps/lib/model.sh
+
 # output_frame_shift DATA-DIR MODEL: prints the seconds from one of the model's output frames to the
 # next, which is the features' frame shift times the model's subsampling and strides.
 output_frame_shift() {
-  local data=$1 model=$2 info features seconds subsample
+  local data=$1 model_info features seconds subsample
   local number='([0-9]*\.?[0-9]+([eE][-+]?[0-9]+)?)'
-  info=$(net-model-info --print-args=false "$model") || die "cannot read the model $model."
-  subsample=$(sed -n 's/^subsampling //p' <<<"$info")
-  features=$(grep -a '^features ' <<<"$info")
+  describe_model "$2"
+  subsample=$(model_field subsampling)
+  features=$(model_field features)
 
-  if [[ -f $data/frame_shift ]]; then
+  if [[ $features == '# waveform'* ]] || takes_audio "$data"; then
+    seconds=$(model_field frame-rate | LC_ALL=C awk '{ printf "%.12g", $(NF - 1) / 1000 }')
+  elif [[ -f $data/frame_shift ]]; then
     seconds=$(read_text "$data/frame_shift" | LC_ALL=C tr -d '[:space:]')
     [[ $seconds =~ ^$number$ && $seconds =~ ^[0.]*[1-9] ]] ||
       die "$data/frame_shift must hold the seconds between frames, such as 0.01, not \"$seconds\"."
@@ -18,7 +23,7 @@ output_frame_shift() {
     seconds=$(LC_ALL=C awk -v ms="${BASH_REMATCH[1]}" 'BEGIN { print ms / 1000 }')
   else
     seconds=0.01
-    [[ $features != 'features unknown' ]] || require_usual_frame_shift "$data"
+    [[ $features != unknown ]] || require_usual_frame_shift "$data"
   fi
   LC_ALL=C awk -v seconds="$seconds" -v times="$subsample" 'BEGIN { print seconds * times }'
 }

@@ -6,7 +6,7 @@ shared_usage="\
   --beam B                 width of the search (default: 15)
   --max-active N           most states to keep at a frame (default: 7000)
   --blank-skip P           cut runs of blanks more probable than P to a frame (default: 0, off)
-  --mdl FILE               the model, from the parent of DECODE-DIR (default: final.nnet)
+  --mdl FILE               the model, from the parent of DECODE-DIR, or hf:OWNER/NAME (default: final.nnet)
   --prior-scale S          divide by the units' priors to the power S (default: the model's, which
                            is 1 once it is trained, as in EESEN; 1 with --label-counts)
   --blank-scale B          multiply the blank's prior by B (default: 1)
@@ -19,6 +19,7 @@ shared_usage="\
   --scoring-opts OPTIONS   for steps/score.sh, such as \"--cer true\", or the recipe's local/score.sh
   --skip-scoring BOOL      write no error rates (default: false)
   --use-gpu yes|no         give each job a GPU, and run the network on it (default: no)
+  --precision NAME         of the network, such as fp32 (default: that of net-output-extract)
   --nj N                   jobs; those on one machine share the graph's flat copy (default: 16)
   --num-threads N          threads in each job, which share its graph (default: 1, or 4 with a GPU)
   --cmd COMMAND            the job launcher (default: utils/run.pl)
@@ -40,6 +41,7 @@ subsample_frames=
 scoring_opts=
 skip_scoring=false
 use_gpu=no
+precision=
 nj=16
 num_threads=
 cmd=utils/run.pl
@@ -52,14 +54,15 @@ begin_decoding() {
   graph=$2 data=$3 dir=$4
   choose_scorer "$1"
   model_dir=$(dirname "$dir")
-  [[ $mdl == /* ]] || mdl=$model_dir/$mdl
 
   open_decode_dir "$dir" "$graph" "$data"
   require_count --nj "$nj"
-  require_files "$graph"/{TLG.fst,words.txt} "$data/feats.scp" "$mdl"
+  require_files "$graph"/{TLG.fst,words.txt}
+  locate_model "$model_dir"
   complete_model "$model_dir"
   choose_network_options "$graph"
   add_prior_options
   search_options=("--beam=$beam" "--max-active=$max_active" "--blank-skip=$blank_skip")
   split_utterances
+  choose_case
 }

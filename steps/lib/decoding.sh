@@ -11,13 +11,13 @@ open_decode_dir() {
   local result results=()
   require_apart "$@"
   for result in "$1"/{hyp.txt,hyp_*.txt,wer_*,lat.*.gz,no_result,{lm,grammar,lexicon}_checksum,ctm} \
-    "$1"/{errors.txt,search.conf,chosen_scale,words.txt,frame_shift,acwt} "$1"/log/{decode,rescore}.*.log \
-    "$1"/{score_*,scoring}/; do # The last are from a recipe's own scoring.
+    "$1"/{errors.txt,search.conf,chosen_scale,words.txt,frame_shift,acwt,ignore_case} \
+    "$1"/log/{decode,rescore}.*.log "$1"/{score_*,scoring}/; do # The last are from a recipe's own scoring.
     [[ ! -e $result ]] || results+=("${result%/}")
   done
   ((${#results[@]} == 0)) || [[ -e $1/num_jobs || -e $1/.decoding.lock ]] ||
     die "$1 is no decode directory, and decoding would remove ${results[0]}. Name another."
-  keep_private "${results[@]}" "$data"/{text,feats.scp}
+  keep_private "${results[@]}" "$data"/{text,feats.scp,wav.scp}
   make_work_dir "$1" decoding
   mkdir -p "$1/log"
   rm -rf "${results[@]}"
@@ -31,13 +31,19 @@ split_table() {
   utils/split_scp.pl "$1" "${parts[@]/%/.scp}"
 }
 
-# split_utterances: splits $data/feats.scp, and lowers $nj if it must. It sets $num_utterances.
+# split_utterances: splits $utterances, and lowers $nj if it must. It sets $num_utterances.
 split_utterances() {
-  num_utterances=$(utils/filter_scp.pl "$data/feats.scp" "$data/feats.scp" | wc -l)
-  ((num_utterances)) || die "$data/feats.scp is empty. Compute the features first."
+  num_utterances=$(utils/filter_scp.pl "$utterances" "$utterances" | wc -l)
+  [[ $utterances != */feats.scp ]] || ((num_utterances)) || die "$utterances is empty. Compute the features first."
+  ((num_utterances)) || die "$utterances is empty. Prepare the data first."
   ((nj <= num_utterances)) || nj=$num_utterances
   echo "$nj" >"$dir/num_jobs"
-  split_table "$data/feats.scp"
+  split_table "$utterances"
+}
+
+# choose_case: a published model's letter case is its publisher's choice, so scoring is to ignore it.
+choose_case() {
+  ! is_published || touch "$dir/ignore_case"
 }
 
 # find_lattices DECODE-DIR: sets $nj, and $lattices to each job's file. It dies if one is missing.
@@ -71,7 +77,8 @@ lexicon_checksum() {
 # sets $expected to the file that lists them all.
 list_missing() {
   expected=$data/text
-  [[ -f $expected ]] || expected=$data/feats.scp
+  [[ -f $expected ]] || expected=${utterances:-$data/feats.scp}
+  [[ -f $expected || ! -f $data/wav.scp ]] || expected=$(audio_table "$data")
   cat "$@" | utils/filter_scp.pl --exclude - "$expected" | awk '{ print $1 }' >"$work/missing"
 }
 
@@ -94,9 +101,14 @@ require_all_lattices() {
 # if it is empty, there is none.
 print_hypotheses() {
   cat "${@:3}" | utils/int2sym.pl -f 2- "$1" >"$work/decoded"
+  complete_hypotheses "$2"
+}
+
+# complete_hypotheses SUBJECT: the same, for the words in $work/decoded.
+complete_hypotheses() {
   list_missing "$work/decoded"
-  if [[ -n $2 && -s $work/missing ]]; then
-    warn "$2, $(wc -l <"$work/missing") of the utterances in $expected, such as" \
+  if [[ -n $1 && -s $work/missing ]]; then
+    warn "$1, $(wc -l <"$work/missing") of the utterances in $expected, such as" \
       "$(head -n 1 "$work/missing"), had no features or no result. Their hypotheses are empty."
     require_few_skipped "$(wc -l <"$work/missing")" "$(wc -l <"$expected")" \
       "were not decoded, so nothing was scored. See $dir/log."

@@ -61,11 +61,62 @@ uses_speaker_stats() {
   [[ $(model_field pipeline) == --cmvn=speaker* ]]
 }
 
+# locate_model MODEL-DIR: makes $mdl a path from there, unless it is absolute or a name on the hub.
+locate_model() {
+  [[ $mdl == /* || $mdl == hf:* ]] || mdl=$1/$mdl
+  [[ $mdl == hf:* ]] || require_files "$mdl"
+}
+
+# has_front_end: whether the described model needs nothing but audio.
+has_front_end() {
+  [[ $(model_field features) == '# '* ]] && ! uses_speaker_stats
+}
+
+# is_published: whether the described model was trained elsewhere, and came with its front end.
+is_published() {
+  has_front_end && [[ $(model_field label-counts) == unknown ]]
+}
+
+# takes_audio DATA-DIR: whether the described model's features are to be computed in the jobs. Stored
+# features are another model's if this one is published, and could pass for its own by their width.
+takes_audio() {
+  [[ -f $1/wav.scp ]] && if [[ -f $1/feats.scp ]]; then is_published; else has_front_end; fi
+}
+
+# audio_table DATA-DIR: prints the name of the table that has a line for each utterance's audio.
+audio_table() {
+  if [[ -f $1/segments ]]; then echo "$1/segments"; else echo "$1/wav.scp"; fi
+}
+
+# choose_utterances: sets $utterances to the table of $data that the described model's jobs divide.
+choose_utterances() {
+  utterances=$data/feats.scp
+  ! takes_audio "$data" || utterances=$(audio_table "$data")
+  require_files "$utterances"
+}
+
+# choose_network_command WSPECIFIER: sets $network_command to the pipeline that scores a job's part
+# of $utterances, $work/JOB.scp. Features from audio are piped: raw samples would fill a disk, and
+# not survive compression. What cannot be read is left out, for the step to count.
+choose_network_command() {
+  local part=$work/$JOB.scp features=(compute-model-feats --max-skipped-share=1 "$mdl")
+  network_command=(net-output-extract "${network_options[@]}" "${shared_options[@]}" "$mdl")
+  case $utterances in
+    */feats.scp) network_command+=("scp:$part" "$1") ;;
+    */wav.scp) network_command=("${features[@]}" "scp,p:$part" ark:- '|' "${network_command[@]}" ark:- "$1") ;;
+    */segments)
+      network_command=(extract-segments --max-skipped-share=1 "scp,p:$data/wav.scp" "$part" ark:- '|'
+        "${features[@]}" ark:- ark:- '|' "${network_command[@]}" ark:- "$1")
+      ;;
+  esac
+}
+
 # choose_network_options GRAPH-OR-LANG-DIR: sets $network_options for net-output-extract,
-# $shared_options for it and the search, and $resources for the launcher. It reads $data, $mdl,
-# $num_threads and $use_gpu, and dies if the data's features or statistics are out of date.
+# $shared_options for it and the search, $resources for the launcher, and $utterances. It reads $data,
+# $mdl, $num_threads, $precision and $use_gpu, and dies if the data's features or statistics are out
+# of date.
 choose_network_options() {
-  resources=() network_options=(--apply-log=true)
+  resources=() network_options=(--apply-log=true ${precision:+"--precision=$precision"})
   case $use_gpu in
     yes | true)
       use_gpu=yes
@@ -82,6 +133,8 @@ choose_network_options() {
   # A graph that Kaldi or EESEN built has no list of units.
   [[ ! -f $1/units.txt ]] || shared_options+=("--units=$1/units.txt")
 
+  choose_utterances
+  [[ $utterances == */feats.scp ]] || return 0
   steps/lib/archives.pl check-features "$data"
   [[ ! -f $data/feats.conf ]] || network_options+=("--feature-config=$data/feats.conf")
   if ! ${speaker_stats:-true}; then
@@ -116,6 +169,7 @@ add_prior_options() {
 
 # may_rewrite MODEL: whether it is a plain model of this experiment, and not write-protected.
 may_rewrite() {
+  [[ -f $1 ]] || return 1
   describe_model "$1"
   [[ $(model_field file-type) == model && $(dirname "$(realpath "$1")") -ef $model_dir && -w $1 &&
     $(stat --dereference --format=%A "$1") == *w* ]]

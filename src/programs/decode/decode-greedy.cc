@@ -2,6 +2,8 @@
 
 #include "base/tool.h"
 #include "io/table-loop.h"
+#include "lang/tokenizer.h"
+#include "lang/units.h"
 #include "search/greedy.h"
 #include "search/score-check.h"
 
@@ -20,19 +22,26 @@ constexpr ToolDoc kDoc{
 int Main(int argc, char** argv) {
   ScoreCheckOptions checks;
   std::string units;
+  bool words = false;
   return Tool(kDoc)
       .With(checks)
       .With("units", &units, "A units.txt. Scores of any other width are refused.")
+      .With("words", &words, "Write the words that the --units spell, and not their ids.")
       .Run(argc, argv, [&](const Arguments& args) {
         ScoreCheck check(checks);
         if (!units.empty()) check.RequireUnits(units);
         GreedySearch search;
-        return MapTable<Matrix>(args[0], args[1], [&](Matrix& scores) {
+        const auto decode = [&](Matrix& scores) {
           check.Prepare(scores);
           search.Begin();
           search.Advance(scores);
           return search.units();
-        });
+        };
+        if (!words) return MapTable<Matrix>(args[0], args[1], decode);
+        if (units.empty()) throw Error("--words needs the units' names. Add --units.");
+        const Tokenizer tokenizer(ReadUnits(units));
+        return MapTable<Matrix>(args[0], args[1],
+                                [&](Matrix& scores) { return tokenizer.Decode(decode(scores)); });
       });
 }
 
