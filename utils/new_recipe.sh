@@ -5,8 +5,8 @@ toolkit=$(cd -P "$(dirname "$0")" && dirname "$PWD")
 usage="Usage: utils/new_recipe.sh [OPTIONS] DIR
 Makes DIR a recipe for your own recordings, with letters as its units, so that it needs no lexicon.
   --sample-rate HZ   all audio is brought to this; give 8000 for telephone speech (default: 16000)
-  --from NAME        copy this one of the toolkit's recipes instead: an4, mini_librispeech, prompts,
-                     thchs30 or wsj
+  --from NAME        copy this one of the toolkit's recipes instead: an4, mini_librispeech, pretrained,
+                     prompts, thchs30 or wsj
 Example: utils/new_recipe.sh ~/asr && ~/asr/run_ctc.sh --corpus ~/recordings"
 
 sample_rate=
@@ -18,6 +18,7 @@ model=$toolkit/egs/$from
 dir=$(realpath --canonicalize-missing "$1")
 [[ -f $model/run_ctc.sh ]] || die "there is no recipe called $from. See --help."
 [[ -z $sample_rate ]] || require_count --sample-rate "$sample_rate"
+[[ -z $sample_rate || -f $model/conf/fbank.conf ]] || die "$from takes the rate of its model, so leave --sample-rate out."
 [[ ! -e $dir || (-d $dir && -z $(ls -A "$dir")) ]] || die "$1 is in use. Name a new or empty folder."
 
 mkdir -p "$dir"

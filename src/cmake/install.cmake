@@ -25,5 +25,5 @@ foreach(recipe IN LISTS recipes)
   install(PROGRAMS ${from}/run_ctc.sh DESTINATION ${to})
   install(FILES ${from}/cmd.sh ${from}/path.sh ${from}/RESULTS ${from}/steps ${from}/utils
           DESTINATION ${to} OPTIONAL)
-  install(DIRECTORY ${from}/conf ${from}/local DESTINATION ${to} USE_SOURCE_PERMISSIONS)
+  install(DIRECTORY ${from}/conf ${from}/local DESTINATION ${to} USE_SOURCE_PERMISSIONS OPTIONAL)
 endforeach()

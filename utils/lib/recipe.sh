@@ -1,6 +1,6 @@
 # shellcheck shell=bash
-# What every run_ctc.sh shares. Set $usage and the defaults of the recipe's own options, then source
-# this file from the recipe's folder. It adds the common options, and reads the command line.
+# What the recipes that train share. Set $usage and the defaults of the recipe's own options, then
+# source this file from the recipe's folder. It adds the common options, and reads the command line.
 # shellcheck disable=SC2034,SC2154
 
 usage+="
@@ -13,46 +13,19 @@ usage+="
 Running it again redoes only what has changed. cmd.sh says whether the jobs run on this machine, under
 Grid Engine or under Slurm."
 
-stage=0
 seed=1
 num_gpus=
 num_ranks=1
 num_threads=
 nj=
-_callers_folder=${OLDPWD:-$PWD}
-_command_line=" ${*//_/-} "
 
-# shellcheck source=/dev/null
-. ./cmd.sh
-# shellcheck source=/dev/null
-. ./path.sh
-# shellcheck source=utils/parse_options.sh
-. utils/parse_options.sh
-# shellcheck source=utils/lib/processes.sh
-. utils/lib/processes.sh
-# shellcheck source=utils/lib/stages.sh
-. utils/lib/stages.sh
-(($# == 0)) || die_with_usage
-check_stage_option
+# shellcheck source=utils/lib/recipe_start.sh
+. utils/lib/recipe_start.sh
 [[ ${num_gpus:-0} == 0 ]] || require_count --num-gpus "$num_gpus"
 require_count --num-ranks "$num_ranks"
 [[ -z $num_threads ]] || require_count --num-threads "$num_threads"
 require_count --nj "${nj:=${num_threads:-$(utils/lib/usable_cores.sh)}}"
-command -v train-ctc >/dev/null ||
-  die "the toolkit's programs are not on the PATH. Build them with make, or mend path.sh."
-
-trap stop_children EXIT
-# A scheduler's warning reaches the trainer too, which must be left to save its checkpoint.
-trap 'exit 75' USR1 USR2
 enter_recipe
-
-# anchor_paths VARIABLE...: a recipe changes to its own folder, but these name the caller's files.
-anchor_paths() {
-  local name
-  for name; do
-    [[ -z ${!name} || ${!name} == /* ]] || printf -v "$name" %s "$_callers_folder/${!name}"
-  done
-}
 
 # make_features DATA-DIR...
 make_features() {
