@@ -35,15 +35,15 @@ void TranscriptCompiler::AppendWord(const std::string& word, int tag, AlignmentG
   ++oov_stats_.num_words;
   const std::span<const Pronunciation> known = tokenizer_.Pronunciations(word);
   if (known.empty()) {
-    if (const std::vector<int> letters = tokenizer_.EncodeLetters(word); !letters.empty()) {
+    if (const std::vector<int> units = Spell(word); !units.empty()) {
       spelled_.Add(word);
-      graph->Append(std::array{Alternative{letters}}, tag);
+      graph->Append(std::array{Alternative{units}}, tag);
       return;
     }
     oov_stats_.unknown.Add(word);
   }
   if (known.empty() || word == tokenizer_.oov_word() || IsUnknownWord(word)) {
-    const std::vector<int> units = tokenizer_.Encode({&word, 1});
+    const std::vector<int> units = WildcardUnits(word);
     graph->Append(std::array{Alternative{units}}, tag, Slot::kWildcard);
     return;
   }
@@ -52,6 +52,28 @@ void TranscriptCompiler::AppendWord(const std::string& word, int tag, AlignmentG
     alternatives.push_back({entry.units, static_cast<float>(std::log(entry.probability))});
   }
   graph->Append(alternatives, tag);
+}
+
+std::vector<int> TranscriptCompiler::Spell(const std::string& word) const {
+  std::vector<int> units = tokenizer_.EncodeWord(respeller_.Word(word));
+  if (!units.empty()) return units;
+  for (const std::string& part : respeller_.Words(word)) {
+    const std::vector<int> more = tokenizer_.EncodeWord(part);
+    if (more.empty()) return {};
+    if (!units.empty() && tokenizer_.space() != Tokenizer::kNoSpace)
+      units.push_back(tokenizer_.space());
+    units.insert(units.end(), more.begin(), more.end());
+  }
+  return units;
+}
+
+// The lexicon of a published model has no entry for unknown words, but the model has a unit.
+std::vector<int> TranscriptCompiler::WildcardUnits(const std::string& word) const {
+  for (const char* name : {"<unk>", "[UNK]"}) {
+    const std::optional<int> unit = tokenizer_.FindUnit(name);
+    if (unit && tokenizer_.oov_word().empty()) return {*unit};
+  }
+  return tokenizer_.Encode({&word, 1});
 }
 
 void TranscriptCompiler::ReportUnknownWords(const std::string& text_name) const {

@@ -80,9 +80,8 @@ Lang Lang::FromDict(const std::string& directory, const DictOptions& options) {
     RequireAllWords(plain, lexicon, weighted);
     Log("using {}, not {}.", weighted, plain);
   }
-  Lang lang = At(directory, [&] { return Lang(std::move(lexicon), format.extra_unit); });
-  lang.text_config_ = ReadIfPresent(directory + "/text.conf");
-  return lang;
+  const std::string text_config = ReadIfPresent(directory + "/text.conf");
+  return At(directory, [&] { return Lang(std::move(lexicon), format.extra_unit, text_config); });
 }
 
 Lang Lang::Read(const std::string& directory) {
@@ -97,14 +96,16 @@ Lang Lang::Read(const std::string& directory) {
   Lexicon lexicon = ReadLexicon(directory + "/lexiconp.txt", format);
   const std::string space_file = ReadAll(directory + "/space_char");
   const std::vector<std::string_view> space = SplitSymbols(space_file);
-  Lang lang = At(directory,
-                 [&] { return Lang(std::move(lexicon), space.empty() ? "" : Compose(space[0])); });
-  lang.text_config_ = ReadIfPresent(directory + "/text.conf");
-  return lang;
+  const std::string text_config = ReadIfPresent(directory + "/text.conf");
+  return At(directory, [&] {
+    return Lang(std::move(lexicon), space.empty() ? "" : Compose(space[0]), text_config);
+  });
 }
 
-Lang::Lang(Lexicon lexicon, const std::string& space_char)
-    : lexicon_(std::move(lexicon)), disambiguators_(AssignDisambiguators(lexicon_.pronunciations)) {
+Lang::Lang(Lexicon lexicon, const std::string& space_char, std::string text_config)
+    : lexicon_(std::move(lexicon)),
+      disambiguators_(AssignDisambiguators(lexicon_.pronunciations)),
+      text_config_(std::move(text_config)) {
   const SymbolTable units = NumberUnits(lexicon_.units);
   for (const std::string_view reserved : {kEpsilon, kBlank}) {
     if (units.Find(reserved)) {

@@ -36,8 +36,9 @@ class Lang {
   /// Reads what Write wrote.
   static Lang Read(const std::string& directory);
 
-  /// `space_char` is the unit between words, or empty if there is none.
-  Lang(Lexicon lexicon, const std::string& space_char);
+  /// `space_char` is the unit between words, or empty if there is none. `text_config` is the
+  /// content of a text.conf.
+  Lang(Lexicon lexicon, const std::string& space_char, std::string text_config = "");
 
   /// Writes the text files of a lang directory, and makes the directory.
   void Write(const std::string& directory) const;

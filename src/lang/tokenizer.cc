@@ -1,16 +1,24 @@
 #include "lang/tokenizer.h"
 
 #include <algorithm>
+#include <array>
 #include <iterator>
 #include <utility>
 
 #include "base/text.h"
 #include "base/unicode.h"
+#include "lang/fragments.h"
+#include "lang/pieces.h"
 
 namespace ossicle {
 namespace {
 
-constexpr std::string_view kWordMark = "\u2581";
+/// <UNK> is not among them, since our own networks learn to write it for a word.
+bool IsSpecialToken(std::string_view name) {
+  constexpr std::array<std::string_view, 8> kNames = {"<s>",    "</s>",  "<unk>", "<pad>",
+                                                      "<mask>", "[UNK]", "[PAD]", "[MASK]"};
+  return std::ranges::find(kNames, name) != kNames.end();
+}
 
 int FindSpace(const Tokenizer& tokenizer, const std::string& space_char) {
   if (!space_char.empty()) {
@@ -38,7 +46,8 @@ bool IsGraphemic(const Lexicon& lexicon) {
   const auto is_spelled = [&](const Pronunciation& entry) {
     std::string letters;
     for (const int unit : entry.units) letters += lexicon.units[unit - 1];
-    return letters == entry.word;
+    if (letters.starts_with(kWordMark)) letters.erase(0, kWordMark.size());
+    return letters == entry.word || ParseFragment(entry.word);
   };
   return 2 * std::ranges::count_if(lexicon.pronunciations, is_spelled) >
          std::ssize(lexicon.pronunciations);
@@ -71,7 +80,8 @@ Tokenizer::Tokenizer(std::vector<std::string> units, const TokenizerOptions& opt
 Tokenizer::Tokenizer(const Lang& lang, const std::string& oov)
     : lexicon_(lang.lexicon()),
       oov_word_(FindOovWord(lexicon_, oov)),
-      units_are_letters_(IsGraphemic(lexicon_)),
+      is_graphemic_(IsGraphemic(lexicon_)),
+      has_open_vocabulary_(HasOpenVocabulary(lexicon_)),
       words_are_characters_(lang.space_unit() == 0 && ListsUnspacedCharacters(lexicon_)) {
   IndexNames();
   SetSpace(lang.space_unit() == 0 ? kNoSpace : lang.space_unit());
@@ -84,10 +94,14 @@ void Tokenizer::IndexNames() {
 // Which units begin words, and what they spell, depends on the space.
 void Tokenizer::SetSpace(int space) {
   space_ = space;
+  for (int unit = 1; unit <= num_units(); ++unit) has_pieces_ |= unit != space && BeginsWord(unit);
+  marks_words_ = has_pieces_ || space != kNoSpace;
   for (int unit = 1; unit <= num_units(); ++unit) {
-    marks_words_ |= BeginsWord(unit);
-    alphabet_.emplace(UnitText(unit));
-    for (std::string& letter : SplitCharacters(UnitText(unit))) alphabet_.insert(std::move(letter));
+    const std::string& name = UnitName(unit);
+    const bool is_silent = unit == space || (marks_words_ && IsSpecialToken(name));
+    texts_.push_back(is_silent ? "" : name.substr(BeginsWord(unit) ? kWordMark.size() : 0));
+    alphabet_.insert(texts_.back());
+    for (std::string& letter : SplitCharacters(texts_.back())) alphabet_.insert(std::move(letter));
   }
 }
 
@@ -99,11 +113,6 @@ std::optional<int> Tokenizer::FindUnit(const std::string& name) const {
 
 bool Tokenizer::BeginsWord(int unit) const {
   return unit == space_ || UnitName(unit).starts_with(kWordMark);
-}
-
-std::string_view Tokenizer::UnitText(int unit) const {
-  if (unit == space_) return {};
-  return std::string_view(UnitName(unit)).substr(BeginsWord(unit) ? kWordMark.size() : 0);
 }
 
 std::vector<std::string> Tokenizer::Decode(std::span<const int> units) const {
@@ -131,7 +140,7 @@ std::vector<int> Tokenizer::Encode(std::span<const std::string> transcript, OovS
   for (const std::string& word : SplitTranscript(transcript)) {
     if (IsReservedWord(word)) continue;
     if (!labels.empty() && space_ != kNoSpace) labels.push_back(space_);
-    const std::vector<int>& units = FirstPronunciation(word, stats).units;
+    const std::vector<int> units = FirstPronunciation(word, stats);
     labels.insert(labels.end(), units.begin(), units.end());
   }
   if (labels.empty()) {
@@ -140,9 +149,17 @@ std::vector<int> Tokenizer::Encode(std::span<const std::string> transcript, OovS
   return labels;
 }
 
-const Pronunciation& Tokenizer::FirstPronunciation(const std::string& word, OovStats* stats) const {
+std::vector<int> Tokenizer::FirstPronunciation(const std::string& word, OovStats* stats) const {
   if (stats) ++stats->num_words;
-  if (const auto known = Pronunciations(word); !known.empty()) return known.front();
+  if (const auto known = Pronunciations(word); !known.empty()) return known.front().units;
+  if (has_open_vocabulary_) {
+    if (std::vector<int> units = EncodeWord(word); !units.empty()) return units;
+    throw Error(
+        "the units cannot spell \"{}\". Write the text in their letter case, without the marks "
+        "that "
+        "they lack and with numbers in words; normalize-text does the first two.",
+        word);
+  }
   if (oov_word_.empty()) {
     throw Error(
         "\"{}\" is not in the lexicon, and the lexicon has no entry for unknown words. Add the "
@@ -150,7 +167,7 @@ const Pronunciation& Tokenizer::FirstPronunciation(const std::string& word, OovS
         word);
   }
   if (stats) stats->unknown.Add(word);
-  return Pronunciations(oov_word_).front();
+  return Pronunciations(oov_word_).front().units;
 }
 
 std::vector<std::string> Tokenizer::SplitTranscript(std::span<const std::string> transcript) const {
@@ -173,20 +190,28 @@ std::vector<std::string> Tokenizer::SplitTranscript(std::span<const std::string>
   return words;
 }
 
-std::vector<int> Tokenizer::EncodeLetters(std::string_view word) const {
-  if (!units_are_letters_) return {};
+std::vector<int> Tokenizer::EncodeWord(std::string_view word) const {
+  if (!is_graphemic_ || word.empty()) return {};
+  if (has_pieces_) return EncodeBpe(word, unit_ids_);
   std::vector<int> units;
   for (const std::string& letter : SplitCharacters(word)) {
-    const std::optional<int> unit = FindUnit(letter);
-    if (!unit) return {};
-    units.push_back(*unit);
+    // Our own alphabets keep a letter's marks with it, and published ones list them apart.
+    for (const std::string& part :
+         FindUnit(letter) ? std::vector{letter} : SplitCodePoints(letter)) {
+      const std::optional<int> unit = FindUnit(part);
+      if (!unit || *unit == space_) return {};
+      units.push_back(*unit);
+    }
   }
   return units;
 }
 
 bool Tokenizer::Covers(const std::string& word) const {
   const auto is_known = [&](const std::string& text) { return alphabet_.contains(text); };
-  return is_known(word) || std::ranges::all_of(SplitCharacters(word), is_known);
+  return is_known(word) ||
+         std::ranges::all_of(SplitCharacters(word), [&](const std::string& letter) {
+           return is_known(letter) || std::ranges::all_of(SplitCodePoints(letter), is_known);
+         });
 }
 
 }  // namespace ossicle

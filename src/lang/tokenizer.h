@@ -27,6 +27,9 @@ struct TokenizerOptions {
 ///   pieces    a word's first unit begins with SentencePiece's mark, U+2581
 ///   phones    nothing marks the words, as with Chinese characters; each unit decodes to a word
 ///
+/// Among letters and pieces, the special tokens of other toolkits, such as <s>, <unk> and [PAD],
+/// spell nothing.
+///
 /// A tokenizer is constant, so threads may share it.
 class Tokenizer {
  public:
@@ -61,8 +64,9 @@ class Tokenizer {
 
   bool BeginsWord(int unit) const;
 
-  /// What the unit adds to a word: its name without a piece's mark, and nothing for the space.
-  std::string_view UnitText(int unit) const;
+  /// What the unit adds to a word: its name without a piece's mark, and nothing for the space or a
+  /// special token.
+  std::string_view UnitText(int unit) const { return texts_[unit - 1]; }
 
   // From units to words.
 
@@ -74,8 +78,9 @@ class Tokenizer {
   // From words to units.
 
   /// The labels of a transcript: each word's first pronunciation in the lexicon, with the space
-  /// between words. Throws a Skip if there is no word, and an Error for an unknown word that no
-  /// entry stands for. The words are added to `stats`, if given.
+  /// between words. With no lexicon, or an open vocabulary, other words are as EncodeWord has them.
+  /// Throws a Skip if there is no word, and an Error for an unknown word that no entry stands for.
+  /// The words are added to `stats`, if given.
   std::vector<int> Encode(std::span<const std::string> transcript, OovStats* stats = nullptr) const;
 
   /// A transcript's words as the lexicon would list them: as SplitWords spells them and, where the
@@ -90,9 +95,9 @@ class Tokenizer {
   /// The entry that stands for words outside the lexicon, or empty if there is none.
   const std::string& oov_word() const { return oov_word_; }
 
-  /// A unit for each letter of any word. Empty if a letter is no unit, or if the lexicon shows that
-  /// the units are not letters, as the phone "B" is not.
-  std::vector<int> EncodeLetters(std::string_view word) const;
+  /// Any word's letters, or its pieces by byte-pair encoding. Empty if a letter is no unit, or if
+  /// the lexicon shows that the units are not letters, as the phone "B" is not.
+  std::vector<int> EncodeWord(std::string_view word) const;
 
   /// Whether the word is a unit's text, or each of its letters is in some unit's text.
   bool Covers(const std::string& word) const;
@@ -100,16 +105,19 @@ class Tokenizer {
  private:
   void IndexNames();
   void SetSpace(int space);
-  const Pronunciation& FirstPronunciation(const std::string& word, OovStats* stats) const;
+  std::vector<int> FirstPronunciation(const std::string& word, OovStats* stats) const;
 
   Lexicon lexicon_;  // It may have units and no words.
   std::string oov_word_;
   int space_ = kNoSpace;
   bool join_units_ = false;
   bool marks_words_ = false;
-  bool units_are_letters_ = true;
+  bool has_pieces_ = false;
+  bool is_graphemic_ = true;
+  bool has_open_vocabulary_ = true;
   bool words_are_characters_ = false;
   std::unordered_map<std::string, int> unit_ids_;
+  std::vector<std::string> texts_;            // UnitText, from unit 1.
   std::unordered_set<std::string> alphabet_;  // The units' texts, and their characters.
 };
 

@@ -1,6 +1,7 @@
 #include "lm/ngram-model.h"
 
 #include <limits>
+#include <utility>
 
 #include "base/error.h"
 
@@ -26,6 +27,17 @@ int NgramModel::FindOrAddWord(const std::string& spelling) {
   const auto [entry, is_new] = word_numbers_.try_emplace(spelling, num_words());
   if (is_new) spellings_.push_back(spelling);
   return entry->second;
+}
+
+void NgramModel::Rename(int word, const std::string& spelling) {
+  if (const int other = FindWord(spelling); other == kAbsent) {
+    word_numbers_.erase(spellings_[word]);
+    spellings_[word] = spelling;
+  } else {
+    std::swap(spellings_[word], spellings_[other]);
+    word_numbers_[spellings_[other]] = other;
+  }
+  word_numbers_[spellings_[word]] = word;
 }
 
 int NgramModel::Find(std::span<const int> words) const {

@@ -43,6 +43,9 @@ class NgramModel {
   int FindWord(const std::string& spelling) const;
   int FindOrAddWord(const std::string& spelling);
 
+  /// If another word has that spelling, the two exchange theirs.
+  void Rename(int word, const std::string& spelling);
+
   /// Counts kEmpty. An n-gram's number is higher than its context's.
   int num_ngrams() const { return index_.size(); }
 

@@ -1,1 +1,1 @@
-ossicle_library(USES lm search)
+ossicle_library(USES lm search HIDES align)

@@ -9,8 +9,10 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "lang/oov.h"
+#include "lang/respeller.h"
 #include "lm/ngram-automaton.h"
 #include "lm/pair-index.h"
+#include "lm/respell.h"
 
 namespace ossicle {
 namespace {
@@ -78,7 +80,7 @@ class UnitLm final : public NgramLm {
         words_[unit] = word;
       } else if (unit == tokenizer.space()) {
         Warn("{} lacks {}, so it has no say in where words end.", name, tokenizer.UnitName(unit));
-      } else {
+      } else if (tokenizer.BeginsWord(unit) || !tokenizer.UnitText(unit).empty()) {
         missing.Add(tokenizer.UnitName(unit));
       }
     }
@@ -90,7 +92,7 @@ class UnitLm final : public NgramLm {
         tokenizer.num_units() - (tokenizer.space() == Tokenizer::kNoSpace ? 0 : 1);
     if (IsNegligibleShare(num_letters - missing.total(),
                           std::min(num_letters, model().num_words() - kFirstWord))) {
-      throw Error("{}. Check that both use the same letter case and script.", finding);
+      throw Error("{}. Check that both use the same script.", finding);
     }
     Warn("{}. They are scored as unknown.", finding);
   }
@@ -203,7 +205,7 @@ class WordLm final : public NgramLm {
         fmt::format("the units cannot spell {} of the {} words of {}, such as {}", missing.total(),
                     num_words, name, missing.Examples());
     if (ExceedsMaxOovRate(missing.total(), num_words)) {
-      throw Error("{}. Check that both use the same letter case and script.", finding);
+      throw Error("{}. Check that both use the same script.", finding);
     }
     Warn("{}.", finding);
   }
@@ -251,6 +253,8 @@ void PrefixLmOptions::Check() const { RequireInRange("--unk-penalty", unk_penalt
 
 std::unique_ptr<PrefixLm> MakePrefixLm(NgramModel model, const std::string& name,
                                        const Tokenizer& tokenizer, const PrefixLmOptions& options) {
+  const Respeller respeller(tokenizer, CasingLanguage(model));
+  RespellWords(model, name, [&](const std::string& word) { return respeller.Word(word); });
   using enum PrefixLmOptions::Type;
   const bool over_units =
       options.type == kAuto ? IsOverUnits(model, tokenizer) : options.type == kCharacters;

@@ -64,8 +64,8 @@ struct PrefixLmOptions {
   void Check() const;
 };
 
-/// Adapts a model over units or over words, which messages call `name`. Throws an Error if it
-/// matches next to none of the units, or has words that the units cannot part.
+/// Adapts a model over units or over words, in any letter case, which messages call `name`. Throws
+/// an Error if it matches next to none of the units, or has words that the units cannot part.
 std::unique_ptr<PrefixLm> MakePrefixLm(NgramModel model, const std::string& name,
                                        const Tokenizer& tokenizer, const PrefixLmOptions& options);
 

@@ -90,7 +90,7 @@ Hypothesis PrefixSearch::PartialResult() const {
 
 Hypothesis PrefixSearch::Finish() {
   if (beam_.empty()) throw Skip("without a path", "its scores rule out every text in the beam.");
-  nbest_ = RankTexts();
+  RankTexts();
   return Hypothesis::FromTexts(nbest_.front().words);
 }
 
@@ -206,7 +206,7 @@ void PrefixSearch::CollectGarbage() {
   }
 }
 
-std::vector<NbestEntry> PrefixSearch::RankTexts() const {
+void PrefixSearch::RankTexts() {
   // A prefix that ends in a space has the same text as its parent.
   std::map<int, double> acoustic_of_node;
   for (const Prefix& prefix : beam_) {
@@ -224,13 +224,13 @@ std::vector<NbestEntry> PrefixSearch::RankTexts() const {
 
   // Pieces of words can spell one text in several ways.
   std::set<std::vector<std::string>> seen;
-  std::vector<NbestEntry> best;
+  nbest_.clear();
   for (auto& [node, entry] : ranked) {
-    if (std::ssize(best) == options_.nbest) break;
+    if (std::ssize(nbest_) == options_.nbest) break;
     entry.words = lm_.tokenizer().Decode(tree_.Units(node));
-    if (seen.insert(entry.words).second) best.push_back(std::move(entry));
+    if (seen.insert(entry.words).second) nbest_.push_back(std::move(entry));
   }
-  return best;
+  best_units_ = tree_.Units(ranked.front().first);
 }
 
 }  // namespace ossicle

@@ -45,6 +45,9 @@ class PrefixSearch final : public Search {
   /// After Finish, up to `nbest` different texts, best first.
   const std::vector<NbestEntry>& nbest() const { return nbest_; }
 
+  /// After Finish, the units of the best text, with no space at either end.
+  const std::vector<int>& best_units() const { return best_units_; }
+
  private:
   static constexpr double kImpossible = -std::numeric_limits<double>::infinity();
   static constexpr int kNone = PrefixTree::kNone;
@@ -71,7 +74,7 @@ class PrefixSearch final : public Search {
   void AdmitCandidates();
   void RecombinePrefixes();
   void CollectGarbage();
-  std::vector<NbestEntry> RankTexts() const;
+  void RankTexts();
 
   double WeightedScore(const PrefixLm::Step& step) const {
     return options_.lm_weight * step.log_prob + double{options_.insertion_bonus} * step.tokens;
@@ -87,6 +90,7 @@ class PrefixSearch final : public Search {
   std::vector<Prefix> beam_;
   std::vector<int> slots_;  // For each node, its place in beam_, or kNone.
   std::vector<NbestEntry> nbest_;
+  std::vector<int> best_units_;
 
   // Workspaces.
   std::vector<Prefix> candidates_;

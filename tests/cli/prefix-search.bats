@@ -55,9 +55,10 @@ npy() {
   echo 'u ab_ca' | spell_frames -abc_ | sed '$s/.*/-12 0 -1 -12 -12 ]/' >scores
   printf '%s\n' 'ab cb' 'cb ab' 'ab cb' | train-ngram-lm - words.arpa.gz
   printf '%s\n' 'a b <SPACE> c b' 'c b <SPACE> a b' | train-ngram-lm - units.arpa.gz
-  for tokens in words units; do
+  for tokens in words units; do zcat $tokens.arpa.gz | sed '/^-/y/abc/ABC/' | gzip >$tokens-upper.arpa.gz; done
+  for tokens in {words,units}{,-upper}; do
     run -0 decode --lm=$tokens.arpa.gz
-    expect_output "3-gram model over $tokens"
+    expect_output "3-gram model over ${tokens%-upper}"
     expect_lines text 'u ab cb'
     decode --lm=$tokens.arpa.gz --lm-weight=0
     expect_lines text 'u ab ca'
@@ -78,10 +79,10 @@ npy() {
   printf 'mmap lm http://kheafield.com/code format version 5\n\0' >lm.binary
   run -1 decode --lm=lm.binary
   expect_output 'KenLM binary' 'ARPA file'
-  for text in 'AB CB' 'A B C'; do
-    train-ngram-lm - upper.arpa <<<"$text"
-    run -1 decode --lm=upper.arpa
-    expect_output upper.arpa 'letter case'
+  for text in 'αβ γβ' 'α β γ'; do
+    train-ngram-lm - greek.arpa <<<"$text"
+    run -1 decode --lm=greek.arpa
+    expect_output greek.arpa 'same script'
   done
   echo 'ab cb don'\''t' | train-ngram-lm - lm.arpa
   run -0 decode --lm=lm.arpa

@@ -78,9 +78,42 @@ TEST(TokenizerTest, CountsUnknownWords) {
 
 TEST(TokenizerTest, SpellsNewWordsInLettersButNotInPhonesThatLookLikeThem) {
   const Tokenizer letters = WithLexicon("BE\nKEY\n", kCharacters);
-  EXPECT_THAT(letters.EncodeLetters("BY"), ElementsAre(2, 5));
-  EXPECT_THAT(letters.EncodeLetters("BAY"), IsEmpty());
-  EXPECT_THAT(WithLexicon("BE B IY\nYOU Y UW\n").EncodeLetters("BY"), IsEmpty());
+  EXPECT_THAT(letters.EncodeWord("BY"), ElementsAre(2, 5));
+  EXPECT_THAT(letters.EncodeWord("BAY"), IsEmpty());
+  EXPECT_THAT(WithLexicon("BE B IY\nYOU Y UW\n").EncodeWord("BY"), IsEmpty());
+}
+
+TEST(TokenizerTest, SpecialTokensSpellNothing) {
+  const Tokenizer letters({"<s>", "</s>", "<unk>", "<SPACE>", "A", "<UNK>"});
+  EXPECT_THAT(letters.DecodeWithSpans(std::vector{1, 5, 3, 5, 4, 3, 4, 6, 2}),
+              ElementsAre(FieldsAre("AA", 1, 4), FieldsAre("<UNK>", 7, 8)));
+  EXPECT_FALSE(letters.Covers("sun"));
+  EXPECT_EQ(Tokenizer({"<unk>", "▁a", "b"}).Decode(std::vector{1, 2, 1, 3}), Words{"ab"});
+  // Among phones it is a unit like any other.
+  EXPECT_EQ(Tokenizer({"<unk>", "AH"}).Decode(std::vector{1, 2}), (Words{"<unk>", "AH"}));
+}
+
+TEST(TokenizerTest, MergesPiecesInTheirOrderAndNotByLength) {
+  const Tokenizer pieces({"<unk>", "bc", "▁a", "▁ab", "bb", "éb", "▁", "a", "b", "c", "é"});
+  const auto spell = [&](std::string_view word) {
+    Words names;
+    for (const int unit : pieces.EncodeWord(word)) names.push_back(pieces.UnitName(unit));
+    return names;
+  };
+  EXPECT_EQ(spell("abc"), (Words{"▁a", "bc"}));
+  EXPECT_EQ(spell("abb"), (Words{"▁ab", "b"}));
+  EXPECT_EQ(spell("bbb"), (Words{"▁", "bb", "b"}));
+  EXPECT_EQ(spell("éb"), (Words{"▁", "éb"}));
+  EXPECT_THAT(spell("abd"), IsEmpty());
+  EXPECT_THAT(pieces.Encode(Words{"ab", "a"}), ElementsAre(4, 3));
+  EXPECT_THAT(ErrorOf([&] { pieces.Encode(Words{"AB"}); }), HasSubstr("letter case"));
+}
+
+TEST(TokenizerTest, SpellsALettersMarksApartIfTheUnitsHaveThemSo) {
+  const Tokenizer letters({"|", "क", "ि"});
+  EXPECT_THAT(letters.EncodeWord("किक"), ElementsAre(2, 3, 2));
+  EXPECT_TRUE(letters.Covers("किक"));
+  EXPECT_THAT(letters.EncodeWord("क|क"), IsEmpty());
 }
 
 TEST(TokenizerTest, CoversTheWordsWhoseLettersAreInItsPieces) {

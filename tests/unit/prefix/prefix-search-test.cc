@@ -11,6 +11,7 @@
 #include "base/random.h"
 #include "base/text.h"
 #include "lm/kneser-ney.h"
+#include "prefix/timed-prefix-search.h"
 #include "prefix/top-units.h"
 #include "support/ctc-paths.h"
 #include "support/files.h"
@@ -47,12 +48,13 @@ std::vector<NbestEntry> SearchPrefixes(const Matrix& scores, const PrefixLm& lm,
   return search.nbest();
 }
 
+template <typename Kind = PrefixSearch>
 std::unique_ptr<Search> MakeSearch(bool with_lm) {
   static const Tokenizer letters({"a", "b", "<SPACE>"});
   static const PrefixLm none(letters);
   static const auto words = Adapt(Estimate({"ab ba ab", "ba bb", "ab ab"}), letters);
-  return std::make_unique<PrefixSearch>(with_lm ? *words : none,
-                                        PrefixSearchOptions{.beam_size = 8, .nbest = 2});
+  return std::make_unique<Kind>(with_lm ? *words : none,
+                                PrefixSearchOptions{.beam_size = 8, .nbest = 2});
 }
 
 std::string Nbest(Search& search) {
@@ -66,7 +68,9 @@ std::string Nbest(Search& search) {
 INSTANTIATE_TEST_SUITE_P(
     Prefix, SearchContract,
     testing::Values(SearchCase{"NoLm", [] { return MakeSearch(false); }, Nbest},
-                    SearchCase{"WordLm", [] { return MakeSearch(true); }, Nbest}),
+                    SearchCase{"WordLm", [] { return MakeSearch(true); }, Nbest},
+                    SearchCase{"Timed", [] { return MakeSearch<TimedPrefixSearch>(true); },
+                               [](Search&) { return std::string(); }}),
     testing::PrintToStringParamName());
 
 enum class Lm { kNone, kCharacters, kWords };
@@ -293,6 +297,56 @@ TEST(PrefixLmTest, PiecesOfWordsTakeAWordModelAndGiveEachTextOnce) {
               lm->ScoreSentence(std::vector{3, 1, 2, 4}).log_prob, 1e-9);
   const auto found = SearchPrefixes(Matrix(2, 5), *lm, {.nbest = 64});
   EXPECT_EQ(std::ranges::count(found, Strings{"ab"}, &NbestEntry::words), 1);
+}
+
+TEST(PrefixLmTest, AModelInAnotherLetterCaseScoresTheSame) {
+  const Tokenizer tokenizer({"<unk>", "▁a", "b", "▁", "'"});
+  const std::vector<int> units = {2, 3, 4, 5, 3, 2};
+  const auto score = [&](const Strings& text) {
+    return Adapt(Estimate(text), tokenizer)->ScoreSentence(units).log_prob;
+  };
+  const double expected = score({"ab 'b a", "a ab", "ab"});
+  EXPECT_EQ(score({"AB 'B A", "A AB", "AB"}), expected);
+  EXPECT_EQ(score({"Ab 'b A", "A Ab", "Ab"}), expected);
+  EXPECT_LT(score({"bb 'b a", "a bb", "bb"}), expected);
+}
+
+TEST(PrefixLmTest, OfTwoSpellingsOfAWordTheLikelierIsUsed) {
+  const Tokenizer tokenizer({"a", "b", "|"});
+  for (const auto& [common, rare] : {std::pair("ab", "Ab"), std::pair("Ab", "ab")}) {
+    const NgramModel model = Estimate({rare, common, fmt::format("a {0} b {0}", common)});
+    std::unique_ptr<PrefixLm> lm;
+    const std::string log = LogOf([&] { lm = MakePrefixLm(model, "lm.arpa", tokenizer, {}); });
+    EXPECT_NE(log.find("Only the likeliest"), std::string::npos);
+    const std::vector<int> words = {NgramModel::kStart, model.FindWord(common)};
+    EXPECT_NEAR(lm->ScoreSentence(std::vector{1, 2}).log_prob,
+                std::numbers::ln10 * (model.LogProb({words.data(), 1}, words[1]) +
+                                      model.LogProb(words, NgramModel::kEnd)),
+                1e-5);
+  }
+}
+
+TEST(TimedPrefixSearchTest, AWordLastsFromItsFirstUnitToItsLast) {
+  const auto times = [](const Strings& units, std::string_view frames) {
+    const Tokenizer tokenizer(units);
+    const auto lm = Adapt(Estimate({"ab ab", "ab ba"}), tokenizer);
+    Matrix scores = SpellFrames(frames, "-123456", -30);
+    // The network is unsure of one "b", and prefers another "a".
+    const int doubt = static_cast<int>(frames.find('?'));
+    scores(doubt, 1) = std::log(0.6F);
+    scores(doubt, 2) = std::log(0.4F);
+    const Hypothesis found = TimedPrefixSearch(*lm, {}).Decode(scores);
+    EXPECT_TRUE(found.has_times);
+    std::string text;
+    for (const auto& [word, begin, end, confidence] : found.words) {
+      text += fmt::format("{} {}-{} {:.1f}; ", word, begin, end, confidence);
+    }
+    return text;
+  };
+  EXPECT_EQ(times({"a", "b", "|", "<s>", "</s>", "<unk>"}, "43-11-2-3-3-1--?-35"),
+            "ab 3-7 1.0; ab 12-16 0.4; ");
+  EXPECT_EQ(times({"a", "b", "▁a", "▁ab", "▁", "<unk>"}, "--44-6-3--?--"),
+            "ab 2-4 1.0; ab 7-11 0.4; ");
 }
 
 }  // namespace
