@@ -47,9 +47,10 @@ class Device {
   virtual float* Allocate(size_t count) = 0;
   virtual void Free(float* data) noexcept = 0;
 
-  /// Makes weights ready for any number of forward passes, which give the same bits as with an
-  /// uploaded copy. The result may point into `host_values`, which must outlive it: the CPU copies
-  /// only a bounded amount, so that a mapped model stays shared between processes.
+  /// Makes weights ready for any number of forward passes, at the device's precision. The result
+  /// may point into `host_values`, which must outlive it. In fp32 it gives the bits of an uploaded
+  /// copy, and the CPU copies only a bounded amount, so that a mapped model stays shared among
+  /// processes.
   virtual PreparedTensor Prepare(WeightRole role, ConstTensor host_values) = 0;
 
   /// `source` may change as soon as this returns.

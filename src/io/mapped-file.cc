@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <csignal>
 #include <cstring>
@@ -116,6 +117,19 @@ SharedBytes MapFile(int descriptor, const std::string& name) {
   std::call_once(once, HandleBusErrors);
   const std::shared_ptr<const Mapping> mapping(Map(descriptor, name), Unmap);
   return {{mapping->address, mapping->size()}, mapping};
+}
+
+void ReleaseMappedPages(std::span<const std::byte> bytes) {
+  // A fault maps the pages around it too, up to a huge page of them.
+  constexpr size_t kFaultAround = size_t{2} << 20;
+  const std::lock_guard guard(TheRegistry().mutex);
+  for (const Mapping& mapping : TheRegistry().mappings) {
+    if (!mapping.Holds(bytes.data())) continue;
+    const size_t offset = reinterpret_cast<const char*>(bytes.data()) - mapping.address;
+    const size_t first = offset / kFaultAround * kFaultAround;
+    const size_t end = std::min(offset + bytes.size() + kFaultAround, mapping.size());
+    madvise(mapping.address + first, end - first, MADV_DONTNEED);
+  }
 }
 
 void RequireMappingIntact(const void* address) {

@@ -7,6 +7,8 @@
 // So the pages that a file has lost read as zeros, and whoever computes from a mapping checks it
 // before handing on the result. Every Output checks all of them before it writes.
 
+#include <cstddef>
+#include <span>
 #include <string>
 
 #include "io/shared-array.h"
@@ -17,6 +19,10 @@ namespace ossicle {
 /// messages call the file. The first call installs a handler of SIGBUS, which passes any signal
 /// that is not about these files to the handler before it.
 SharedBytes MapFile(int descriptor, const std::string& name);
+
+/// Stops counting these bytes of a mapped file as this process's memory. They stay in the page
+/// cache, and reading them again brings them back. Other memory is left alone.
+void ReleaseMappedPages(std::span<const std::byte> bytes);
 
 /// Throws an Error that names the file which is mapped at `address`, if it has changed since it was
 /// opened. Other memory always passes.

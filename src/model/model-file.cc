@@ -2,12 +2,15 @@
 
 #include <xxhash.h>
 
+#include <bit>
 #include <boost/algorithm/hex.hpp>
+#include <cmath>
 #include <memory>
 #include <sstream>
 #include <utility>
 
 #include "base/text.h"
+#include "io/mapped-file.h"
 #include "io/output.h"
 #include "io/safetensors.h"
 #include "model/model-text.h"
@@ -29,10 +32,15 @@ class Hasher {
 
   template <typename Array>
   Hasher& Add(const Array& array) {
-    const uint64_t size = array.size() * sizeof(*array.data());
-    XXH3_64bits_update(state_.get(), &size, sizeof(size));
-    XXH3_64bits_update(state_.get(), array.data(), size);
+    const auto bytes = std::as_bytes(std::span(array));
+    BeginArray(bytes.size());
+    Continue(bytes);
     return *this;
+  }
+
+  void BeginArray(uint64_t size) { XXH3_64bits_update(state_.get(), &size, sizeof(size)); }
+  void Continue(std::span<const std::byte> bytes) {
+    XXH3_64bits_update(state_.get(), bytes.data(), bytes.size());
   }
 
   uint64_t Digest() const { return XXH3_64bits_digest(state_.get()); }
@@ -41,6 +49,31 @@ class Hasher {
   std::unique_ptr<XXH3_state_t, decltype(&XXH3_freeState)> state_{XXH3_createState(),
                                                                   XXH3_freeState};
 };
+
+bool AllFinite(std::span<const float> values) {
+  // Blocks of a fixed size with no early exit are vectorised, and so keep up with the memory.
+  constexpr size_t kBlock = 256;
+  constexpr uint32_t kExponent = 0x7F800000;
+  for (; values.size() >= kBlock; values = values.subspan(kBlock)) {
+    uint32_t count = 0;
+    for (const float value : values.first<kBlock>()) {
+      count += (std::bit_cast<uint32_t>(value) & kExponent) == kExponent ? 1 : 0;
+    }
+    if (count > 0) return false;
+  }
+  return std::ranges::all_of(values, [](float value) { return std::isfinite(value); });
+}
+
+/// Calls `read` on pieces that fit the second cache, and leaves none of a mapped file resident: a
+/// model that is to be quantised would otherwise peak at the size of its floats.
+template <typename Read>
+void ReadOnce(std::span<const float> values, const Read& read) {
+  constexpr size_t kPiece = 1 << 15;
+  for (size_t first = 0; first < values.size(); first += kPiece) {
+    read(values.subspan(first, std::min(kPiece, values.size() - first)));
+  }
+  ReleaseMappedPages(std::as_bytes(values));
+}
 
 SharedFloats FloatsOf(const Safetensors::Tensor& tensor) {
   if (tensor.dtype != "F32") {
@@ -113,7 +146,8 @@ ModelFile ModelFile::Parse(const SharedBytes& bytes) {
   const bool is_text = AsText(bytes).starts_with(kModelTextMagic);
   UnverifiedModelFile read =
       is_text ? ParseModelText(AsText(bytes)) : FromSafetensors(Safetensors::Parse(bytes));
-  if (read.checksum != kNoChecksum && read.checksum != read.file.Checksum()) {
+  if (read.checksum != kNoChecksum &&
+      read.checksum != read.file.Checksum(&read.file.known_finite_)) {
     throw Error(
         "the checksum is wrong, so the file is damaged. Copy it again, or use an earlier "
         "checkpoint. If you edited it, {}.",
@@ -182,11 +216,25 @@ const ModelFile::Tensor* ModelFile::FindTensor(const std::string& name) const {
   return found != tensor_index_.end() ? &tensors_[found->second] : nullptr;
 }
 
-std::string ModelFile::Checksum() const {
+bool ModelFile::IsFinite(const std::string& name) const {
+  if (known_finite_.contains(name)) return true;
+  bool finite = true;
+  ReadOnce(Floats(name), [&](std::span<const float> piece) { finite &= AllFinite(piece); });
+  return finite;
+}
+
+std::string ModelFile::Checksum(std::set<std::string>* finite) const {
   Hasher hasher;
   for (const auto& [key, text] : texts_) hasher.Add(key).Add(text);
   for (const auto& [name, index] : tensor_index_) {
-    hasher.Add(name).Add(tensors_[index].shape).Add(tensors_[index].values);
+    const std::span<const float> values = tensors_[index].values;
+    hasher.Add(name).Add(tensors_[index].shape).BeginArray(values.size_bytes());
+    bool may_be_named = finite != nullptr;
+    ReadOnce(values, [&](std::span<const float> piece) {
+      hasher.Continue(std::as_bytes(piece));
+      may_be_named = may_be_named && AllFinite(piece);
+    });
+    if (may_be_named) finite->insert(name);
   }
   return fmt::format("{:016x}", hasher.Digest());
 }

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -46,16 +47,23 @@ class ModelFile {
   SharedFloats Floats(const std::string& name) const;
   const Tensor* FindTensor(const std::string& name) const;
 
+  /// Whether a tensor that the file has is free of NaN and infinity.
+  bool IsFinite(const std::string& name) const;
+
   const std::map<std::string, std::string>& texts() const { return texts_; }
   const std::vector<Tensor>& tensors() const { return tensors_; }
 
   /// XXH3 of the texts and tensors, in hexadecimal. Neither their order nor the form changes it.
-  std::string Checksum() const;
+  std::string Checksum() const { return Checksum(/*finite=*/nullptr); }
 
  private:
+  /// Names the finite tensors too, if asked, so that a large file is read only once.
+  std::string Checksum(std::set<std::string>* finite) const;
+
   std::map<std::string, std::string> texts_;
   std::vector<Tensor> tensors_;
   std::map<std::string, size_t> tensor_index_;
+  std::set<std::string> known_finite_;
 };
 
 /// Throws an Error that gives the cure, unless a file states ModelFile::kVersion.

@@ -3,12 +3,11 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <bit>
-#include <cmath>
 #include <set>
 
 #include "base/text.h"
 #include "lang/units.h"
+#include "layers/attention.h"
 
 namespace ossicle {
 namespace {
@@ -44,6 +43,9 @@ std::vector<SharedFloats> FindTensors(const ModelFile& file, const Topology& top
       throw Error("its tensor {} has the shape {}, but its topology needs {}.", wanted.name,
                   Excerpt(fmt::format("{}", tensor->shape)), wanted.shape);
     }
+    if (!file.IsFinite(wanted.name)) {
+      throw Error("some of its weights are not finite. Use an earlier checkpoint.");
+    }
     found.push_back(tensor->values);
     names.insert(wanted.name);
   }
@@ -72,28 +74,11 @@ SharedFloats Concatenate(std::span<const SharedFloats> parts) {
   return whole;
 }
 
-bool AllFinite(std::span<const float> values) {
-  // Blocks of a fixed size with no early exit are vectorised, and so keep up with the memory.
-  constexpr size_t kBlock = 256;
-  constexpr uint32_t kExponent = 0x7F800000;
-  for (; values.size() >= kBlock; values = values.subspan(kBlock)) {
-    uint32_t count = 0;
-    for (const float value : values.first<kBlock>()) {
-      count += (std::bit_cast<uint32_t>(value) & kExponent) == kExponent ? 1 : 0;
-    }
-    if (count > 0) return false;
-  }
-  return std::ranges::all_of(values, [](float value) { return std::isfinite(value); });
-}
-
 void Check(const Model& model) {
   const int outputs = model.topology.output_dim();
   if (!model.units.empty()) RequireSize("units", model.units.size(), outputs - 1);
   if (model.trained()) RequireSize("label counts", model.label_counts.size(), outputs);
   RequireInRange("its prior-scale", model.prior_scale, 0, Model::kLargestPriorScale);
-  if (!AllFinite(model.weights)) {
-    throw Error("some of its weights are not finite. Use an earlier checkpoint.");
-  }
   if (std::ranges::any_of(model.weights.span().last(model.topology.num_statistics()),
                           [](float variance) { return variance < 0; })) {
     throw Error("some of its batch norm's variances are negative. Use an earlier checkpoint.");
@@ -142,6 +127,12 @@ ModelFile Model::ToFile() const {
 }
 
 std::string Model::WeightsChecksum() const { return NetworkAsFile(topology, weights).Checksum(); }
+
+bool Model::SurvivesRounding() const {
+  return std::ranges::any_of(topology.layers(), [](const Topology::Entry& entry) {
+    return dynamic_cast<const AttentionLayer*>(entry.layer.get()) != nullptr;
+  });
+}
 
 void Model::AdoptUnits(const std::string& units_name, const std::string& model_name) {
   std::vector<std::string> listed = ReadUnits(units_name);

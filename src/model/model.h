@@ -39,6 +39,10 @@ struct Model {
   /// Whether its weights have learnt from features, as its label counts show.
   bool trained() const { return !label_counts.empty(); }
 
+  /// Whether its WER can be trusted to hold in bf16 and int8. That has been measured for networks
+  /// with attention, whose norms and residual connections keep rounding errors from growing.
+  bool SurvivesRounding() const;
+
   /// Takes the units from a units.txt. Throws if they contradict the model.
   void AdoptUnits(const std::string& units_name, const std::string& model_name);
 

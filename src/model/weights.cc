@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "io/mapped-file.h"
+
 namespace ossicle {
 
 Weights::Weights(Topology topology, ConstTensor flat) : topology_(std::move(topology)) {
@@ -19,7 +21,11 @@ Weights::Weights(Device& device, const Model& model)
     for (size_t t = 0; t < tensors_[i].size(); ++t) {
       const WeightRole role = t < parameters.size() ? parameters[t].role : WeightRole::kElementwise;
       TypedTensor& tensor = tensors_[i][t];
-      tensor = prepared_.emplace_back(device.Prepare(role, tensor.floats())).tensor();
+      const ConstTensor stored = tensor.floats();
+      tensor = prepared_.emplace_back(device.Prepare(role, stored)).tensor();
+      if (tensor.data != stored.data) {
+        ReleaseMappedPages(std::as_bytes(std::span(stored.data, stored.size())));
+      }
     }
   }
 }

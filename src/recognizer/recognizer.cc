@@ -58,7 +58,7 @@ Recognizer::Recognizer(Model model, RecognizerOptions options)
                 options_.model_name);
   }
   tokenizer_ = std::make_unique<Tokenizer>(model_.units);
-  device_ = SelectDevice(options_.device);
+  device_ = SelectScoringDevice(options_.device, model_.SurvivesRounding());
   weights_ = std::make_unique<Weights>(*device_, model_);
 }
 

@@ -29,10 +29,10 @@ void CheckGpuAssignment(const std::vector<std::string>& gpus, bool may_share) {
 }  // namespace
 
 std::unique_ptr<Device> SelectRankDevice(DeviceOptions options, Synchronizer& ranks) {
-  if (ranks.size() == 1) return SelectDevice(options);
+  if (ranks.size() == 1) return SelectTrainingDevice(options);
   const std::vector<int> local_ranks = ranks.LocalRanks();
   options.local_rank = std::ranges::find(local_ranks, ranks.rank()) - local_ranks.begin();
-  std::unique_ptr<Device> device = SelectDevice(options);
+  std::unique_ptr<Device> device = SelectTrainingDevice(options);
   CheckGpuAssignment(ranks.Gather(device->Uuid(), "to choose a device"), options.share_gpu);
   return device;
 }

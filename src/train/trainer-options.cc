@@ -22,7 +22,7 @@ void TrainerOptions::Register(Options& options) {
   options.Add("allow-changed-settings", &allow_changed_settings,
               "Carry on from a checkpoint that had another learning rate, say, with the new one.");
   reports.Register(options);
-  device.Register(options);
+  device.RegisterForTraining(options);
 }
 
 void TrainerOptions::RegisterForRanks(Options& options) {
@@ -63,7 +63,7 @@ std::string TrainerOptions::Settings() const {
   std::string settings = fmt::format("{}--valid-num-sequence={}\n--num-threads={}\n",
                                      options.ToConfig(), valid_num_sequences, device.num_threads);
   Options of_device;
-  copy.device.Register(of_device);
+  copy.device.RegisterForTraining(of_device);
   const std::string device_config = of_device.ToConfig();
   for (const std::string_view line : SplitFields(device_config)) {
     if (line.starts_with("--precision=")) settings += fmt::format("{}\n", line);

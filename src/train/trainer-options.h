@@ -27,7 +27,7 @@ struct TrainerOptions {
   CheckpointOptions checkpoints;
   ReportOptions reports;
   SyncOptions sync;
-  DeviceOptions device = {.use_gpu = UseGpu::kOptional};
+  DeviceOptions device = {.use_gpu = UseGpu::kOptional, .precision = Precision::kFp32};
 
   void Register(Options& options);
 

@@ -157,7 +157,7 @@ int Main(int argc, char** argv) {
       .With(step)
       .Run(argc, argv, [&](const Arguments&) {
         instruction_set.Apply();
-        Measure(*SelectDevice(device), step);
+        Measure(*SelectTrainingDevice(device), step);
       });
 }
 

@@ -263,13 +263,13 @@ takes() {
   expect_output "WARNING (net-output-extract) using no GPU, since no GPU is free"
 }
 
-@test "the CPU refuses any precision but fp32" {
-  for precision in tf32 bf16 fp16; do
+@test "the CPU refuses the precisions that only a GPU has" {
+  for precision in tf32 fp16; do
     run -1 score --use-gpu=no --precision=$precision
     expect_output "--precision=$precision needs a GPU"
   done
-  OSSICLE_CUDA_PLUGIN=nowhere.so run -1 score --use-gpu=optional --precision=bf16
-  expect_output "no CUDA plug-in" "--precision=bf16 needs a GPU"
+  OSSICLE_CUDA_PLUGIN=nowhere.so run -1 score --use-gpu=optional --precision=fp16
+  expect_output "no CUDA plug-in" "--precision=fp16 needs a GPU"
 }
 
 @test "choosing a GPU loads neither CUDA nor cuBLAS until it must" {

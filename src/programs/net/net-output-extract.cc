@@ -96,7 +96,8 @@ Tally ScoreAll(const ProgramOptions& options, const Arguments& args) {
   if (!offsets.empty() && !options.apply_log) {
     throw Error("priors apply to logarithms. Add --apply-log=true.");
   }
-  const std::unique_ptr<Device> device = SelectDevice(options.device);
+  const std::unique_ptr<Device> device =
+      SelectScoringDevice(options.device, model.SurvivesRounding());
   const Weights weights(*device, model);
   Scorer scorer = options.speaker_stats ? Scorer(*device, weights, model, options.speakers, offsets)
                                         : Scorer(*device, weights, model, offsets);

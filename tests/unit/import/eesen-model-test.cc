@@ -204,7 +204,7 @@ INSTANTIATE_TEST_SUITE_P(Encodings, EesenModelTest,
 
 TEST_P(EesenModelTest, OldAndNewFilesScoreByEesensEquations) {
   const Matrix features = RandomMatrix(/*rows=*/6, /*cols=*/3, /*seed=*/1);
-  const std::unique_ptr<Device> device = SelectDevice({});
+  const std::unique_ptr<Device> device = SelectScoringDevice({}, /*survives_rounding=*/false);
   for (const std::string& bytes : {Network(false).bytes, Network(true).Token("</Nnet>").bytes}) {
     const Model model = FromBytes(bytes);
     const Weights weights(*device, model);

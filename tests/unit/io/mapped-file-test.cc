@@ -47,6 +47,13 @@ TEST_F(MappedFileTest, AFileThatIsReplacedOrRemovedStaysAsItWas) {
   RequireMappedFilesIntact();
 }
 
+TEST_F(MappedFileTest, ReleasedPagesReadAsBeforeAndOtherMemoryIsUntouched) {
+  ReleaseMappedPages(std::as_bytes(mapped.span().subspan(5000, 200'000)));
+  ReleaseMappedPages(std::as_bytes(std::span(contents)));
+  EXPECT_EQ(AsText(mapped), std::string(300'000, 'x'));
+  EXPECT_EQ(contents, AsText(mapped));
+}
+
 TEST_F(MappedFileTest, AFileThatIsCutIsAnErrorAndNoCrash) {
   fs::resize_file(path, 10);
   EXPECT_EQ(mapped[200'000], 0);

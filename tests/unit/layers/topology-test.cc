@@ -47,6 +47,16 @@ TEST(TopologyTest, DeepSpeech2HasThePublishedShape) {
   EXPECT_EQ(topology.stride(), 2);
 }
 
+TEST(TopologyTest, AttentionBlocksHaveThePublishedNumbersOfWeights) {
+  const auto weights = [](const std::string& marker, int dim, const std::string& keys) {
+    const std::string dims = fmt::format(" <InputDim> {0} <OutputDim> {0} ", dim);
+    return Topology::Parse(marker + dims + keys + "\n<Softmax>" + dims, "test").num_weights();
+  };
+  // A layer of BERT-base, which wav2vec 2.0's base model copies, and one of Parakeet's.
+  EXPECT_EQ(weights("<TransformerBlock>", 768, "<Heads> 12 <HiddenDim> 3072"), 7'087'872);
+  EXPECT_EQ(weights("<ConformerBlock>", 1024, "<Heads> 8 <HiddenDim> 4096 <Kernel> 9"), 25'207'808);
+}
+
 TEST(TopologyTest, SizesThatAFamilyLacksAreRefused) {
   const auto error = [](ArchitectureOptions options) {
     options.output_dim = 5;
@@ -198,6 +208,15 @@ TEST(TopologyTest, MistakesNameTheLineAndTheCause) {
       {"<Add> <InputDim> 4 <OutputDim> 4", "needs <From>"},
       {"<Relu> <InputDim> 4 <OutputDim> 4 <Name> input", "is taken"},
       {"<ClippedRelu> <InputDim> 4 <OutputDim> 4 <Ceiling> 0", "above 0"},
+      {"<Conv1d> <InputDim> 4 <OutputDim> 6 <Kernel> 3 <Groups> 3", "divide the 4 channels"},
+      {"<Conv1d> <InputDim> 4 <OutputDim> 4 <Kernel> 3 <Padding> 1", "such as 2,0"},
+      {"<Conv1d> <InputDim> 4 <OutputDim> 4 <Kernel> 3 <Padding> 0,3", "from 0 to 2"},
+      {"<GroupNorm> <InputDim> 4 <OutputDim> 4 <Groups> 3", "must divide the width"},
+      {"<Glu> <InputDim> 4 <OutputDim> 4", "halves its width"},
+      {"<Attention> <InputDim> 4 <OutputDim> 4 <Heads> 3", "<Heads> must divide"},
+      {"<TransformerBlock> <InputDim> 4 <OutputDim> 4 <Heads> 2", "needs <HiddenDim>"},
+      {"<ConformerBlock> <InputDim> 4 <OutputDim> 4 <Heads> 2 <HiddenDim> 8 <Activation> elu",
+       "gelu, relu or silu"},
       {"<Lstm> <InputDim> 4", "needs <CellDim>"},
       {"<Lstm> <InputDim> 4 <CellDim> four", "whole number"},
       {"<Lstm> <InputDim> 4 <CellDim> 4 <Range> 1", "no setting <Range>"},

@@ -50,6 +50,28 @@ constexpr std::string_view kBranchingLayers = R"(
   <AffineTransform> <InputDim> 3 <OutputDim> 3 <ParamRange> 2
   <Softmax> <InputDim> 3 <OutputDim> 3)";
 
+// wav2vec 2.0 in miniature, with both orders of the norms.
+constexpr std::string_view kTransformerLayers = R"(
+  <Conv1d> <InputDim> 3 <OutputDim> 6 <Kernel> 3 <Stride> 2 <Padding> 0,0 <Bias> F <ParamRange> 1
+  <GroupNorm> <InputDim> 6 <OutputDim> 6 <Groups> 3
+  <Gelu> <InputDim> 6 <OutputDim> 6 <Name> a
+  <Conv1d> <InputDim> 6 <OutputDim> 6 <Kernel> 4 <Padding> 2,1 <Groups> 2
+  <Add> <InputDim> 6 <OutputDim> 6 <From> a
+  <TransformerBlock> <InputDim> 6 <OutputDim> 6 <Heads> 2 <HiddenDim> 5 <DropoutRate> 0.2
+  <TransformerBlock> <InputDim> 6 <OutputDim> 6 <Heads> 3 <HiddenDim> 4 <NormFirst> F
+  <AffineTransform> <InputDim> 6 <OutputDim> 3 <ParamRange> 0.5
+  <Softmax> <InputDim> 3 <OutputDim> 3)";
+
+// A FastConformer in miniature.
+constexpr std::string_view kConformerLayers = R"(
+  <Conv2d> <InputDim> 3 <OutputDim> 6 <Channels> 2 <Kernel> 3x3 <Stride> 2x1 <ParamRange> 1
+  <Conv2d> <InputDim> 6 <OutputDim> 12 <Channels> 4 <Kernel> 3x2 <Groups> 2 <ParamRange> 1
+  <Glu> <InputDim> 12 <OutputDim> 6
+  <Silu> <InputDim> 6 <OutputDim> 6
+  <ConformerBlock> <InputDim> 6 <OutputDim> 6 <Heads> 2 <HiddenDim> 4 <Kernel> 3 <DropoutRate> 0.2
+  <AffineTransform> <InputDim> 6 <OutputDim> 3 <ParamRange> 0.5
+  <Softmax> <InputDim> 3 <OutputDim> 3)";
+
 /// The parameter is whether the device is the simulated GPU.
 class NetworkTest : public testing::TestWithParam<bool> {
  protected:
@@ -158,6 +180,33 @@ TEST_P(NetworkTest, GradientThroughUnpaddedWindowsAndARepeatedInputMatchesFinite
   Use(std::move(builder).Build());
   EXPECT_EQ(Scored({13, 16}, features.values().first(3 * 29)).rows(), 4 + 6);
   ExpectGradientMatchesFiniteDifferences({13, 16});
+}
+
+TEST_P(NetworkTest, GradientThroughTransformerBlocksMatchesFiniteDifferences) {
+  Use(kTransformerLayers);
+  ExpectGradientMatchesFiniteDifferences({9, 12});
+}
+
+TEST_P(NetworkTest, GradientThroughAConformerBlockMatchesFiniteDifferences) {
+  Use(kConformerLayers);
+  ExpectGradientMatchesFiniteDifferences({7, 10});
+}
+
+TEST_P(NetworkTest, WithAttentionAnUtteranceScoresTheSameInAnyBatchAndInPlace) {
+  for (const std::string_view text : {kTransformerLayers, kConformerLayers}) {
+    Use(text);
+    const Matrix alone = Scored({9}, features.values().last(9 * 3));
+    // The second utterance is too short for the unpadded convolution.
+    const std::vector<int> lengths = {31, 2, 9};
+    const Matrix beside = Scored(lengths, features.values());
+    const Matrix joined = Scored({42}, features.values());
+    const size_t size = alone.values().size();
+    EXPECT_LT(MaxDifference(beside.values().last(size), alone.values()), 1e-5);
+    EXPECT_GT(MaxDifference(joined.values().last(size), alone.values()), 1e-3);
+    Network keeping_every_signal(*device, topology, weights);
+    EXPECT_EQ(beside,
+              Fetch(keeping_every_signal.Score(SequenceLayout(lengths), features.values())));
+  }
 }
 
 TEST_P(NetworkTest, InputsOfUnequalLengthAreRefused) {
