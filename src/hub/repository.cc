@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "base/timer.h"
 #include "hub/client.h"
 #include "hub/digest.h"
 #include "hub/partial-file.h"
@@ -152,10 +153,11 @@ std::optional<std::string> HubRepository::Fetch(const std::string& file) {
   // Nobody asks for a shard or an adapter on the chance that there is one.
   const bool is_part = file.ends_with(".safetensors") && file != "model.safetensors";
   const bool may_do_without = has_weights && !is_part && !has_downloaded_ && !settings_.refresh;
-  if (may_do_without && unavailable_) return std::nullopt;
+  if (may_do_without && !doubt_.empty()) return std::nullopt;
 
   return At(name_.ToString(), [&]() -> std::optional<std::string> {
     RemoteFile remote;
+    const Timer timer;
     try {
       remote = LookupAtCommit(file, /*retry=*/!may_do_without);
     } catch (const HubUnavailable& error) {
@@ -163,8 +165,13 @@ std::optional<std::string> HubRepository::Fetch(const std::string& file) {
         throw Error("{} is not in {}, and cannot be fetched: {}", file, settings_.cache,
                     error.what());
       }
-      unavailable_ = true;
-      LogDetail("Using the cached files of {} alone: {}", name_.ToString(), error.what());
+      doubt_ = fmt::format("The cache may hold only a part of the model: {}", error.what());
+      if (timer.Seconds() > 1) {
+        Warn(
+            "the hub does not answer, so {} is taken as the cache has it. Set HF_HUB_OFFLINE=1 to "
+            "start without this wait.",
+            name_.ToString());
+      }
       return std::nullopt;
     }
     if (remote.state != State::kPresent) {

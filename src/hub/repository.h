@@ -45,6 +45,10 @@ class HubRepository {
   /// Any other is an Error.
   std::optional<std::string> Fetch(const std::string& file);
 
+  /// Empty, unless Fetch has called a file absent without the hub's word for it. Then it is a
+  /// sentence to add to an error about a missing file.
+  const std::string& doubt() const { return doubt_; }
+
  private:
   HubClient& Client();
   std::string ResolveRevision();
@@ -56,8 +60,8 @@ class HubRepository {
   HubCache cache_;
   std::unique_ptr<HubClient> client_;
   std::string commit_;
+  std::string doubt_;
   bool moves_ref_ = false;
-  bool unavailable_ = false;
   bool has_downloaded_ = false;
   bool warned_unchecked_ = false;
 };

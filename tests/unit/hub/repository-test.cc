@@ -72,6 +72,7 @@ TEST_F(HubTest, ASnapshotWithWeightsServesWhileTheHubIsOutOfOrder) {
   EXPECT_EQ(model.Fetch("added_tokens.json"), std::nullopt);
   EXPECT_EQ(Contents(model.Fetch(kWeightsFile)), weights_);
   EXPECT_THAT(hub_.TakeRequests(), SizeIs(1));
+  EXPECT_THAT(model.doubt(), HasSubstr("503"));
   EXPECT_THAT(ErrorOf([&] { model.Fetch("adapter.fra.safetensors"); }), HasSubstr("503"));
   EXPECT_THAT(ListCache(".no_exist"), IsEmpty());
 }
