@@ -75,6 +75,42 @@ TEST_P(ProductTest, ConvolutionTakesAnyPadding) {
   }
 }
 
+// A Window is its two axes, bins, channels and groups.
+TEST_P(ProductTest, GroupedConvolutionAndItsGradientsMatchTheReference) {
+  for (const ConvolutionCase& shape :
+       {ConvolutionCase{{{8, 1, 1, 4, 3}, {}, 1, 12, 4}, 20, true, {9, 0, 1, 5}},
+        {{{3, 2, 1, 0, 0}, {}, 1, 34, 2}, 2, false, {8, 2, 7}},
+        {{{3, 2, 1, 1, 1}, {3, 2, 1, 1, 1}, 5, 6, 2}, 4, true, {6, 3}}}) {
+    ExpectConvolutionMatchesTheReference(*this, shape);
+  }
+}
+
+TEST_P(ProductTest, DepthwiseConvolutionAndItsGradientsMatchTheReference) {
+  for (const ConvolutionCase& shape :
+       {ConvolutionCase{{{9, 1, 1, 4, 4}, {}, 1, 151, 151}, 151, true, {37, 0, 1, 5}},
+        {{{3, 2, 2, 0, 0}, {}, 1, 3, 3}, 6, false, {12, 4, 5}},
+        {{{2, 3, 1, 4, 7}, {}, 1, 2, 2}, 2, true, {1, 6}},
+        {{{3, 2, 1, 1, 1}, {3, 2, 1, 1, 1}, 8, 19, 19}, 19, true, {19, 1, 4}},
+        {{{3, 1, 2, 4, 0}, {4, 3, 2, 3, 3}, 7, 2, 2}, 6, false, {4, 5}}}) {
+    ExpectConvolutionMatchesTheReference(*this, shape);
+  }
+}
+
+TEST_P(ProductTest, PreparedGroupedWeightsGiveTheBitsOfUploadedOnes) {
+  const SequenceLayout layout(std::vector{7, 4});
+  const Tensor x = Put(RandomMatrix(layout.num_frames(), 18, 1));
+  for (const int groups : {2, 3, 18}) {
+    const Window window = {Axis::Same(5, 1, 1), {}, 1, x.cols, groups};
+    const Matrix w = RandomMatrix(window.size(), 90, 2);
+    const PreparedTensor prepared =
+        device().Prepare(WeightRole::kConvolution, {w.values().data(), w.rows(), w.cols()});
+    const Tensor expected = Fresh(x.rows, w.cols()), y = Fresh(x.rows, w.cols());
+    device().Convolve(window, layout, x, Put(w), {}, expected);
+    device().Convolve(window, layout, x, prepared.tensor(), {}, y);
+    EXPECT_EQ(Get(y), Get(expected)) << groups;
+  }
+}
+
 TEST_P(DeviceTest, ConvolutionOfUtterancesShorterThanItsWindowHasZeroGradients) {
   const Tensor dx = Fresh(3, 2), dw = Fresh(10, 4), db = Fresh(1, 4);
   device().ConvolveBackward({{.kernel = 5}, {}, 1, 2}, SequenceLayout(std::vector{3}),

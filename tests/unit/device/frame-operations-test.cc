@@ -84,6 +84,48 @@ TEST_P(DeviceTest, ActivationsAndTheirGradientsMatchTheReference) {
   }
 }
 
+TEST_P(DeviceTest, GeluAndSiluAndTheirGradientsMatchTheReference) {
+  const std::pair<Activation, double (*)(double)> cases[] = {
+      {{Activation::kGelu}, [](double x) { return x * std::erfc(-x / std::sqrt(2.0)) / 2; }},
+      {{Activation::kSilu}, [](double x) { return x / (1 + std::exp(-x)); }}};
+  Matrix x(3, 2001);
+  for (int i = 0; float& value : x.values()) value = static_cast<float>(i++ - 3000) / 200;
+  x(0, 0) = 1e4;
+  x(0, 1) = -1e4;
+  const Matrix above = RandomMatrix(x.rows(), x.cols(), 2);
+  for (const auto& test : cases) {
+    const auto apply = [&](DoubleMatrix values) {
+      for (double& value : values.values()) value = test.second(value);
+      return values;
+    };
+    const Tensor y = Put(x), dx = FreshLike(x);
+    device().Activate(test.first, y, y);
+    device().ActivateBackward(test.first, Put(x), y, Put(above), dx);
+    // They are unbounded, so the error of a large output is relative.
+    Matrix errors = Get(y);
+    for (size_t i = 0; float& error : errors.values()) {
+      const double expected = test.second(x.values()[i++]);
+      error = static_cast<float>((error - expected) / std::max(expected, 1.0));
+    }
+    EXPECT_LT(MaxDifference(errors, Matrix(x.rows(), x.cols())), 5e-7);
+    EXPECT_LT(GradientError([&](auto& v) { return Dot(apply(v), above); }, x, Get(dx)), 1e-5);
+  }
+}
+
+TEST_P(DeviceTest, GluAndItsGradientMatchTheReference) {
+  for (const auto& [rows, cols] : {std::pair{0, 3}, {1, 1}, {35, 19}, {2, 1025}}) {
+    Matrix x = RandomMatrix(rows, 2 * cols, 1, /*scale=*/2);
+    for (int row = 0; row + 1 < rows; row += 33) x(row, cols) = row == 0 ? -1e4 : 1e4;
+    const Matrix above = RandomMatrix(rows, cols, 2);
+    const Tensor y = FreshLike(above), dx = FreshLike(x);
+    device().Glu(Put(x), y);
+    device().GluBackward(Put(x), Put(above), dx);
+    EXPECT_LT(MaxDifference(Get(y).values(), reference::Glu(Widen(x)).values()), 2e-6);
+    EXPECT_LT(GradientError([&](auto& v) { return Dot(reference::Glu(v), above); }, x, Get(dx)),
+              1e-5);
+  }
+}
+
 TEST_P(DeviceTest, AddWorksInPlace) {
   const Matrix a = RandomMatrix(3, 3001, 1), b = RandomMatrix(3, 3001, 2);
   Matrix expected = a;

@@ -25,6 +25,8 @@ TEST_P(DeviceTest, ActivationsAndDropoutPassOnANan) {
   const Tensor input = Put(Nans(1, kWidth));
   for (const Activation activation : {Activation{Activation::kSigmoid},
                                       {Activation::kTanh},
+                                      {Activation::kGelu},
+                                      {Activation::kSilu},
                                       {Activation::kRelu},
                                       {Activation::kRelu, 20}}) {
     const Tensor output = Zeros(*this, 1, kWidth);
@@ -34,6 +36,41 @@ TEST_P(DeviceTest, ActivationsAndDropoutPassOnANan) {
   const Tensor output = Zeros(*this, 1, kWidth);
   device().Dropout(0.5, SequenceLayout(std::vector{1}), std::vector<uint32_t>{7}, 1, input, output);
   EXPECT_EQ(CountNans(Get(output)), kWidth);
+}
+
+TEST_P(DeviceTest, BothHalvesOfAGluPassOnANan) {
+  for (const int first : {0, kWidth}) {
+    Matrix input = RandomMatrix(1, 2 * kWidth, 1);
+    std::ranges::fill(input.values().subspan(first, kWidth), NAN);
+    const Tensor output = Zeros(*this, 1, kWidth);
+    device().Glu(Put(input), output);
+    EXPECT_EQ(CountNans(Get(output)), kWidth) << first;
+  }
+}
+
+TEST_P(DeviceTest, AttentionKeepsANanToItsHeadAndUtterance) {
+  const SequenceLayout layout(std::vector{3, kWidth, 2});
+  // Of two heads of width 2. A query spoils its own output, a key all, and a value its column.
+  for (const auto& [column, spoiled] : {std::pair{0, 2}, {4, 2 * kWidth}, {8, kWidth}}) {
+    for (const int row : {3, 3 + kWidth - 1}) {
+      Matrix input = RandomMatrix(layout.num_frames(), 12, 1);
+      input(row, column) = NAN;
+      const Tensor output = Zeros(*this, input.rows(), 4);
+      device().Attend(layout, {2, Put(input)}, output);
+      EXPECT_EQ(CountNans(Get(output)), spoiled) << row << ", " << column;
+    }
+  }
+}
+
+TEST_P(DeviceTest, GroupNormKeepsANanToItsGroupAndUtterance) {
+  const Tensor ones = Put(Matrix(1, 2 * kWidth, std::vector(2 * kWidth, 1.0F)));
+  for (const int column : {0, 2 * kWidth - 1}) {
+    Matrix input = RandomMatrix(5, 2 * kWidth, 1);
+    input(3, column) = NAN;
+    const Tensor output = Zeros(*this, 5, 2 * kWidth);
+    device().GroupNormalize(SequenceLayout(std::vector{2, 3}), {2, Put(input), ones, ones}, output);
+    EXPECT_EQ(CountNans(Get(output)), 3 * kWidth);
+  }
 }
 
 TEST_P(DeviceTest, EveryGateOfARecurrentCellPassesOnANan) {

@@ -19,6 +19,20 @@ double LogAdd(double a, double b) {
   return b == -kInfinity ? a : a + std::log1p(std::exp(b - a));
 }
 
+/// Row `reach` + d is W r(d).
+DoubleMatrix ProjectDistances(const DoubleMatrix& weights, int reach) {
+  const int dim = weights.cols();
+  DoubleMatrix projections(2 * reach + 1, dim);
+  for (int d = -reach; d <= reach; ++d) {
+    for (int k = 0; k < dim; ++k) {
+      const double angle = d / std::pow(10000.0, static_cast<double>(k - k % 2) / dim);
+      const double r = k % 2 == 0 ? std::sin(angle) : std::cos(angle);
+      for (int c = 0; c < dim; ++c) projections(reach + d, c) += weights(c, k) * r;
+    }
+  }
+  return projections;
+}
+
 }  // namespace
 
 DoubleMatrix Widen(const Matrix& matrix) {
@@ -127,13 +141,15 @@ DoubleMatrix Convolve(const Window& window, const std::vector<int>& lengths,
                       const DoubleMatrix& bias) {
   const auto one_output = [&](int start, int length, int frame, int bin, int filter) {
     double sum = bias.empty() ? 0 : bias(0, filter);
+    const int seen = window.channels / window.groups;
+    const int first = filter / (weights.cols() / window.groups) * seen;
     for (int i = 0, row = 0; i < window.time.kernel; ++i) {
-      for (int j = 0; j < window.frequency.kernel; ++j, row += window.channels) {
+      for (int j = 0; j < window.frequency.kernel; ++j, row += seen) {
         const int t = frame - window.time.pad_before + i * window.time.dilation;
         const int f = bin - window.frequency.pad_before + j * window.frequency.dilation;
         if (t < 0 || t >= length || f < 0 || f >= window.bins) continue;
-        for (int c = 0; c < window.channels; ++c) {
-          sum += input(start + t, f * window.channels + c) * weights(row + c, filter);
+        for (int c = 0; c < seen; ++c) {
+          sum += input(start + t, f * window.channels + first + c) * weights(row + c, filter);
         }
       }
     }
@@ -183,6 +199,77 @@ DoubleMatrix Normalize(const DoubleMatrix& input, const Moments& moments, bool b
       output(row, col) =
           bias(0, col) + gain(0, col) * (input(row, col) - moments.mean(0, group)) / deviation;
     }
+  }
+  return output;
+}
+
+DoubleMatrix GroupNormalize(int groups, const std::vector<int>& lengths, const DoubleMatrix& input,
+                            const DoubleMatrix& gain, const DoubleMatrix& bias) {
+  const int width = input.cols() / groups;
+  DoubleMatrix output = input;
+  int start = 0;
+  for (const int length : lengths) {
+    for (int first = 0; first < input.cols(); first += width) {
+      DoubleMatrix group(1, length * width);
+      for (int i = 0; i < group.cols(); ++i)
+        group(0, i) = input(start + i / width, first + i % width);
+      const Moments moments = Measure(group, /*by_row=*/true);
+      const double deviation = std::sqrt(moments.variance(0, 0) + 1e-5);
+      for (int i = 0; i < group.cols(); ++i) {
+        const int col = first + i % width;
+        output(start + i / width, col) =
+            bias(0, col) + gain(0, col) * (group(0, i) - moments.mean(0, 0)) / deviation;
+      }
+    }
+    start += length;
+  }
+  return output;
+}
+
+DoubleMatrix Glu(const DoubleMatrix& input) {
+  DoubleMatrix output(input.rows(), input.cols() / 2);
+  for (int row = 0; row < output.rows(); ++row) {
+    for (int col = 0; col < output.cols(); ++col) {
+      output(row, col) = input(row, col) * Sigmoid(input(row, output.cols() + col));
+    }
+  }
+  return output;
+}
+
+DoubleMatrix Attend(int heads, const std::vector<int>& lengths, const DoubleMatrix& input,
+                    const DoubleMatrix& positions) {
+  const int dim = input.cols() / 3;
+  const int width = dim / heads;
+  const int reach = std::ranges::max(lengths);
+  const DoubleMatrix projections = ProjectDistances(positions, reach);
+  const auto score = [&](int i, int j, int first) {
+    double sum = 0;
+    for (int c = first; c < first + width; ++c) {
+      sum += input(i, c) * input(j, dim + c);
+      if (positions.empty()) continue;
+      sum += positions(dim, c) * input(j, dim + c) +
+             (input(i, c) + positions(dim + 1, c)) * projections(reach + i - j, c);
+    }
+    return sum / std::sqrt(width);
+  };
+  DoubleMatrix output(input.rows(), dim);
+  int start = 0;
+  for (const int length : lengths) {
+    std::vector<double> weights(length);
+    for (int i = start; i < start + length; ++i) {
+      for (int first = 0; first < dim; first += width) {
+        for (int j = 0; j < length; ++j) weights[j] = score(i, start + j, first);
+        const double largest = std::ranges::max(weights);
+        for (double& weight : weights) weight = std::exp(weight - largest);
+        const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
+        for (int j = 0; j < length; ++j) {
+          for (int c = first; c < first + width; ++c) {
+            output(i, c) += weights[j] / total * input(start + j, 2 * dim + c);
+          }
+        }
+      }
+    }
+    start += length;
   }
   return output;
 }

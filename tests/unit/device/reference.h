@@ -42,6 +42,15 @@ Moments Measure(const DoubleMatrix& input, bool by_row);
 DoubleMatrix Normalize(const DoubleMatrix& input, const Moments& moments, bool by_row,
                        const DoubleMatrix& gain, const DoubleMatrix& bias);
 
+DoubleMatrix GroupNormalize(int groups, const std::vector<int>& lengths, const DoubleMatrix& input,
+                            const DoubleMatrix& gain, const DoubleMatrix& bias);
+
+DoubleMatrix Glu(const DoubleMatrix& input);
+
+/// `positions` is empty, or W above u above v: [dim + 2, dim].
+DoubleMatrix Attend(int heads, const std::vector<int>& lengths, const DoubleMatrix& input,
+                    const DoubleMatrix& positions);
+
 /// By the forward recursion.
 double CtcLoss(const DoubleMatrix& logits, const std::vector<int>& labels);
 
