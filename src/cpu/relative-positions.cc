@@ -95,8 +95,7 @@ ConstTensor PositionProjector::Extend(Workers& workers, const TypedTensor& weigh
       for (int i = 0; offset > 0 && i < dim; i += 2) r[i] = -r[i];
     }
   });
-  gemm_.Multiply(workers, StridedMatrix::Of(encodings), StridedMatrix::Of(weights).Transposed(),
-                 /*bias=*/nullptr, rows);
+  gemm_.Affine(workers, encodings, weights, /*bias=*/nullptr, rows);
   workers.Share(rows.rows, kSliver, [&](int first, int count) {
     for (int row = first; row < first + count; row += kSliver) {
       PackTransposedSlivers({rows.Row(row), kSliver, dim, dim},
