@@ -9,9 +9,11 @@
 
 namespace ossicle {
 
-enum class ModelFileType { kModel, kCheckpoint, kEesen };
+enum class ModelFileType { kModel, kCheckpoint, kEesen, kTransformers };
 
 /// Opens a model, or the model inside a checkpoint, in any format and by any Kaldi input name.
+/// The name may also be a folder as transformers saves it, or hf:OWNER/NAME[@REVISION], and either
+/// may end in :LANGUAGE. Such a model is converted once, and kept in a cache.
 /// The weights of a format 2 file are mapped, and not read. Errors name the file.
 Model OpenModel(const std::string& name, ModelFileType* type = nullptr);
 

@@ -174,13 +174,13 @@ Safetensors Safetensors::Parse(const SharedBytes& bytes) {
   return file;
 }
 
-void Safetensors::Write(std::ostream& stream) const {
+std::string Safetensors::Header() const {
   Json json = {{kMetadataKey, metadata}};
   size_t offset = 0;
   for (const auto& [name, dtype, shape, data] : tensors) {
-    json[name] = {
-        {"dtype", dtype}, {"shape", shape}, {"data_offsets", {offset, offset + data.size()}}};
-    offset += data.size();
+    const size_t end = offset + CheckedNumElements(shape) * ElementSize(dtype);
+    json[name] = {{"dtype", dtype}, {"shape", shape}, {"data_offsets", {offset, end}}};
+    offset = end;
   }
   std::string header = json.dump();
   while ((kLengthSize + header.size()) % kDataAlignment != 0) header += ' ';
@@ -188,8 +188,12 @@ void Safetensors::Write(std::ostream& stream) const {
     throw Error("the file's header would take {} bytes, and the limit is {}.", header.size(),
                 kLongestHeader);
   }
-  WriteRaw<uint64_t>(stream, header.size());
-  stream << header;
+  const uint64_t length = header.size();
+  return std::string(reinterpret_cast<const char*>(&length), kLengthSize) + header;
+}
+
+void Safetensors::Write(std::ostream& stream) const {
+  stream << Header();
   for (const Tensor& tensor : tensors) WriteArray(stream, tensor.data.span());
 }
 

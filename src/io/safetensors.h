@@ -34,7 +34,9 @@ struct Safetensors {
   /// has the size of its shape, and together they cover the data with no hole or overlap.
   static Safetensors Parse(const SharedBytes& bytes);
 
-  /// The data begins at a multiple of 64 bytes.
+  /// All that precedes the data, which begins at a multiple of 64 bytes. It needs only the shapes.
+  std::string Header() const;
+
   void Write(std::ostream& stream) const;
 };
 

@@ -103,6 +103,23 @@ void TemporaryFile::CopyAccess(const std::string& other) const {
   fchmod(descriptor_, mode);
 }
 
+void TemporaryFile::Reserve(int64_t size) const {
+  if (fallocate(descriptor_, 0, 0, size) == 0) return;
+  if (errno == ENOSPC || errno == EDQUOT || errno == EFBIG) {
+    throw Error("cannot write to {}: {}.", final_path_, std::strerror(errno));
+  }
+}
+
+void TemporaryFile::WriteAt(int64_t offset, std::span<const std::byte> bytes) const {
+  while (!bytes.empty()) {
+    const ssize_t count = pwrite(descriptor_, bytes.data(), bytes.size(), offset);
+    if (count < 0 && errno == EINTR) continue;
+    if (count < 0) throw Error("cannot write to {}: {}.", final_path_, std::strerror(errno));
+    bytes = bytes.subspan(count);
+    offset += count;
+  }
+}
+
 void TemporaryFile::Sync() {
   if (fsync(descriptor_) != 0 && errno != EINVAL) {
     throw Error("cannot write to {}: {}.", final_path_, std::strerror(errno));

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <cstddef>
+#include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -29,6 +32,11 @@ class TemporaryFile {
   /// Takes the owner, group, mode and access list of `other`. Where the system does not allow that,
   /// fewer can read this file, and never more.
   void CopyAccess(const std::string& other) const;
+
+  /// Fails at once if the disk has no room for so many bytes, where the file system can tell.
+  void Reserve(int64_t size) const;
+
+  void WriteAt(int64_t offset, std::span<const std::byte> bytes) const;
 
   /// Waits until the contents would survive a power cut.
   void Sync();

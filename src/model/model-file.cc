@@ -13,6 +13,7 @@
 #include "io/mapped-file.h"
 #include "io/output.h"
 #include "io/safetensors.h"
+#include "io/temporary-file.h"
 #include "model/model-text.h"
 
 namespace ossicle {
@@ -165,6 +166,30 @@ void ModelFile::Write(const std::string& name, bool binary) const {
     WriteModelText(*this, output.stream());
   }
   output.Commit(Output::Durability::kSurvivesPowerCut);
+}
+
+void ModelFile::WriteComputed(TemporaryFile& file, const std::vector<Tensor>& shapes,
+                              const std::function<std::span<const float>(size_t)>& compute) const {
+  ModelFile outline = *this;
+  for (const Tensor& tensor : shapes) outline.AddTensor(tensor);
+  Safetensors stored = ToSafetensors(outline);
+  // Every checksum is as long as any other, so the tensors' places are known already.
+  std::vector<int64_t> offsets = {std::ssize(stored.Header())};
+  for (const Tensor& tensor : shapes) {
+    offsets.push_back(offsets.back() + CheckedNumElements(tensor.shape) * int64_t{sizeof(float)});
+  }
+  file.Reserve(offsets.back());
+
+  Hasher hasher;
+  for (const auto& [key, text] : texts_) hasher.Add(key).Add(text);
+  for (const auto& [name, index] : outline.tensor_index_) {
+    const std::span<const float> values = compute(index);
+    hasher.Add(name).Add(shapes[index].shape).Add(values);
+    file.WriteAt(offsets[index], std::as_bytes(values));
+  }
+  stored.metadata[kChecksumKey] = fmt::format("{:016x}", hasher.Digest());
+  const std::string header = stored.Header();
+  file.WriteAt(0, std::as_bytes(std::span(header)));
 }
 
 std::string ModelFile::ToBytes() const {

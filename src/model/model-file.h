@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <set>
 #include <string>
@@ -10,6 +11,8 @@
 #include "io/shared-array.h"
 
 namespace ossicle {
+
+class TemporaryFile;
 
 /// The container of models and checkpoints, in format 2: named tensors of floats and named texts,
 /// under a format version and a checksum. On disk it is a safetensors file, or the text form that
@@ -30,6 +33,11 @@ class ModelFile {
 
   /// The file has its name only once it is whole and on the disk. No tensor is copied.
   void Write(const std::string& name, bool binary) const;
+
+  /// Writes the binary form of these texts with tensors that are never all in memory. `shapes` have
+  /// no values. `compute(i)` gives those of shapes[i], and they need last only until the next call.
+  void WriteComputed(TemporaryFile& file, const std::vector<Tensor>& shapes,
+                     const std::function<std::span<const float>(size_t)>& compute) const;
 
   /// The binary form, to send to another process.
   std::string ToBytes() const;

@@ -7,22 +7,26 @@ namespace ossicle {
 namespace {
 
 constexpr ToolDoc kDoc{
-    .summary = "Convert a model of EESEN's, or one in format 1, into a model file that holds all.",
+    .summary = "Convert a published model, EESEN's or format 1 into a model file that holds all.",
     .arguments = {"source", "model-out"},
-    .example = "net-import --units=data/lang_phn/units.txt exp/train_phn_l4_c320 imported.nnet",
+    .example = "net-import hf:facebook/wav2vec2-base-960h wav2vec2.nnet",
     .details =
-        "The source is a model, or an experiment directory with a final.nnet. EESEN's directory\n"
-        "also gives the feature pipeline and the priors, and a transcribe.conf beside the\n"
-        "model gives its search defaults. The options from --units on override what is found.",
+        "A published model is hf:OWNER/NAME[@REVISION], or a folder as transformers saves it, of\n"
+        "wav2vec 2.0, XLS-R, MMS, HuBERT or Parakeet. A suffix such as :fra chooses a language\n"
+        "of MMS.\n"
+        "\n"
+        "Any other source is a model, or an experiment directory with a final.nnet. EESEN's\n"
+        "directory also gives the feature pipeline and the priors, and a transcribe.conf beside\n"
+        "the model gives its search defaults. The options from --units on override what is found.",
 };
 
 void Import(CopyModelOptions options, const Options& given, const Arguments& args) {
   std::error_code ignored;
-  const bool is_directory = std::filesystem::is_directory(args[0], ignored);
-  const SourceModel source(is_directory ? args[0] + "/final.nnet" : args[0]);
+  const bool is_experiment = std::filesystem::exists(args[0] + "/final.nnet", ignored);
+  const SourceModel source(is_experiment ? args[0] + "/final.nnet" : args[0]);
   // Our own experiments have EESEN's files too, but their models know better.
   const bool lacks_pipeline = !source.model.trained() && source.model.pipeline == PipelineOptions();
-  if (is_directory && lacks_pipeline && options.eesen_dir.empty()) options.eesen_dir = args[0];
+  if (is_experiment && lacks_pipeline && options.eesen_dir.empty()) options.eesen_dir = args[0];
   CopyModel(options, given, source, args[1]);
 }
 

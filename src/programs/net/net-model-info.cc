@@ -14,7 +14,7 @@ constexpr ToolDoc kDoc{
 int Main(int argc, char** argv) {
   ModelInfoOptions options;
   return Tool(kDoc).With(options).Run(argc, argv, [&](const Arguments& args) {
-    constexpr const char* kTypeNames[] = {"model", "checkpoint", "eesen"};
+    constexpr const char* kTypeNames[] = {"model", "checkpoint", "eesen", "transformers"};
     ModelFileType type{};
     const std::string description = DescribeModel(OpenModel(args[0], &type), options);
     fmt::print("file-type {}\n{}", kTypeNames[static_cast<int>(type)], description);
