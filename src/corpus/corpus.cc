@@ -10,6 +10,7 @@
 #include "base/progress.h"
 #include "base/tally.h"
 #include "device/operands.h"
+#include "feat/feature-config.h"
 #include "io/checksum.h"
 #include "io/table-reader.h"
 
@@ -34,16 +35,24 @@ std::unordered_map<std::string, IntVector> ReadLabels(const std::string& rspecif
   return table;
 }
 
+/// --min-frames and --max-frames count a waveform in frames of 10 ms, so that their defaults serve.
+int RowsPerFrame(const Model& model) {
+  const FeatureOptions features = FeatureOptionsOrDefault(model.feature_config);
+  if (features.kind != FeatureKind::kWaveform) return 1;
+  return static_cast<int>(std::clamp(features.sample_frequency / 100, 1.0F, 1e5F));
+}
+
 void CheckLength(int stored_frames, const IntVector& labels, const CorpusOptions& options,
-                 const Model& model, int frame_limit) {
+                 const Model& model, int frame_limit, int rows_per_frame) {
   const int frames = model.OutputFrames(stored_frames);
-  if (stored_frames < options.min_frames) {
-    throw Skip("too short", "it has {} frames, and --min-frames is {}.", stored_frames,
+  const int length = stored_frames / rows_per_frame;
+  if (length < options.min_frames) {
+    throw Skip("too short", "it has {} frames, and --min-frames is {}.", length,
                options.min_frames);
   }
-  if (stored_frames > options.max_frames) {
+  if (length > options.max_frames) {
     throw Skip("too long", "it has {} frames. Cut it into segments, or raise --max-frames={}.",
-               stored_frames, options.max_frames);
+               length, options.max_frames);
   }
   if (frames > frame_limit) {
     throw Skip("too long",
@@ -90,7 +99,8 @@ void CorpusOptions::Register(Options& options) {
 Corpus::Corpus(CorpusSource source, const CorpusOptions& options, const Model& model,
                int frame_limit, Synchronizer& ranks)
     : source_(std::move(source)),
-      pauses_(PauseDetector::For(model.feature_config)),
+      pauses_(model.pipeline.keep_pauses > 0 ? PauseDetector()
+                                             : PauseDetector::For(model.feature_config)),
       scratch_(ScratchFor(options, ranks)),
       host_cache_(options.cache_dir, ScratchArchive::Readers::kAllRanks) {
   const bool cached = !options.cache_dir.empty();
@@ -113,6 +123,7 @@ void Corpus::SelectUtterances(const FeatureIndex& index, const CorpusOptions& op
                               const Model& model, int frame_limit) {
   auto labels = ReadLabels(source_.labels, model.topology.output_dim());
   FeaturePipeline pipeline(model.pipeline, source_.speakers);
+  const int rows_per_frame = RowsPerFrame(model);
   std::unordered_set<std::string_view> seen;
   Tally tally;
   tally.CountUnreadable(index.num_unreadable);
@@ -126,7 +137,7 @@ void Corpus::SelectUtterances(const FeatureIndex& index, const CorpusOptions& op
       const auto found = labels.find(entry.key);
       if (found == labels.end()) throw Skip("without labels", "it is not in {}.", source_.labels);
       if (found->second.empty()) throw Skip("without labels", "its transcript is empty.");
-      CheckLength(entry.shape.rows, found->second, options, model, frame_limit);
+      CheckLength(entry.shape.rows, found->second, options, model, frame_limit, rows_per_frame);
       if (const DoubleMatrix* stats = pipeline.RequireStats(entry.key)) {
         AddSpeakerVariances(*stats);
         stats_checksum_ = Crc32(std::as_bytes(stats->values()), stats_checksum_);

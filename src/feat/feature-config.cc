@@ -86,6 +86,10 @@ bool IsFeatureConfig(const std::string& text) {
   }
 }
 
+FeatureOptions FeatureOptionsOrDefault(const std::string& text) {
+  return IsFeatureConfig(text) ? ParseFeatureConfig(text, "") : FeatureOptions(FeatureKind::kFbank);
+}
+
 void RequireSameFeatures(const std::string& config, const std::string& name,
                          const std::string& other, const std::string& other_name) {
   const FeatureOptions ours = ParseFeatureConfig(config, name);

@@ -17,6 +17,9 @@ FeatureOptions ParseFeatureConfig(const std::string& text, const std::string& na
 /// Whether the text is a feats.conf. A model may keep any note of its features, or none.
 bool IsFeatureConfig(const std::string& text);
 
+/// The options of a feats.conf, or those of a default filterbank if the text is none.
+FeatureOptions FeatureOptionsOrDefault(const std::string& text);
+
 /// Throws an Error that names each setting in which the two differ. Order, spelling and defaults
 /// that are written out do not count, nor do the dither and the choice of audio to take.
 void RequireSameFeatures(const std::string& config, const std::string& name,

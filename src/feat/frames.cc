@@ -1,6 +1,7 @@
 #include "feat/frames.h"
 
 #include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <vector>
 
@@ -29,6 +30,19 @@ Matrix Gather(const Matrix& feats, int64_t rows, int64_t width, Source source) {
 }
 
 }  // namespace
+
+int FindBadFrame(const Matrix& feats) {
+  const auto bad = std::ranges::find_if(feats.values(), [](float x) { return !std::isfinite(x); });
+  if (bad == feats.values().end()) return -1;
+  return static_cast<int>((bad - feats.values().begin()) / feats.cols());
+}
+
+void RequireFinite(const Matrix& feats) {
+  if (const int frame = FindBadFrame(feats); frame >= 0) {
+    throw Skip("not finite", "frame {} of its features holds NaN or infinity. Compute them again.",
+               frame);
+  }
+}
 
 Matrix SelectFrames(const Matrix& feats, std::span<const int> frames) {
   Matrix selected(static_cast<int>(frames.size()), feats.cols());

@@ -16,6 +16,12 @@ struct FrameRange {
   int size() const { return end - begin; }
 };
 
+/// The first frame with an element that is not finite, or -1.
+int FindBadFrame(const Matrix& feats);
+
+/// Throws a Skip that names such a frame.
+void RequireFinite(const Matrix& feats);
+
 /// Copies of the given frames.
 Matrix SelectFrames(const Matrix& feats, std::span<const int> frames);
 Matrix SelectFrames(const Matrix& feats, FrameRange range);

@@ -1,7 +1,5 @@
 #include "feat/pipeline.h"
 
-#include <algorithm>
-#include <cmath>
 #include <sstream>
 
 #include "base/text.h"
@@ -10,14 +8,6 @@
 
 namespace ossicle {
 namespace {
-
-/// The first frame with an element that is not finite, or -1.
-int FindBadFrame(const Matrix& features) {
-  const auto bad =
-      std::ranges::find_if(features.values(), [](float x) { return !std::isfinite(x); });
-  if (bad == features.values().end()) return -1;
-  return static_cast<int>((bad - features.values().begin()) / features.cols());
-}
 
 void RegisterAlwaysWritten(PipelineOptions& pipeline, Options& options) {
   options.AddChoice("cmvn", &pipeline.cmvn,
@@ -133,10 +123,7 @@ const DoubleMatrix* FeaturePipeline::RequireStats(const std::string& utterance) 
 }
 
 void FeaturePipeline::Normalize(const std::string& utterance, Matrix* features) {
-  if (const int frame = FindBadFrame(*features); frame >= 0) {
-    throw Skip("not finite", "frame {} of its features holds NaN or infinity. Compute them again.",
-               frame);
-  }
+  RequireFinite(*features);
   if (speakers_) {
     ApplyCmvn(speakers_->For(utterance), options_.Scaling(), features);
     if (FindBadFrame(*features) >= 0) {

@@ -21,17 +21,20 @@ constexpr double kLatestCut = 2.0 / 3;
 
 }  // namespace
 
+void ChunkOptions::Check() const {
+  RequireInRange("--window-seconds", window_seconds, 2, 3600);
+  RequireInRange("--context-seconds", context_seconds, 0, 3600);
+}
+
 bool Chunker::Suits(const Model& model) {
   // Training cannot cut the pauses out of a waveform.
   return model.pipeline.keep_pauses > 0 ||
-         (IsFeatureConfig(model.feature_config) &&
-          ParseFeatureConfig(model.feature_config, "the model").kind == FeatureKind::kWaveform);
+         FeatureOptionsOrDefault(model.feature_config).kind == FeatureKind::kWaveform;
 }
 
 Chunker::Chunker(const Model& model, const FeatureOptions& features, const ChunkOptions& options)
     : model_(model), tracker_(features, options.skip_pauses), stride_(model.Subsampling()) {
-  RequireInRange("--window-seconds", options.window_seconds, 2, 3600);
-  RequireInRange("--context-seconds", options.context_seconds, 0, 3600);
+  options.Check();
   const auto frames = [&](double seconds) -> int64_t {
     return std::llround(1000 * seconds / features.FrameShiftMs());
   };

@@ -18,6 +18,9 @@ struct ChunkOptions {
   double window_seconds = 40;  ///< the longest chunk
   double context_seconds = 2;  ///< that a chunk has beyond each cut in speech
   bool skip_pauses = true;
+
+  /// Throws an Error that names the option, if one is out of range.
+  void Check() const;
 };
 
 /// A part of a recording to normalise and score alone. It gives at least one row of scores.

@@ -8,15 +8,6 @@
 #include "io/mapped-file.h"
 
 namespace ossicle {
-namespace {
-
-double FrameShiftMs(const std::string& feature_config) {
-  return (IsFeatureConfig(feature_config) ? ParseFeatureConfig(feature_config, "the model")
-                                          : FeatureOptions(FeatureKind::kFbank))
-      .FrameShiftMs();
-}
-
-}  // namespace
 
 Scorer::Scorer(Device& device, const Weights& weights, const Model& model,
                const SpeakerStats& speakers, std::vector<float> prior_offsets)
@@ -30,7 +21,8 @@ Scorer::Scorer(Device& device, const Weights& weights, const Model& model,
                std::vector<float> prior_offsets)
     : device_(device),
       model_(model),
-      pipeline_(model.pipeline, model.speaker_variances, FrameShiftMs(model.feature_config)),
+      pipeline_(model.pipeline, model.speaker_variances,
+                FeatureOptionsOrDefault(model.feature_config).FrameShiftMs()),
       executor_(device, weights),
       prior_offsets_(std::move(prior_offsets)) {}
 
@@ -46,22 +38,26 @@ Matrix Scorer::Normalize(const std::string& utterance, Matrix features) {
 }
 
 std::vector<Matrix> Scorer::Forward(std::vector<Matrix> normalized) {
-  if (normalized.empty()) return {};
+  std::vector<Matrix> outputs;
+  outputs.reserve(normalized.size());
   SequenceLayout layout;
   std::vector<float> frames;
   for (Matrix& features : normalized) {
+    outputs.emplace_back(model_.OutputFrames(features.rows()), model_.topology.output_dim());
+    if (outputs.back().empty()) continue;
     const Matrix input = pipeline_.Expand(std::move(features));
     layout.Append(input.rows());
     frames.insert(frames.end(), input.values().begin(), input.values().end());
   }
+  if (frames.empty()) return outputs;
   const Tensor logits = executor_.Score(layout, frames);
   const SequenceLayout& scored = executor_.output_layout();
   device_.LogSoftmax(logits, logits);
 
-  std::vector<Matrix> outputs;
-  for (int i = 0; i < scored.num_sequences(); ++i) {
-    Matrix& output = outputs.emplace_back(scored.length(i), logits.cols);
-    const size_t first = static_cast<size_t>(scored.start(i)) * logits.cols;
+  int sequence = 0;
+  for (Matrix& output : outputs) {
+    if (output.empty()) continue;
+    const size_t first = static_cast<size_t>(scored.start(sequence++)) * logits.cols;
     device_.Download(logits.Part(first, output.rows(), output.cols()), output.values());
   }
   RequireMappingIntact(model_.weights.data());

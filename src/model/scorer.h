@@ -33,6 +33,7 @@ class Scorer {
   Matrix Normalize(const std::string& utterance, Matrix features);
 
   /// The log-posteriors of each utterance or segment. None affects another's, beyond rounding.
+  /// One that is shorter than the span of the network's unpadded convolutions gets no rows.
   std::vector<Matrix> Forward(std::vector<Matrix> normalized);
 
   /// Adds the priors' offsets to each frame. Throws a Skip if the network overflowed.

@@ -2,6 +2,8 @@
 
 #include <fmt/ranges.h>
 
+#include <algorithm>
+
 #include "base/log.h"
 #include "base/text.h"
 #include "feat/feature-config.h"
@@ -12,9 +14,12 @@
 namespace ossicle {
 namespace {
 
+/// An imported model has learnt from its features too, but has no label counts to show it.
+bool HasLearnt(const Model& model) { return model.trained() || model.pipeline.keep_pauses > 0; }
+
 PipelineOptions ChoosePipeline(const Model& model, const std::string& name,
                                const PipelineOptions& wanted, const Model* resumed) {
-  if (!model.trained() || wanted == model.pipeline) return wanted;
+  if (!HasLearnt(model) || wanted == model.pipeline) return wanted;
   const std::string config = model.pipeline.ToConfig();
   const std::string own = fmt::format("{}", fmt::join(SplitFields(config), " "));
   if (resumed != nullptr && resumed->pipeline == wanted) {
@@ -22,8 +27,8 @@ PipelineOptions ChoosePipeline(const Model& model, const std::string& name,
          name);
     return wanted;
   }
-  Warn("{} is trained, so it keeps its own {}, whatever the options say. net-copy changes them.",
-       name, own);
+  Warn("{} is {}, so it keeps its own {}, whatever the options say. net-copy changes them.", name,
+       model.trained() ? "trained" : "made for audio with pauses", own);
   return model.pipeline;
 }
 
@@ -32,7 +37,7 @@ std::string ReadFeatureConfig(const Model& model, const std::string& name,
   std::string config = ReadAll(config_name);
   const bool began_so =
       resumed != nullptr && !FeatureConfigsDiffer(resumed->feature_config, config);
-  if (model.trained() && !began_so && FeatureConfigsDiffer(model.feature_config, config)) {
+  if (HasLearnt(model) && !began_so && FeatureConfigsDiffer(model.feature_config, config)) {
     RequireSameFeatures(model.feature_config, name, config, config_name);
   }
   return config;
@@ -47,6 +52,18 @@ void RequireSupportedDropout(const Topology& topology, const Model* resumed) {
                 unsupported);
   }
   Warn("{} This run began without that, and carries on so.", unsupported);
+}
+
+/// A frequency mask, for one, would silence the whole of a waveform.
+void RequireAugmentable(const Model& model, const AugmentOptions& augment) {
+  if (FeatureOptionsOrDefault(model.feature_config).kind != FeatureKind::kWaveform) return;
+  if (std::max({augment.tempo, augment.warp, augment.speed, augment.gain,
+                augment.time_masks_per_100_frames}) > 0 ||
+      augment.num_frequency_masks > 0) {
+    throw Error(
+        "it takes a waveform, but --perturb-*, --freq-masks and --time-masks work on frames of "
+        "frequency bands. Train without them.");
+  }
 }
 
 }  // namespace
@@ -64,6 +81,8 @@ Model OpenInputModel(const std::string& name, const JobOptions& options, const O
   if (!options.cross_validate && !options.ignore_eesen_dropout) {
     At(name, [&] { RequireSupportedDropout(model.topology, resumed); });
   }
+  if (!options.cross_validate)
+    At(name, [&] { RequireAugmentable(model, options.trainer.augment); });
   return model;
 }
 

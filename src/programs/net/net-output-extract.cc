@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cmath>
 #include <new>
 
@@ -29,6 +30,7 @@ struct ProgramOptions {
   std::string units;
   int num_sequences = 0;
   int frame_limit = 0;
+  double window_seconds = ChunkOptions().window_seconds;
   PriorOptions priors;
   SpeakerStats speakers;
   bool speaker_stats = true;
@@ -43,7 +45,11 @@ struct ProgramOptions {
                 "utterance is written before the next is read.");
     options.Add("frame-limit", &frame_limit,
                 "Most frames in a batch, after subsampling and strides; a longer utterance goes "
-                "alone. 0 means 4096 on the CPU and 32768 on a GPU.");
+                "alone. 0 means 4096 on the CPU and 32768 on a GPU, but with windows no more than "
+                "one and eight of those.");
+    options.Add("window-seconds", &window_seconds,
+                "The most that a network with attention or --keep-pauses hears at once. Longer "
+                "speech is cut where it is quietest.");
     priors.Register(options);
     speakers.Register(options);
     options.Add("speaker-stats", &speaker_stats,
@@ -53,14 +59,21 @@ struct ProgramOptions {
     device.Register(options);
   }
 
-  BatchLimits LimitsOn(const Device& chosen, int subsampling) const {
+  BatchLimits LimitsOn(const Device& chosen, const Model& model) const {
     RequireAtLeast("--num-sequence", num_sequences, 0);
     RequireAtLeast("--frame-limit", frame_limit, 0);
-    BatchLimits limits = chosen.Uuid().empty() ? BatchLimits{16, 4096} : BatchLimits{128, 32768};
+    const bool on_cpu = chosen.Uuid().empty();
+    BatchLimits limits = on_cpu ? BatchLimits{16, 4096} : BatchLimits{128, 32768};
     if (num_sequences > 0) limits.matrices = num_sequences;
     if (frame_limit > 0) limits.rows = frame_limit;
     // The batches are counted in frames that have yet to be subsampled.
-    limits.rows *= subsampling;
+    limits.rows *= model.Subsampling();
+    if (frame_limit == 0 && SpeechScorer::UsesWindows(model)) {
+      // The layers before a long stride are large, and 4096 frames after it can take gigabytes.
+      const double shift_ms = FeatureOptionsOrDefault(model.feature_config).FrameShiftMs();
+      const int64_t window = std::llround(1000 * window_seconds / shift_ms);
+      limits.rows = std::min(limits.rows, (on_cpu ? 1 : 8) * window);
+    }
     return limits;
   }
 };
@@ -69,6 +82,9 @@ std::vector<Matrix> Forward(SpeechScorer& scorer, std::span<const Matrix> inputs
   try {
     return scorer.Forward(inputs);
   } catch (const std::bad_alloc&) {
+    if (inputs.size() == 1 && scorer.uses_windows()) {
+      throw Error("out of memory. Lower --window-seconds and --frame-limit.");
+    }
     if (inputs.size() == 1) {
       throw Error("out of memory for its {} frames. Cut it into segments, or use transcribe.",
                   inputs.front().rows());
@@ -101,13 +117,17 @@ Tally ScoreAll(const ProgramOptions& options, const Arguments& args) {
   const Weights weights(*device, model);
   Scorer scorer = options.speaker_stats ? Scorer(*device, weights, model, options.speakers, offsets)
                                         : Scorer(*device, weights, model, offsets);
-  SpeechScorer speech(scorer, options.pauses.skip_pauses ? PauseDetector::For(model.feature_config)
-                                                         : PauseDetector());
+  const BatchLimits limits = options.LimitsOn(*device, model);
+  SpeechScorer speech(
+      scorer, {.window_seconds = options.window_seconds, .skip_pauses = options.pauses.skip_pauses},
+      limits.rows);
 
   TableWriter writer(args[2]);
   Tally tally = ForEachBatch(
-      args[1], options.LimitsOn(*device, model.Subsampling()),
-      [&](const std::string& key, const Matrix& features) { return speech.Prepare(key, features); },
+      args[1], limits,
+      [&](const std::string& key, Matrix features) {
+        return speech.Prepare(key, std::move(features));
+      },
       [&](std::span<const Matrix> inputs) { return Forward(speech, inputs); },
       [&](const std::string& key, Matrix log_posteriors) {
         Matrix scores = scorer.ApplyPriors(std::move(log_posteriors));
