@@ -57,6 +57,10 @@ enum class PanelOrder { kAscending, kDescending };
 void MultiplyPanels(const IndirectMatrix& a, const float* panels, size_t cols,
                     const GemmOutput& output, PanelOrder order = PanelOrder::kAscending);
 
+/// A product is summed in blocks of this depth. It decides where sums are rounded, so another would
+/// change the last bits of every result.
+inline constexpr size_t kBlockDepth = 256;
+
 /// The rows of the tallest tile. It depends on the instruction set whether tiles are so tall.
 inline constexpr size_t kMaxTileRows = 8;
 

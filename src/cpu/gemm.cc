@@ -4,13 +4,13 @@
 #include <array>
 #include <cstring>
 
+#include "cpu/affine-kernel.h"
+
 namespace ossicle::cpu {
 namespace {
 
-// The kernel takes a block of the left factor at a time, which stays in the second cache. Its depth
-// decides where sums are rounded, so another would change the last bits of every result.
+// The kernel takes a block of the left factor at a time, which stays in the second cache.
 constexpr size_t kBlockRows = 96;
-constexpr size_t kBlockDepth = 256;
 // So much of the right factor is packed at a time. Several blocks deep, it lets the product's rows
 // stay in the second cache from one block to the next.
 constexpr size_t kSlabDepth = 4 * kBlockDepth;
@@ -162,18 +162,24 @@ void Gemm::Multiply(Workers& workers, const IndirectMatrix& a, const RightFactor
     return;
   }
   workspaces_.resize(workers.count());
+  const bool affine = !b.packed && cols >= kColsToPayForPacking && IsAffineProduct(a, b.matrix);
+  const auto multiply = [&](int thread, size_t row, size_t count, size_t begin, size_t end) {
+    if (affine) {
+      MultiplyAffine(a.Rows(row, count), b.matrix.Cols(begin, end - begin), output.From(row, begin),
+                     workspaces_[thread]);
+    } else {
+      MultiplyColumns(a.Rows(row, count), b, begin, end, output.From(row, 0), workspaces_[thread]);
+    }
+  };
   // Every thread reads the whole of one factor, so cut the longer side.
   if (rows >= cols) {
     const size_t share = PartSize(rows, workers.count(), kMaxTileRows);
-    workers.For(static_cast<int>(DivideUp(rows, share)), [&](int i) {
-      MultiplyColumns(a.Rows(i * share, share), b, 0, cols, output.From(i * share, 0),
-                      workspaces_[i]);
-    });
+    workers.For(static_cast<int>(DivideUp(rows, share)),
+                [&](int i) { multiply(i, i * share, share, 0, cols); });
   } else {
-    const size_t share = PartSize(cols, workers.count(), PanelWidth());
-    workers.For(static_cast<int>(DivideUp(cols, share)), [&](int i) {
-      MultiplyColumns(a, b, i * share, std::min(cols, (i + 1) * share), output, workspaces_[i]);
-    });
+    const size_t share = PartSize(cols, workers.count(), affine ? kAffineUnit : PanelWidth());
+    workers.For(static_cast<int>(DivideUp(cols, share)),
+                [&](int i) { multiply(i, 0, rows, i * share, std::min(cols, (i + 1) * share)); });
   }
 }
 

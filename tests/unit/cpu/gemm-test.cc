@@ -51,8 +51,13 @@ INSTANTIATE_TEST_SUITE_P(cpu, GemmTest,
 
 TEST_P(GemmTest, MatchesSumsInDoublePrecisionWithAnyThreadsOrPacking) {
   // Each size ends in the middle of a tile, and of a second block or slab.
-  for (const auto& [rows, depth, cols] :
-       {std::tuple{1, 1, 1}, {3, 0, 5}, {293, 261, 135}, {9, 1031, 113}, {293, 3, 977}}) {
+  for (const auto& [rows, depth, cols] : {std::tuple{1, 1, 1},
+                                          {3, 0, 5},
+                                          {293, 261, 135},
+                                          {9, 1031, 113},
+                                          {293, 3, 977},
+                                          {13, 272, 131},
+                                          {491, 16, 176}}) {
     for (const int transposed : {0, 1, 2, 3}) {
       SCOPED_TRACE(testing::Message()
                    << rows << " x " << depth << " x " << cols << ", " << transposed);
