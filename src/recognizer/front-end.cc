@@ -21,14 +21,13 @@ int CheckedRate(int sample_rate) {
 
 }  // namespace
 
-FrontEnd::FrontEnd(int sample_rate, FeatureStream& features, const PauseDetector& pauses,
-                   std::function<void()> on_frames)
+FrontEnd::FrontEnd(int sample_rate, FeatureStream& features,
+                   std::function<void(const Matrix&)> sink)
     : sample_rate_(CheckedRate(sample_rate)),
       features_(features),
       resampler_(sample_rate, features.options().sample_frequency, /*num_channels=*/1,
                  [&features](std::span<const float> piece) { features.Accept(piece); }),
-      filter_(pauses, features.options().Dim()),
-      on_frames_(std::move(on_frames)) {
+      sink_(std::move(sink)) {
   features_.Begin("");
 }
 
@@ -47,9 +46,7 @@ void FrontEnd::Accept(std::span<const float> samples) {
 void FrontEnd::Finish() {
   if (!block_.empty()) ProcessBlock();
   resampler_.Finish();
-  FilterFrames(features_.Finish());
-  filter_.Finish();
-  on_frames_();
+  PassOn(features_.Finish());
 }
 
 void FrontEnd::ProcessBlock() {
@@ -58,12 +55,12 @@ void FrontEnd::ProcessBlock() {
   is_constant_ = is_constant_ && std::ranges::count(block_, first_sample_) == std::ssize(block_);
   resampler_.Accept(block_);
   block_.clear();
-  FilterFrames(features_.TakeFrames());
+  PassOn(features_.TakeFrames());
 }
 
-void FrontEnd::FilterFrames(const Matrix& frames) {
-  filter_.Accept(frames);
-  on_frames_();
+void FrontEnd::PassOn(const Matrix& frames) {
+  num_frames_ += frames.rows();
+  sink_(frames);
 }
 
 }  // namespace ossicle

@@ -4,6 +4,7 @@
 #include <sstream>
 
 #include "base/text.h"
+#include "model/chunker.h"
 #include "model/search-defaults.h"
 
 namespace ossicle {
@@ -56,8 +57,15 @@ void RecognizerOptions::Register(Options& options) {
               "How to compute features, for a model that does not say: a feats.conf.");
   options.Add("skip-pauses", &skip_pauses, "Leave out silence, hiss, hum and music.");
   options.Add("window-seconds", &window_seconds,
-              "A longer recording is cut at pauses into pieces of at most this length.");
+              "A longer recording is cut at pauses into pieces of at most this length. With 0, it "
+              "is 30, or 40 for a model that keeps pauses.");
   device.Register(options);
+}
+
+double RecognizerOptions::WindowSeconds(const Model& model) const {
+  if (window_seconds == 0) return Chunker::Suits(model) ? ChunkOptions().window_seconds : 30;
+  RequireInRange("--window-seconds", window_seconds, 2, 3600);
+  return window_seconds;
 }
 
 }  // namespace ossicle

@@ -38,7 +38,7 @@ struct RecognizerOptions {
   std::string lang = {};            ///< where the lexicon is, if not in `graph`
   std::string feature_config = {};  ///< a feats.conf, for a model that has none
   bool skip_pauses = true;
-  double window_seconds = 30;
+  double window_seconds = 0;  ///< see WindowSeconds
   /// If unset, DecodingOptions::ForGraph.
   std::optional<DecodingOptions> decoding = {};
   DeviceOptions device = {};  ///< `num_threads` is for each stream
@@ -50,6 +50,9 @@ struct RecognizerOptions {
 
   /// Leaves `word_times` and `decoding` to the program.
   void Register(Options& options);
+
+  /// The longest piece that the network hears: `window_seconds`, or if that is 0, what suits it.
+  double WindowSeconds(const Model& model) const;
 };
 
 }  // namespace ossicle

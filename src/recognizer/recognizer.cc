@@ -7,6 +7,8 @@
 #include "feat/feature-config.h"
 #include "io/input.h"
 #include "model/priors.h"
+#include "recognizer/chunk-decoder.h"
+#include "recognizer/segment-decoder.h"
 #include "search/greedy.h"
 #include "search/score-check.h"
 #include "wfst/best-path-search.h"
@@ -42,14 +44,14 @@ std::string ChooseLang(const RecognizerOptions& options) {
 Recognizer::Recognizer(Model model, RecognizerOptions options)
     : options_(std::move(options)), model_(std::move(model)), features_(FeatureKind::kFbank) {
   const ScopedLogHandler logging(options_.log);
-  RequireInRange("--window-seconds", options_.window_seconds, 2, 3600);
+  options_.window_seconds = options_.WindowSeconds(model_);
   decoding_ =
       options_.decoding ? *options_.decoding : DecodingOptions::ForGraph(model_, options_.graph);
   decoding_.lattice.Check();
 
   features_ = ChooseFeatures(model_, options_);
   model_.RequireFeatureDim(features_.Dim());
-  if (options_.skip_pauses) pauses_ = PauseDetector(features_);
+  if (options_.skip_pauses && !Chunker::Suits(model_)) pauses_ = PauseDetector(features_);
 
   if (!options_.graph.empty()) {
     LoadGraph();
@@ -91,9 +93,25 @@ std::unique_ptr<Search> Recognizer::NewSearch() const {
   return std::make_unique<BestPathSearch>(*graph_, decoding_.lattice.search);
 }
 
-std::unique_ptr<Stream> Recognizer::NewStream() const {
+Worker Recognizer::NewWorker() const {
   const ScopedLogHandler logging(options_.log);
-  return std::unique_ptr<Stream>(new Stream(*this));
+  std::unique_ptr<Device> clone = device_->Clone();
+  Device& device = *clone;
+  return {std::move(clone), Scorer(device, *weights_, model_, prior_offsets_), NewSearch()};
+}
+
+std::unique_ptr<RecordingDecoder> Recognizer::NewDecoder(RecordingDecoder::Context context) const {
+  if (Chunker::Suits(model_)) {
+    return std::make_unique<ChunkDecoder>(std::move(context), model_, features_, *tokenizer_,
+                                          ChunkOptions{.window_seconds = options_.window_seconds,
+                                                       .skip_pauses = options_.skip_pauses});
+  }
+  return std::make_unique<SegmentDecoder>(std::move(context), model_, features_, pauses_,
+                                          options_.window_seconds, tokenizer_->space());
+}
+
+std::unique_ptr<Stream> Recognizer::NewStream() const {
+  return std::unique_ptr<Stream>(new Stream(*this, std::make_shared<TaskQueue>(1)));
 }
 
 }  // namespace ossicle

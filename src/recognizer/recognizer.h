@@ -10,6 +10,8 @@
 //     while (ReadSomeSamples(&samples)) stream->Accept(samples);
 //     std::cout << JoinText(stream->Finish().words);
 //
+// A StreamPool spreads the work over threads, even that of one recording.
+//
 // It reports failure by throwing an Error, and logs only through RecognizerOptions::log. It never
 // exits. The only signal that it handles is SIGBUS, once it has mapped a file, and it passes on any
 // that is not about its own files: see io/mapped-file.h.
@@ -24,6 +26,7 @@
 #include "model/model.h"
 #include "model/weights.h"
 #include "recognizer/recognizer-options.h"
+#include "recognizer/recording-decoder.h"
 #include "recognizer/stream.h"
 #include "wfst/decoding-graph.h"
 
@@ -44,9 +47,12 @@ class Recognizer {
 
  private:
   friend class Stream;
+  friend class StreamPool;
 
   void LoadGraph();
   std::unique_ptr<Search> NewSearch() const;
+  Worker NewWorker() const;
+  std::unique_ptr<RecordingDecoder> NewDecoder(RecordingDecoder::Context context) const;
 
   RecognizerOptions options_;
   DecodingOptions decoding_;

@@ -1,14 +1,14 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
 
-#include "device/device.h"
 #include "feat/feature-stream.h"
-#include "model/scorer.h"
+#include "recognizer/task-queue.h"
 #include "recognizer/transcript.h"
-#include "search/search.h"
+#include "recognizer/worker.h"
 
 namespace ossicle {
 
@@ -17,8 +17,8 @@ class Recognizer;
 /// Turns one recording after another into words, on one thread at a time. It keeps its working
 /// memory between them, so use it again in preference to making another.
 ///
-/// Pauses are cut out, and the rest goes through the network a window at a time. Each window ends
-/// between words, where the next begins. Memory does not grow with a recording, but for its words.
+/// A recording is cut between words into pieces that fit a window, and its pauses are left out.
+/// Memory does not grow with a recording, but for its words.
 class Stream {
  public:
   ~Stream();
@@ -26,8 +26,10 @@ class Stream {
   Stream& operator=(const Stream&) = delete;
 
   /// Starts a recording, and forgets any earlier one, finished or not. The rate need not be the
-  /// model's. `name` is what the transcript and the log call the recording.
-  void Begin(int sample_rate, std::string name = "the recording");
+  /// model's. `name` is what the transcript and the log call the recording. Accept and Finish
+  /// tell `on_progress` how many of its seconds are decoded.
+  void Begin(int sample_rate, std::string name = "the recording",
+             std::function<void(double)> on_progress = {});
 
   /// Takes the next samples of one channel, on the scale of 16-bit integers. How they are divided
   /// into pieces has no effect on the transcript.
@@ -41,20 +43,18 @@ class Stream {
 
  private:
   friend class Recognizer;
+  friend class StreamPool;
   struct Recording;
 
-  explicit Stream(const Recognizer& recognizer);
+  Stream(const Recognizer& recognizer, std::shared_ptr<TaskQueue> tasks);
 
   std::unique_ptr<Recording> TakeRecording();
-  void DecodeWindow(Recording& recording, bool is_last);
-  void Normalize(DoubleMatrix& running_stats, Matrix* features) const;
+  double FrameSeconds() const;
 
   const Recognizer& recognizer_;
-  int window_frames_;
   FeatureStream features_;
-  std::unique_ptr<Device> device_;
-  Scorer scorer_;
-  std::unique_ptr<Search> search_;
+  Worker worker_;
+  std::shared_ptr<TaskQueue> tasks_;
   std::unique_ptr<Recording> recording_;  // Null between recordings.
 };
 

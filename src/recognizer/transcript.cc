@@ -65,18 +65,57 @@ void AppendCues(const Transcript& transcript, Cues& cues) {
   }
 }
 
-std::string SrtTime(int64_t ms) {
-  return fmt::format("{:02}:{:02}:{:02},{:03}", ms / 3'600'000, ms / 60'000 % 60, ms / 1000 % 60,
-                     ms % 1000);
-}
-
-std::string AsSrt(std::span<const Transcript> transcripts) {
+Cues MakeCues(std::span<const Transcript> transcripts) {
   Cues cues;
   for (const Transcript& transcript : transcripts) AppendCues(transcript, cues);
+  return cues;
+}
+
+std::string CueTimes(int64_t begin_ms, int64_t end_ms, char decimal_mark) {
+  const auto time = [&](int64_t ms) {
+    return fmt::format("{:02}:{:02}:{:02}{}{:03}", ms / 3'600'000, ms / 60'000 % 60, ms / 1000 % 60,
+                       decimal_mark, ms % 1000);
+  };
+  return time(begin_ms) + " --> " + time(end_ms);
+}
+
+std::string AsSrt(const Cues& cues) {
   std::string subtitles;
   for (int number = 0; const auto& [begin_ms, cue] : cues) {
-    subtitles += fmt::format("{}\n{} --> {}\n{}\n\n", ++number, SrtTime(begin_ms),
-                             SrtTime(cue.end_ms), cue.text);
+    subtitles +=
+        fmt::format("{}\n{}\n{}\n\n", ++number, CueTimes(begin_ms, cue.end_ms, ','), cue.text);
+  }
+  return subtitles;
+}
+
+/// A player would take a word such as <unk> for a tag, and one with --> for the times of a cue.
+std::string EscapeVtt(std::string_view text) {
+  std::string escaped;
+  for (const char c : text) {
+    switch (c) {
+      case '&':
+        escaped += "&amp;";
+        break;
+      case '<':
+        escaped += "&lt;";
+        break;
+      case '>':
+        escaped += "&gt;";
+        break;
+      default:
+        escaped += IsSpace(c) ? ' ' : c;
+    }
+  }
+  return escaped;
+}
+
+std::string AsVtt(const Cues& cues) {
+  std::string subtitles = "WEBVTT\n\n";
+  for (const auto& [begin_ms, cue] : cues) {
+    // The format wants a cue to end after it begins.
+    subtitles +=
+        fmt::format("{}\n{}\n\n", CueTimes(begin_ms, std::max(cue.end_ms, begin_ms + 1), '.'),
+                    EscapeVtt(cue.text));
   }
   return subtitles;
 }
@@ -103,7 +142,8 @@ std::string AsJson(const Transcript& transcript) {
 
 std::string Format(std::span<const Transcript> transcripts, const std::string& id,
                    TranscriptFormat format) {
-  if (format == TranscriptFormat::kSrt) return AsSrt(transcripts);
+  if (format == TranscriptFormat::kSrt) return AsSrt(MakeCues(transcripts));
+  if (format == TranscriptFormat::kVtt) return AsVtt(MakeCues(transcripts));
   std::string lines;
   for (const Transcript& transcript : transcripts) {
     if (format == TranscriptFormat::kText) lines += AsText(transcript);

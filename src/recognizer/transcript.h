@@ -15,7 +15,12 @@ struct Transcript {
   int channel = -1;                   ///< from 0, if each channel has a transcript of its own
 };
 
-enum class TranscriptFormat { kText, kCtm, kSrt, kJson };
+enum class TranscriptFormat { kText, kCtm, kSrt, kVtt, kJson };
+
+/// Whether a file of this format can hold only one recording.
+inline bool IsSubtitles(TranscriptFormat format) {
+  return format == TranscriptFormat::kSrt || format == TranscriptFormat::kVtt;
+}
 
 /// A recording's transcript, or one for each of its channels, as whole lines. In text and JSON each
 /// is one line, so that many can follow one another. `id` is what CTM calls the recording.

@@ -4,6 +4,7 @@
 load common
 load audio
 load clips
+load gpu
 
 setup() {
   enter_recipe_folder
@@ -149,4 +150,63 @@ words() { transcribe "$@" | cut -f 2-; }
   write_lines feats.conf '# fbank' --sample-frequency=8000 --num-mel-bins=3 --high-freq=2000
   run -1 transcribe --feature-config=feats.conf model both.wav
   expect_output --high-freq=2000
+}
+
+@test "WebVTT goes to standard output, or to a file for each recording" {
+  transcribe --format=vtt model both.wav >both.vtt
+  ffmpeg -nostdin -v error -i both.vtt -f srt - | tr -d '\r' >converted.srt
+  transcribe --format=srt model both.wav | diff - converted.srt
+  grep -x ti converted.srt
+  run -1 transcribe --format=vtt model both.wav low.wav
+  expect_output --output-dir
+  transcribe --format=vtt --output-dir=out model both.wav low.wav
+  cmp both.vtt out/both.vtt
+}
+
+# bats test_tags=threads
+@test "any number of threads gives the same words and warnings, in the order of the files" {
+  local name threads
+  # shellcheck disable=SC2046 # The pitches are repeated.
+  notes long.wav $(yes 350 2500 2500 | head -n 40)
+  head -c 20000 both.wav >cut.wav
+  convert -i both.wav -ar 44100 both.mp3
+  sed '$i pipeline lines 1\n--keep-pauses=3' model >keeps-pauses
+  for name in model keeps-pauses; do
+    for threads in 1 5; do
+      run -1 --separate-stderr transcribe --num-threads=$threads --window-seconds=5 --format=ctm \
+        $name long.wav cut.wav both.mp3 absent.wav high.wav - <low.wav
+      { echo "$output" && grep skipping <<<"$stderr"; } >$threads.txt
+      transcribe --num-threads=$threads --window-seconds=5 --format=ctm $name long.wav >>$threads.txt
+      transcribe --num-threads=$threads --format=ctm $name both.wav >>$threads.txt
+    done
+    cmp 1.txt 5.txt
+    [[ $(grep -c '^long .* ti ' 5.txt) == 160 ]]
+    cut -d ' ' -f 1 5.txt | uniq | expect_lines - long both high - WARNING long both
+  done
+}
+
+@test "it uses the cores that it is given, on pieces of a long file or within a short one" {
+  # shellcheck disable=SC2046
+  notes long.wav $(yes 350 | head -n 60)
+  run -0 transcribe --num-threads=2 model long.wav
+  expect_output "(1 thread" "2 pieces at a time"
+  run -0 transcribe --num-threads=2 model low.wav
+  expect_output "(2 threads"
+  run -0 taskset -c "$(taskset -cp $$ | grep -o '[0-9]*$')" transcribe model low.wav
+  expect_output "(1 thread"
+  (($(nproc) > 1)) || skip "there is one core"
+  run -0 transcribe model low.wav high.wav
+  expect_output "2 pieces at a time"
+}
+
+@test "a slow run draws a bar on a terminal, which is erased before a transcript" {
+  run -0 script -qec 'transcribe --num-threads=1 model "sleep 1.1; cat low.wav |" high.wav' /dev/null </dev/null
+  expect_output '% 0 of 2 files' $'\r\e[Ksleep 1.1; cat low.wav |\tdo'
+}
+
+@test "a GPU gives the CPU's words" {
+  simulate_gpus 1
+  run -0 transcribe --use-gpu=yes --num-threads=2 model both.wav high.wav
+  expect_output $'both.wav\tdo ti\nhigh.wav\tti'
+  (($(simulated launches) > 0))
 }

@@ -1,11 +1,16 @@
+#include <algorithm>
+#include <cmath>
+#include <filesystem>
+#include <mutex>
+
 #include "audio/audio-file.h"
 #include "audio/downmix.h"
 #include "base/log.h"
-#include "base/progress.h"
 #include "base/tool.h"
 #include "import/open-model.h"
+#include "programs/transcribe/ordered-results.h"
 #include "programs/transcribe/transcript-writer.h"
-#include "recognizer/recognizer.h"
+#include "recognizer/stream-pool.h"
 
 namespace ossicle {
 namespace {
@@ -19,11 +24,11 @@ constexpr ToolDoc kDoc{
         "best unit of each frame is spelled out, which suits letters and not phones. The search\n"
         "options that a recipe chose for each graph are in the model, and replace the defaults\n"
         "below; the command line overrides them. If a file cannot be read, the rest are done and\n"
-        "the exit status is 1.",
+        "the exit status is 1. With --num-threads=0, it uses all the cores that it is given.",
 };
 
 struct ProgramOptions {
-  RecognizerOptions recognizer;
+  RecognizerOptions recognizer{.device = {.num_threads = 0}};
   TranscriptWriterOptions output;
   int channel = -1;
   bool each_channel = false;
@@ -39,10 +44,10 @@ struct ProgramOptions {
   }
 };
 
-Recognizer NewRecognizer(const ProgramOptions& program, const Options& given,
-                         const std::string& model_name) {
-  Model model = OpenModel(model_name);
+Recognizer NewRecognizer(Model model, const std::string& model_name, const ProgramOptions& program,
+                         const Options& given, int threads_per_stream) {
   RecognizerOptions options = program.recognizer;
+  options.device.num_threads = threads_per_stream;
   options.word_times = program.output.format != TranscriptFormat::kText;
   options.decoding =
       DecodingOptions::ForGraph(model, options.graph).Overridden(program.decoding, given);
@@ -53,6 +58,9 @@ Recognizer NewRecognizer(const ProgramOptions& program, const Options& given,
 
 /// A command that fails costs only its own recording, like any bad file.
 Audio OpenRecording(const std::string& name) {
+  static std::mutex standard_input;
+  std::unique_lock lock(standard_input, std::defer_lock);
+  if (name == "-") lock.lock();
   Audio audio;
   try {
     audio = OpenAudio(name);
@@ -65,27 +73,49 @@ Audio OpenRecording(const std::string& name) {
   return audio;
 }
 
-Transcript Transcribe(Stream& stream, const Audio& audio, const std::string& name) {
-  Progress progress;
-  double samples_done = 0;
-  stream.Begin(audio.sample_rate(), name);
-  DecodeMono(audio, [&](std::span<const float> samples) {
-    stream.Accept(samples);
-    samples_done += static_cast<double>(samples.size());
-    progress.Show(samples_done / static_cast<double>(audio.num_samples()), name);
-  });
-  return stream.Finish();
+int NumThreads(const ProgramOptions& options) {
+  const int wanted = options.recognizer.device.num_threads;
+  RequireInRange("--num-threads", wanted, 0, 1024);
+  return wanted == 0 ? std::min(UsableCores(), 1024) : wanted;
+}
+
+/// How many of the threads can each have pieces of their own, which is faster than sharing the
+/// arithmetic of one piece. The files that it opens to learn their lengths are left in `opened`.
+int NumStreams(const ProgramOptions& options, const Model& model,
+               const std::vector<std::string>& recordings, std::vector<Audio>* opened) {
+  constexpr int kEnoughForGpu = 4;  // Each takes memory there.
+  int limit = NumThreads(options);
+  if (options.recognizer.device.use_gpu != UseGpu::kNo) limit = std::min(limit, kEnoughForGpu);
+  const double window = options.recognizer.WindowSeconds(model);
+  auto pieces = static_cast<double>(recordings.size());
+  for (size_t i = 0; i < recordings.size() && pieces < limit; ++i) {
+    std::error_code ignored;
+    if (!std::filesystem::is_regular_file(recordings[i], ignored)) return limit;
+    try {
+      (*opened)[i] = OpenRecording(recordings[i]);
+    } catch (const Skip&) {
+      continue;  // It is reported in its turn.
+    }
+    if (const double seconds = (*opened)[i].Seconds(); seconds > window) {
+      pieces += std::floor(2 * seconds / window) - 1;
+    }
+  }
+  return static_cast<int>(std::min<double>(pieces, limit));
 }
 
 /// One transcript, or one for each channel.
-std::vector<Transcript> TranscribeFile(Stream& stream, const std::string& name,
-                                       const ProgramOptions& options) {
-  const Audio audio = OpenRecording(name);
-  if (!options.each_channel) return {Transcribe(stream, audio.Channel(options.channel), name)};
+std::vector<Transcript> TranscribeFile(Stream& stream, const Audio& audio, const std::string& name,
+                                       const ProgramOptions& options,
+                                       const std::function<void(double)>& on_progress) {
+  const int passes = options.each_channel ? audio.num_channels() : 1;
   std::vector<Transcript> transcripts;
-  for (int channel = 0; channel < audio.num_channels(); ++channel) {
-    transcripts.push_back(Transcribe(stream, audio.Channel(channel), name));
-    transcripts.back().channel = channel;
+  for (int pass = 0; pass < passes; ++pass) {
+    stream.Begin(audio.sample_rate(), name,
+                 [&](double seconds) { on_progress((pass + seconds / audio.Seconds()) / passes); });
+    DecodeMono(audio.Channel(options.each_channel ? pass : options.channel),
+               [&](std::span<const float> samples) { stream.Accept(samples); });
+    transcripts.push_back(stream.Finish());
+    if (options.each_channel) transcripts.back().channel = pass;
   }
   return transcripts;
 }
@@ -94,23 +124,38 @@ Tally TranscribeAll(const ProgramOptions& options, const Options& given, const A
   if (options.each_channel && options.channel >= 0) {
     throw Error("give --channel or --each-channel, not both.");
   }
+  const int num_threads = NumThreads(options);
   std::vector<std::string> recordings;
   for (size_t i = 1; i < args.size(); ++i) recordings.push_back(args[i]);
   TranscriptWriter writer(options.output, recordings);
-  const Recognizer recognizer = NewRecognizer(options, given, args[0]);
-  const std::unique_ptr<Stream> stream = recognizer.NewStream();
-
-  Tally tally;
-  for (size_t i = 0; i < recordings.size(); ++i) {
-    try {
-      writer.Write(i, TranscribeFile(*stream, recordings[i], options));
-      tally.CountDone();
-    } catch (const Skip& skip) {  // Each file was asked for by name, so none may be missed.
-      tally.CountSkipped(recordings[i], Failure(skip.reason(), "{}", skip.what()));
-    }
+  Model model = OpenModel(args[0]);
+  std::vector<Audio> opened(recordings.size());
+  const int num_streams = NumStreams(options, model, recordings, &opened);
+  const Recognizer recognizer =
+      NewRecognizer(std::move(model), args[0], options, given, num_threads / num_streams);
+  if (num_streams > 1) Log("transcribing {} pieces at a time.", num_streams);
+  if (num_streams > UsableCores()) {
+    Warn("--num-threads={}, but this process may use only {} cores. Lower it, or ask for more.",
+         num_threads, UsableCores());
   }
-  tally.RequireEnough("the list of files");
-  return tally;
+
+  OrderedResults results(recordings, writer);
+  StreamPool(recognizer, num_streams).For(recordings.size(), [&](Stream& stream, size_t i) {
+    OrderedResults::Result result;
+    try {
+      Audio audio = std::exchange(opened[i], {});
+      if (audio.num_samples() == 0) audio = OpenRecording(recordings[i]);
+      result.transcripts = TranscribeFile(stream, audio, recordings[i], options, [&](double share) {
+        if (results.has_stopped()) throw Error("an earlier recording has ended the run.");
+        results.ReportProgress(i, share);
+      });
+    } catch (...) {
+      result.failure = std::current_exception();
+    }
+    results.Add(i, std::move(result));
+  });
+  results.tally().RequireEnough("the list of files");
+  return results.tally();
 }
 
 int Main(int argc, char** argv) {

@@ -24,6 +24,7 @@ void TranscriptWriterOptions::Register(Options& options) {
                     {{"text", TranscriptFormat::kText},
                      {"ctm", TranscriptFormat::kCtm},
                      {"srt", TranscriptFormat::kSrt},
+                     {"vtt", TranscriptFormat::kVtt},
                      {"json", TranscriptFormat::kJson}},
                     "What to write. CTM and JSON have each word's time and confidence.");
   options.Add("output-dir", &output_dir, "Write a file here for each recording, not to stdout.");
@@ -34,7 +35,7 @@ TranscriptWriter::TranscriptWriter(const TranscriptWriterOptions& options,
     : format_(options.format), recordings_(std::move(recordings)), ids_(RecordingIds(recordings_)) {
   for (const std::string& recording : recordings_) ProtectInput(recording);
   if (options.output_dir.empty()) {
-    if (format_ != TranscriptFormat::kSrt || recordings_.size() == 1) return;
+    if (!IsSubtitles(format_) || recordings_.size() == 1) return;
     throw Error("subtitles of several recordings cannot share a file. Give --output-dir.");
   }
   folder_ = fs::absolute(options.output_dir);
@@ -52,7 +53,7 @@ void TranscriptWriter::Write(size_t recording, std::span<const Transcript> trans
 }
 
 fs::path TranscriptWriter::PathOf(size_t recording) const {
-  constexpr const char* kExtensions[] = {".txt", ".ctm", ".srt", ".json"};
+  constexpr const char* kExtensions[] = {".txt", ".ctm", ".srt", ".vtt", ".json"};
   return folder_ / (ids_[recording] + kExtensions[static_cast<int>(format_)]);
 }
 

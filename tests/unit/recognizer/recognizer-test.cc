@@ -15,6 +15,7 @@
 #include "graph/ctc-graph.h"
 #include "graph/directories.h"
 #include "lm/arpa.h"
+#include "recognizer/stream-pool.h"
 #include "support/files.h"
 
 namespace ossicle {
@@ -131,6 +132,45 @@ TEST_P(RecognizerThreadsTest, FourThreadsGetWhatOneGets) {
     texts.insert(JoinText(alone));
   }
   EXPECT_EQ(texts.size(), kThreads);
+}
+
+TEST_P(RecognizerThreadsTest, APoolGetsWhatOneStreamGets) {
+  const TemporaryFolder folder;
+  const std::vector<std::vector<float>> recordings = {Babble(1, 100), Babble(2, 3), Babble(3, 1)};
+  const std::string graph = GetParam() == SearchKind::kGreedy ? "" : WriteGraph(folder);
+  for (const float keep_pauses : {0, 1}) {
+    Model model = SmallModel();
+    model.pipeline.keep_pauses = keep_pauses;
+    const Recognizer recognizer(model, {.graph = graph,
+                                        .word_times = GetParam() == SearchKind::kGraphWithTimes,
+                                        .window_seconds = 2.5});
+    std::vector<Words> together(recordings.size());
+    StreamPool(recognizer, 4).For(recordings.size(), [&](Stream& stream, size_t i) {
+      together[i] = Transcribe(stream, recordings[i]);
+    });
+    for (size_t i = 0; i < recordings.size(); ++i) {
+      EXPECT_FALSE(together[i].empty());
+      EXPECT_EQ(together[i], Transcribe(*recognizer.NewStream(), recordings[i])) << i;
+    }
+  }
+}
+
+TEST_P(RecognizerThreadsTest, APoolIsWholeAfterATaskThatThrew) {
+  const TemporaryFolder folder;
+  const Recognizer recognizer(SmallModel(),
+                              {.graph = GetParam() == SearchKind::kGreedy ? "" : WriteGraph(folder),
+                               .word_times = GetParam() == SearchKind::kGraphWithTimes,
+                               .window_seconds = 2});
+  StreamPool pool(recognizer, 3);
+  const auto fail = [](Stream& stream, size_t) {
+    stream.Begin(kRate);
+    stream.Accept(Babble(1, 80));
+    stream.Accept(std::vector<float>{NAN});
+  };
+  EXPECT_THROW(pool.For(1'000'000, fail), Skip);
+  Words words;
+  pool.For(1, [&](Stream& stream, size_t) { words = Transcribe(stream, Babble(2, 8)); });
+  EXPECT_EQ(words, Transcribe(*recognizer.NewStream(), Babble(2, 8)));
 }
 
 INSTANTIATE_TEST_SUITE_P(Searches, RecognizerThreadsTest,

@@ -29,6 +29,17 @@ TEST(TranscriptTest, EachFormatHasTheWordsAndTheirTimes) {
             "\n");
 }
 
+TEST(TranscriptTest, WebVttHasAHeaderAndNoWordBecomesMarkup) {
+  const Transcript transcript{
+      "a",
+      4000,
+      {{"<unk>", 0.5, 0.7}, {"R&D", 0.7, 0.9}, {"a-->b", 3725, 3725.25}, {"end", 4000, 4000}}};
+  EXPECT_EQ(Written(transcript, TranscriptFormat::kVtt),
+            "WEBVTT\n\n00:00:00.500 --> 00:00:01.400\n&lt;unk&gt; R&amp;D\n\n"
+            "01:02:05.000 --> 01:02:05.750\na--&gt;b\n\n01:06:40.000 --> 01:06:40.001\nend\n\n");
+  EXPECT_EQ(Written({"a", 1, {}}, TranscriptFormat::kVtt), "WEBVTT\n\n");
+}
+
 TEST(TranscriptTest, SubtitlesJoinChineseAndBreakAtTheLinesEnd) {
   Transcript transcript{"a.wav", 2.3, {}};
   std::string line;

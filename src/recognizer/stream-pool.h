@@ -1,0 +1,31 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "base/thread-pool.h"
+#include "recognizer/recognizer.h"
+
+namespace ossicle {
+
+/// Streams on several threads, for many recordings or for one. Each thread takes a recording of its
+/// own while any is left, and then scores and searches pieces of the others'. The words do not
+/// depend on the number of threads. Each thread needs the working memory of one window.
+class StreamPool {
+ public:
+  /// `num_threads` counts the calling thread. The recognizer must outlive the pool.
+  StreamPool(const Recognizer& recognizer, int num_threads);
+
+  /// Calls `task(stream, i)` for each i in [0, count), several at a time, and begins them in order.
+  /// Once one has thrown it begins no more, and rethrows that when the others have ended.
+  void For(size_t count, const std::function<void(Stream&, size_t)>& task);
+
+ private:
+  const Recognizer& recognizer_;
+  ThreadPool threads_;
+  std::shared_ptr<TaskQueue> tasks_;
+  std::vector<std::unique_ptr<Stream>> streams_;
+};
+
+}  // namespace ossicle
