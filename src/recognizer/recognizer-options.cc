@@ -14,6 +14,12 @@ void DecodingOptions::Register(Options& options) {
               "With a graph, divide by the model's priors to this power.");
   options.Add("blank-scale", &blank_scale, "Factor on the blank's prior.");
   lattice.Register(options);
+  prefix.Register(options);
+}
+
+void DecodingOptions::Check() const {
+  lattice.Check();
+  prefix.Check();
 }
 
 DecodingOptions DecodingOptions::ForGraph(const Model& model, const std::string& graph) {
@@ -51,6 +57,7 @@ DecodingOptions DecodingOptions::Overridden(DecodingOptions wanted, const Option
 
 void RecognizerOptions::Register(Options& options) {
   options.Add("graph", &graph, "A graph directory, with TLG.fst and words.txt.");
+  options.Add("lm", &lm, "An ARPA language model, for a prefix search in place of a graph.");
   options.Add("lang", &lang,
               "The graph's lang directory, for word times, if the graph's lacks the lexicon.");
   options.Add("feature-config", &feature_config,

@@ -7,6 +7,7 @@
 #include "base/options.h"
 #include "gpu/select-device.h"
 #include "model/model.h"
+#include "prefix/prefix-decoder.h"
 #include "wfst/lattice-search.h"
 
 namespace ossicle {
@@ -19,8 +20,10 @@ struct DecodingOptions {
   LatticeSearchOptions lattice{
       .search = {.acoustic_scale = 1, .beam = 15, .max_active = 7000, .min_active = 200},
       .lattice_beam = 6};
+  PrefixDecoderOptions prefix = {};
 
   void Register(Options& options);
+  void Check() const;
 
   /// The model's search defaults for a graph directory, over the values above.
   static DecodingOptions ForGraph(const Model& model, const std::string& graph);
@@ -30,10 +33,12 @@ struct DecodingOptions {
 };
 
 struct RecognizerOptions {
-  /// A graph directory. Without one, the best unit of each frame is spelled out.
+  /// A graph directory, or else an ARPA file for a prefix search. With neither, the best unit of
+  /// each frame is spelled out.
   std::string graph = {};
+  std::string lm = {};
   /// Whether a search over the graph gives times and confidences, which take a lattice and the
-  /// lexicon. Without a graph they cost nothing, and are always given.
+  /// lexicon. Without a graph they are always given.
   bool word_times = false;
   std::string lang = {};            ///< where the lexicon is, if not in `graph`
   std::string feature_config = {};  ///< a feats.conf, for a model that has none

@@ -44,10 +44,13 @@ std::string ChooseLang(const RecognizerOptions& options) {
 Recognizer::Recognizer(Model model, RecognizerOptions options)
     : options_(std::move(options)), model_(std::move(model)), features_(FeatureKind::kFbank) {
   const ScopedLogHandler logging(options_.log);
+  if (!options_.graph.empty() && !options_.lm.empty()) {
+    throw Error("give --graph or --lm, not both: a graph has its language model within it.");
+  }
   options_.window_seconds = options_.WindowSeconds(model_);
   decoding_ =
       options_.decoding ? *options_.decoding : DecodingOptions::ForGraph(model_, options_.graph);
-  decoding_.lattice.Check();
+  decoding_.Check();
 
   features_ = ChooseFeatures(model_, options_);
   model_.RequireFeatureDim(features_.Dim());
@@ -60,6 +63,9 @@ Recognizer::Recognizer(Model model, RecognizerOptions options)
                 options_.model_name);
   }
   tokenizer_ = std::make_unique<Tokenizer>(model_.units);
+  if (!options_.lm.empty()) {
+    prefix_decoder_ = std::make_unique<PrefixDecoder>(options_.lm, *tokenizer_, decoding_.prefix);
+  }
   device_ = SelectScoringDevice(options_.device, model_.SurvivesRounding());
   weights_ = std::make_unique<Weights>(*device_, model_);
 }
@@ -88,6 +94,7 @@ void Recognizer::LoadGraph() {
 }
 
 std::unique_ptr<Search> Recognizer::NewSearch() const {
+  if (prefix_decoder_) return prefix_decoder_->NewSearch();
   if (!graph_) return std::make_unique<GreedySearch>(*tokenizer_);
   if (options_.word_times) return std::make_unique<LatticeSearch>(*graph_, decoding_.lattice);
   return std::make_unique<BestPathSearch>(*graph_, decoding_.lattice.search);

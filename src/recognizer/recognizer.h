@@ -32,8 +32,8 @@
 
 namespace ossicle {
 
-/// All that is constant in recognition: a model, its weights on a device, and a graph or a
-/// tokenizer. Any number of threads may share one.
+/// All that is constant in recognition: a model, its weights on a device, and what is
+/// searched. Any number of threads may share one.
 class Recognizer {
  public:
   /// Throws an Error if the model, the graph and the options do not fit together. All recognizers
@@ -59,8 +59,9 @@ class Recognizer {
   Model model_;
   FeatureOptions features_;
   PauseDetector pauses_;
-  std::unique_ptr<const DecodingGraph> graph_;  // Null for greedy search.
+  std::unique_ptr<const DecodingGraph> graph_;  // May be null.
   std::unique_ptr<const Tokenizer> tokenizer_;
+  std::unique_ptr<const PrefixDecoder> prefix_decoder_;  // Null without a language model.
   std::vector<float> prior_offsets_;
   std::unique_ptr<Device> device_;  // It holds the weights. Streams compute on its clones.
   std::unique_ptr<const Weights> weights_;

@@ -210,3 +210,17 @@ words() { transcribe "$@" | cut -f 2-; }
   expect_output $'both.wav\tdo ti\nhigh.wav\tti'
   (($(simulated launches) > 0))
 }
+
+@test "--lm is weighed against the sound, and the words keep their times" {
+  sed 's/^do$/▁do/; s/^ti$/▁ti/' model >pieces
+  printf '%s\n' "TI TI" "TI TI TI" "TI TI DO TI TI" | train-ngram-lm - lm.arpa
+  transcribe --format=ctm pieces both.wav | cut -d ' ' -f 1,3,5 >expected
+  transcribe --format=ctm --lm=lm.arpa pieces both.wav | cut -d ' ' -f 1,3,5 >found
+  expect_close 0.2 found expected
+  [[ $(words --lm=lm.arpa --lm-weight=0 pieces both.wav) == "do ti" ]]
+  [[ $(words --lm=lm.arpa --lm-weight=100 pieces both.wav) != "do ti" ]]
+  run -1 transcribe --lm=lm.arpa --graph=graph pieces both.wav
+  expect_output "give --graph or --lm, not both"
+  run -1 transcribe --lm=absent.arpa pieces both.wav
+  expect_output absent.arpa
+}

@@ -27,7 +27,7 @@ void RequireSearchOptions(const std::string& text, const std::string& name) {
   decoding.Register(parser);
   std::istringstream stream(text);
   parser.ReadConfig(stream, name);
-  At(name, [&] { decoding.lattice.Check(); });
+  At(name, [&] { decoding.Check(); });
 }
 
 void SetSearchDefaults(const CopyModelOptions& options, Model& model) {

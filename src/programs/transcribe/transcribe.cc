@@ -18,13 +18,16 @@ namespace {
 constexpr ToolDoc kDoc{
     .summary = "Turn audio files of any format, rate and length into text.",
     .arguments = {"model", "audio..."},
-    .example = "transcribe --graph=exp/graph --format=srt exp/final.nnet talk.mp3",
+    .example = "transcribe --format=vtt hf:nvidia/parakeet-ctc-0.6b talk.mp3",
     .details =
-        "As text, each file gives a line: its path, a tab, and the words. Without a graph, the\n"
-        "best unit of each frame is spelled out, which suits letters and not phones. The search\n"
-        "options that a recipe chose for each graph are in the model, and replace the defaults\n"
-        "below; the command line overrides them. If a file cannot be read, the rest are done and\n"
-        "the exit status is 1. With --num-threads=0, it uses all the cores that it is given.",
+        "As text, each file gives a line: its path, a tab, and the words. Without --graph or "
+        "--lm,\n"
+        "the best unit of each frame is spelled out, which suits letters and pieces but not "
+        "phones.\n"
+        "The search options that a recipe chose for each graph are in the model, and replace the\n"
+        "defaults below; the command line overrides them. With --num-threads=0, it uses all the\n"
+        "cores that it is given. If a file cannot be read, the rest are done and the exit status "
+        "is 1.",
 };
 
 struct ProgramOptions {
