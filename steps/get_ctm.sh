@@ -67,6 +67,7 @@ fi
 
 # $work has no segments, so there the lines are only sorted.
 $use_segments || data=$work
-cat "$work"/*.ctm | utils/int2sym.pl -f 5 "$lang/words.txt" | recording_ctm "$data" >"$work/ctm"
+cat "$work"/*.ctm | utils/int2sym.pl -f 5 "$lang/words.txt" | join_ctm_fragments |
+  recording_ctm "$data" >"$work/ctm"
 mv "$work/ctm" "$dir"
 echo "Wrote $(wc -l <"$dir/ctm") words to $dir/ctm" >&2

@@ -2,11 +2,14 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 
 #include "base/log.h"
 #include "base/options.h"
+#include "lang/fragments.h"
 #include "lang/lexicon.h"
 #include "lang/oov.h"
+#include "lm/unknown-words.h"
 
 namespace ossicle {
 namespace {
@@ -16,12 +19,12 @@ constexpr int kAbsent = NgramModel::kAbsent;
 
 bool IsSentenceMark(int word) { return word == NgramModel::kStart || word == NgramModel::kEnd; }
 
-bool IsOrdinary(const std::string& word) { return !IsReservedWord(word) && !IsUnknownWord(word); }
+bool IsOrdinary(const std::string& word) { return !IsReservedWord(word) && !IsUnknownWord(word) && !ParseFragment(word); }
 
 class GrammarBuilder {
  public:
   GrammarBuilder(const NgramModel& model, const SymbolTable& words, const GrammarOptions& options)
-      : model_(model), options_(options), states_(model.num_ngrams(), kAbsent) {
+      : model_(model), words_(words), options_(options), states_(model.num_ngrams(), kAbsent) {
     for (int word = 0; word < model.num_words(); ++word) {
       const std::string& spelling = model.Spelling(word);
       const bool usable = IsSentenceMark(word) || !IsReservedWord(spelling);
@@ -50,6 +53,7 @@ class GrammarBuilder {
       AddArc(context, options_.backoff_label, 0, model_[context].log_backoff,
              model_.Shorter(context));
     }
+    AddSpellingLoop();
     return {arcs_, final_costs_, start};
   }
 
@@ -98,11 +102,32 @@ class GrammarBuilder {
     arcs_[states_[context]].push_back({input, output, Cost(log_weight), states_[history]});
   }
 
+  /// Lets a run of fragments stand for a word after any history, by way of the unigrams' state.
+  void AddSpellingLoop() {
+    const int unigrams = states_[kEmpty];
+    std::optional<UnknownWordModel> unknown;
+    int within_word = kAbsent;
+    for (const int label : words_.Ids()) {
+      const std::optional<Fragment> fragment = ParseFragment(words_.Symbol(label));
+      if (!fragment) continue;
+      if (!unknown) {
+        unknown.emplace(model_);
+        within_word = AddBareState(kInfiniteCost);
+        arcs_[within_word].push_back({options_.backoff_label, 0, 0, unigrams});
+      }
+      const double log_prob =
+          (fragment->begins_word ? unknown->WordLogProb() : 0) + unknown->SpellingLogProb(fragment->text);
+      arcs_[fragment->begins_word ? unigrams : within_word].push_back(
+          {label, label, Cost(log_prob / std::numbers::ln10), within_word});
+    }
+  }
+
   float Cost(double log_weight) const {
     return static_cast<float>(0 - log_weight * options_.cost_of_decade);
   }
 
   const NgramModel& model_;
+  const SymbolTable& words_;
   const GrammarOptions& options_;
   std::vector<int> labels_;  // For each word of the model; 0 if it has none.
   std::vector<int> states_;  // For each n-gram of the model.

@@ -22,7 +22,8 @@ struct GrammarOptions {
 };
 
 /// G: an acceptor of word sequences, with a state for each context that some n-gram extends.
-/// N-grams with a word that `words` lacks are left out.
+/// N-grams with a word that `words` lacks are left out. If `words` has fragments, any run of them
+/// that spells one word is accepted as an unknown word.
 FlatGraph MakeGrammar(const NgramModel& model, const SymbolTable& words,
                       const GrammarOptions& options = {});
 

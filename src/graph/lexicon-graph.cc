@@ -7,6 +7,7 @@
 #include <tuple>
 #include <unordered_map>
 
+#include "lang/fragments.h"
 #include "lang/units.h"
 
 namespace ossicle {
@@ -39,14 +40,16 @@ class LexiconComposer {
       : lang_(lang),
         grammar_(grammar),
         pronunciations_(lang.words().size()),
-        roots_(grammar.num_states(), kUnreached) {
+        requires_space_(lang.space_unit() != 0 && HasOpenVocabulary(lang.lexicon())),
+        roots_(grammar.num_states(), kUnreached),
+        word_ends_(requires_space_ ? grammar.num_states() : 0, kUnreached) {
     for (int word = 1; word < lang.words().size(); ++word) {
       pronunciations_[word] = lang.lexicon().Find(lang.words().Symbol(word));
     }
   }
 
   FlatGraph Build() && {
-    graph_.SetStart(BeforeWord(grammar_.start()));
+    graph_.SetStart(requires_space_ ? Root(grammar_.start()) : BeforeWord(grammar_.start()));
     while (!waiting_.empty()) {
       const int grammar_state = waiting_.back();
       waiting_.pop_back();
@@ -69,16 +72,36 @@ class LexiconComposer {
 
   int BeforeWord(int grammar_state) {
     const int root = Root(grammar_state);
-    if (lang_.space_unit() == 0) return root;
+    if (lang_.space_unit() == 0 || grammar_state == within_word_) return root;
+    if (requires_space_) return WordEnd(grammar_state, root);
     return SharedState(
         std::array{GraphArc{0, 0, kSpaceChoiceCost, root},
                    GraphArc{TokenOfUnit(lang_.space_unit()), 0, kSpaceChoiceCost, root}});
+  }
+
+  /// Only the end of the sentence or a space can follow.
+  int WordEnd(int grammar_state, int root) {
+    int& state = word_ends_[grammar_state];
+    if (state == kUnreached) {
+      state = graph_.AddState(FinalCostWithBackoff(grammar_state));
+      graph_.SetArcs(state, std::array{GraphArc{TokenOfUnit(lang_.space_unit()), 0, 0, root}});
+    }
+    return state;
+  }
+
+  float FinalCostWithBackoff(int grammar_state) const {
+    float cost = grammar_.FinalCost(grammar_state);
+    for (const GraphArc& backoff : grammar_.EpsilonArcs(grammar_state)) {
+      cost = std::min(cost, backoff.cost + FinalCostWithBackoff(backoff.next));
+    }
+    return cost;
   }
 
   void AddTree(int grammar_state) {
     std::vector<WordPath> paths;
     for (const GraphArc& arc : grammar_.EmittingArcs(grammar_state)) {
       for (const Pronunciation& entry : pronunciations_[arc.input]) {
+        if (ParseFragment(entry.word)) within_word_ = arc.next;
         paths.push_back({&entry.units, arc.output, arc.cost - std::log(entry.probability),
                          BeforeWord(arc.next)});
       }
@@ -87,8 +110,13 @@ class LexiconComposer {
       return std::tie(*a.units, a.word) < std::tie(*b.units, b.word);
     });
     std::vector<GraphArc> arcs = Branches(paths, 0, 0, false);
+    const bool is_within_word = grammar_state == within_word_;
+    if (requires_space_ && !is_within_word) {
+      const GraphArc more_space{TokenOfUnit(lang_.space_unit()), 0, 0, roots_[grammar_state]};
+      arcs.insert(std::ranges::lower_bound(arcs, more_space.input, {}, &GraphArc::input), more_space);
+    }
     for (const GraphArc& backoff : grammar_.EpsilonArcs(grammar_state)) {
-      arcs.push_back({0, 0, backoff.cost, Root(backoff.next)});
+      arcs.push_back({0, 0, backoff.cost, is_within_word ? BeforeWord(backoff.next) : Root(backoff.next)});
     }
     graph_.SetArcs(roots_[grammar_state], arcs);
   }
@@ -137,9 +165,12 @@ class LexiconComposer {
   const Lang& lang_;
   const FlatGraph& grammar_;
   std::vector<std::span<const Pronunciation>> pronunciations_;  // For each word id.
+  bool requires_space_;
+  int within_word_ = kUnreached;  // The state of the grammar that fragments lead to.
   FlatGraph graph_;
   std::unordered_multimap<size_t, int> states_by_hash_;
   std::vector<int> roots_;    // For each state of the grammar.
+  std::vector<int> word_ends_;  // The same, if a space is required.
   std::vector<int> waiting_;  // States of the grammar that have a root but no tree yet.
 };
 

@@ -13,6 +13,7 @@
 #include "lm/ngram-automaton.h"
 #include "lm/pair-index.h"
 #include "lm/respell.h"
+#include "lm/unknown-words.h"
 
 namespace ossicle {
 namespace {
@@ -51,6 +52,12 @@ class NgramLm : public PrefixLm {
 
   /// `word` may be kAbsent. It is then <unk> or, failing that, as likely as the rarest word.
   Step Predict(int history, int word) const {
+    static const bool kNew = getenv("UC");
+    if (kNew && word == kAbsent) {
+      float backoff = 0;
+      for (int h = history; h != NgramModel::kEmpty; h = automaton_.Shorter(h)) backoff += model_[h].log_backoff;
+      return {.state = {.history = NgramModel::kEmpty}, .log_prob = ToNaturalLog(backoff) + unk_.WordLogProb()};
+    }
     const int token = word == kAbsent ? unknown_ : word;
     const NgramAutomaton::Step step = token == kAbsent
                                           ? NgramAutomaton::Step{NgramModel::kEmpty, rarest_}
@@ -63,6 +70,7 @@ class NgramLm : public PrefixLm {
   NgramModel model_;
   NgramAutomaton automaton_;
   float unk_penalty_;
+  UnknownWordModel unk_{model_};
   int unknown_ = kAbsent;
   float rarest_ = 0;
 };
@@ -119,7 +127,7 @@ class WordLm final : public NgramLm {
   WordLm(NgramModel ngrams, const std::string& name, const Tokenizer& tokenizer, float unk_penalty)
       : NgramLm(std::move(ngrams), tokenizer, unk_penalty),
         unknown_look_ahead_(Predict(NgramModel::kEmpty, kAbsent).log_prob),
-        log_prob_of_unit_(-std::log(tokenizer.num_units())) {
+        log_prob_of_unit_(getenv("UC") ? -atof(getenv("UC")) : -std::log(tokenizer.num_units())) {
     if (!tokenizer.marks_words()) {
       throw Error(
           "{} is a model over words, but no unit parts words. Name that unit with --space-char, "
@@ -139,7 +147,8 @@ class WordLm final : public NgramLm {
     step.log_prob -= LookAhead(step.state);
     step.tokens = step.state.length == 0 ? 1 : 0;
     step.state.trie_node = Descend(step.state.trie_node, letters);
-    ++step.state.length;
+    static const bool kNew = getenv("UC");
+    step.state.length += kNew ? letters.size() : 1;
     step.log_prob += LookAhead(step.state);
     return step;
   }

@@ -1,9 +1,11 @@
 #include "wfst/decoding-graph.h"
 
+#include <algorithm>
 #include <utility>
 #include <vector>
 
 #include "io/mapped-file.h"
+#include "lang/fragments.h"
 
 namespace ossicle {
 
@@ -38,7 +40,28 @@ Hypothesis DecodingGraph::ToHypothesis(std::span<const int> words) const {
   std::vector<std::string> texts;
   texts.reserve(words.size());
   for (const int word : words) texts.push_back(WordText(word));
-  return Hypothesis::FromTexts(std::move(texts));
+  return JoinFragments(Hypothesis::FromTexts(std::move(texts)));
+}
+
+Hypothesis JoinFragments(Hypothesis hypothesis) {
+  std::vector<WordHypothesis> words;
+  bool is_spelling = false;
+  for (WordHypothesis& word : hypothesis.words) {
+    const std::optional<Fragment> fragment = ParseFragment(word.text);
+    if (fragment && !fragment->begins_word && is_spelling) {
+      words.back().text += fragment->text;
+      words.back().end = word.end;
+      words.back().confidence = std::min(words.back().confidence, word.confidence);
+    } else {
+      if (fragment) word.text = std::string(fragment->text);
+      words.push_back(std::move(word));
+    }
+    is_spelling = fragment.has_value();
+  }
+  // A piece may be the mark of a new word alone.
+  std::erase_if(words, [](const WordHypothesis& word) { return word.text.empty(); });
+  hypothesis.words = std::move(words);
+  return hypothesis;
 }
 
 }  // namespace ossicle

@@ -36,7 +36,7 @@ class DecodingGraph {
   /// Throws an Error if the graph's file was overwritten while it was mapped.
   void RequireIntact() const;
 
-  /// The texts of some output labels, with no times.
+  /// The words of some output labels, with fragments joined and no times.
   Hypothesis ToHypothesis(std::span<const int> words) const;
 
  private:
@@ -45,5 +45,8 @@ class DecodingGraph {
   std::unique_ptr<const Lang> lang_;  // On the heap, since the aligner points into it.
   std::unique_ptr<const WordAligner> aligner_;
 };
+
+/// Makes one word of each run of fragments that spells one, with the least of their confidences.
+Hypothesis JoinFragments(Hypothesis hypothesis);
 
 }  // namespace ossicle

@@ -231,7 +231,7 @@ Hypothesis LatticeSearch::TimeWords(const WordAligner& aligner) const {
        WordConfidences(aligned, scales(), best_words, {.minimise_risk = false})) {
     hypothesis.words.push_back({graph_.WordText(word), begin, end, confidence});
   }
-  return hypothesis;
+  return JoinFragments(std::move(hypothesis));
 }
 
 }  // namespace ossicle

@@ -4,6 +4,8 @@
 
 # shellcheck source=steps/lib/model.sh
 . steps/lib/model.sh
+# shellcheck source=utils/lib/join_fragments.sh
+. utils/lib/join_fragments.sh
 
 # open_decode_dir DECODE-DIR INPUT...: makes $work there, and removes an earlier run's results. Call it
 # before anything else can fail, so that they are never taken for this run's.
@@ -100,7 +102,7 @@ require_all_lattices() {
 # path, and an empty hypothesis makes its words count as errors. SUBJECT begins the warning of that;
 # if it is empty, there is none.
 print_hypotheses() {
-  cat "${@:3}" | utils/int2sym.pl -f 2- "$1" >"$work/decoded"
+  cat "${@:3}" | utils/int2sym.pl -f 2- "$1" | join_fragments >"$work/decoded"
   complete_hypotheses "$2"
 }
 
