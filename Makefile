@@ -90,8 +90,8 @@ lint: configure-tests ## Check the format and style of all code
 	@tools/install-deps.sh lint
 	tools/lint.sh --build $(BUILD) --jobs $(JOBS)
 
-bench: all configure-tests ## Measure speed beside Kaldi, PyTorch and flashlight-text
-	$(call build,$(BUILD),train-step mandarin-scores)
+bench: all configure-tests ## Measure speed beside Kaldi, PyTorch, ONNX Runtime and flashlight-text
+	$(call build,$(BUILD),train-step time-recognition mandarin-scores)
 	tests/bench/run.sh
 
 gpu-check: configure-tests ## Pack the GPU's timings, tests and training, to run on a GPU host

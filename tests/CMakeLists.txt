@@ -27,6 +27,8 @@ add_executable(train-step EXCLUDE_FROM_ALL bench/train-step.cc)
 target_link_libraries(train-step PRIVATE ossicle_train)
 add_dependencies(test-aids train-step)
 include(bench/gemm.cmake)
+add_executable(time-recognition EXCLUDE_FROM_ALL bench/time-recognition.cc)
+target_link_libraries(time-recognition PRIVATE ossicle_import ossicle_recognizer)
 add_executable(mandarin-scores EXCLUDE_FROM_ALL bench/mandarin-scores.cc)
 target_link_libraries(mandarin-scores PRIVATE ossicle_lang)
 

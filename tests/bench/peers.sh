@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# What gemm.sh and training.sh share.
+# What the benchmarks against numerical libraries share.
 
 # limit_peers THREADS AVX2: gives the libraries so many threads, and if AVX2 is true, no wider vectors.
 limit_peers() {

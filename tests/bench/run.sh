@@ -3,11 +3,12 @@
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 
-for peer in kaldi pytorch gemm flashlight; do
+for peer in kaldi pytorch transformers gemm flashlight; do
   tools/install-peer.sh "$peer" >/dev/null || echo "Going on without $peer." >&2
 done
 
 echo "Processor:$(sed -n '/^model name/{s/[^:]*://p;q}' /proc/cpuinfo), $(nproc) cores"
+tests/bench/published-models.sh
 tests/bench/training.sh
 tests/bench/loading.sh
 tests/bench/ranks.sh
