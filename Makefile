@@ -86,9 +86,10 @@ test-cluster: configure-tests ## Test on a private Slurm and Grid Engine; needs 
 	$(call build,$(BUILD),programs test-aids)
 	tests/cluster/with-cluster.sh tests/cluster/run.sh
 
-lint: configure-tests ## Check the format and style of all code
-	@tools/install-deps.sh lint
-	tools/lint.sh --build $(BUILD) --jobs $(JOBS)
+lint: ## Check the format and style of all code, in build-lint
+	@tools/install-deps.sh build test lint
+	$(call configure,$(BUILD)-lint,-DOSSICLE_TESTS=ON -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON)
+	tools/lint.sh --build $(BUILD)-lint --jobs $(JOBS)
 
 bench: all configure-tests ## Measure speed beside Kaldi, PyTorch, ONNX Runtime and flashlight-text
 	$(call build,$(BUILD),train-step time-recognition mandarin-scores)
@@ -99,7 +100,7 @@ gpu-check: configure-tests ## Pack the GPU's timings, tests and training, to run
 	tests/gpu-check/pack.sh $(BUILD) $(BUILD)/ossicle-gpu-check.tar.gz
 
 clean: ## Remove the build folders
-	@for folder in $(BUILD) $(addprefix $(BUILD)-,sanitize threads fuzz); do \
+	@for folder in $(BUILD) $(addprefix $(BUILD)-,sanitize threads fuzz lint); do \
 	  if [ -f "$$folder/CMakeCache.txt" ]; then echo "rm -rf $$folder"; rm -rf "$$folder"; fi; \
 	done
 

@@ -8,6 +8,7 @@ option(OSSICLE_TESTS "Build the unit tests and benchmarks" OFF)
 
 include(cmake/settings.cmake)
 include(cmake/versions.cmake)
+include(cmake/precompiled-headers.cmake)
 include(cmake/targets.cmake)
 include(cmake/install.cmake)
 

@@ -7,6 +7,11 @@ target_link_libraries(ossicle_test_support PUBLIC ossicle_base GTest::gmock GTes
 # What the command-line tests need beside the programs.
 add_custom_target(test-aids)
 
+# Optimising GoogleTest's macros costs more time than it saves.
+ossicle_precompile(test-headers gmock/gmock.h gtest/gtest.h)
+target_compile_options(test-headers PRIVATE -O0)
+target_link_libraries(test-headers PRIVATE GTest::gmock)
+
 # unit/LIBRARY/*.cc becomes the program LIBRARY-test. It links that library alone, which shows that
 # the library names all that it uses.
 include(GoogleTest)
@@ -16,8 +21,8 @@ foreach(library IN LISTS libraries)
   file(GLOB sources CONFIGURE_DEPENDS unit/${library}/*.cc)
   add_executable(${library}-test ${sources})
   target_link_libraries(${library}-test PRIVATE ossicle_${library} ossicle_test_support)
-  # Optimising GoogleTest's macros costs more time than it saves.
   target_compile_options(${library}-test PRIVATE -O0)
+  target_precompile_headers(${library}-test REUSE_FROM test-headers)
   gtest_discover_tests(${library}-test DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
                        TEST_FILTER "-cuda/*:cuda_simulated/*")
   add_dependencies(unit-tests ${library}-test)
@@ -84,4 +89,5 @@ if(TARGET ossicle-cuda)
 endif()
 
 # Finite differences of it are most of the Device tests' time.
-set_source_files_properties(unit/device/reference.cc PROPERTIES COMPILE_OPTIONS -O2)
+set_source_files_properties(unit/device/reference.cc PROPERTIES COMPILE_OPTIONS -O2
+  SKIP_PRECOMPILE_HEADERS ON)

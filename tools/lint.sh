@@ -4,10 +4,10 @@ cd "$(dirname "$0")/.."
 
 usage="Usage: tools/lint.sh [OPTIONS] [format|shell|perl|python|tidy]...
 Runs the named checks, or all of them, on the files that git does not ignore.
-  --build DIR   a build folder configured with the tests, for clang-tidy (default: build)
+  --build DIR   the build folder that make lint configures for clang-tidy (default: build-lint)
   --jobs N      clang-tidy processes at once (default: all cores)"
 
-build=build
+build=build-lint
 jobs=$(utils/lib/usable_cores.sh)
 # shellcheck source=utils/parse_options.sh
 . utils/parse_options.sh

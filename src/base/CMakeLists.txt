@@ -1,4 +1,3 @@
-find_package(fmt REQUIRED)
 find_package(Boost CONFIG REQUIRED COMPONENTS program_options)
 pkg_check_modules(icu REQUIRED IMPORTED_TARGET GLOBAL icu-uc>=66)
 
