@@ -6,3 +6,4 @@ ossicle_library(USES io HIDES PkgConfig::sndfile PkgConfig::mpg123 PkgConfig::so
 
 # At -O2, GCC leaves a loop over a row scalar unless it knows the row's length.
 target_compile_options(ossicle_audio PRIVATE -ftree-vectorize)
+set_target_properties(ossicle_audio PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)

@@ -1,5 +1,6 @@
 # Parsing the standard library is nearly half of a build, so it is done once. `make lint` does
-# without, and so finds the files that forget an #include.
+# without, and so finds the files that forget an #include. A precompiled header brings its own
+# optimisation flags, and GCC silently prefers them, so a file that has others must do without too.
 
 set(standard_headers algorithm array atomic charconv chrono cmath condition_variable cstring deque
   filesystem fstream functional future limits map memory mutex numbers numeric optional set span

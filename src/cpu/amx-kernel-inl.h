@@ -70,6 +70,13 @@ class AmxKernel {
                             Prefetcher& prefetcher, const GemmOutput& output) {
     const size_t band_bytes = a.lines * kTileBytes;
     const size_t strip_bytes = StripBytes(a.lines);
+    const size_t rows = std::min(kBands * kBandRows, a.rows - row);
+    const auto [data, offsets, bias] = output;
+    for (size_t r = 0; r < rows; ++r) {
+      for (size_t s = 0; s < kStrips; ++s) {
+        __builtin_prefetch(data + offsets[row + r] + s * kStripCols, /*rw=*/1, /*locality=*/2);
+      }
+    }
     Tiles::template Zero<0>();
     Tiles::template Zero<1>();
     Tiles::template Zero<2>();
@@ -105,12 +112,15 @@ class AmxKernel {
     if constexpr (kStrips == 2) Tiles::template Store<1>(sums[1], kLineBytes);
     if constexpr (kBands == 2) Tiles::template Store<2>(sums[0] + kBandRows, kLineBytes);
     if constexpr (kBands * kStrips == 4) Tiles::template Store<3>(sums[1] + kBandRows, kLineBytes);
-    for (size_t r = 0; r < std::min(kBands * kBandRows, a.rows - row); ++r) {
+    const float* scales = a.scales + row;
+    for (size_t r = 0; r < rows; ++r) {
+      float* to = data + offsets[row + r];
+      const float scale = scales[r];
+#pragma GCC unroll 2
       for (size_t s = 0; s < kStrips; ++s) {
         for (size_t lane = 0; lane < kStripCols; lane += sizeof(Sums) / kWordBytes) {
           StoreSums<Ops>(LoadVector<Sums>(&sums[s][r][lane * kWordBytes]), strips + s * strip_bytes,
-                         lane, a.scales[row + r], output.bias + s * kStripCols,
-                         output.data + output.rows[row + r] + s * kStripCols);
+                         lane, scale, bias + s * kStripCols, to + s * kStripCols);
         }
       }
     }

@@ -10,8 +10,6 @@
 namespace ossicle::cpu {
 namespace {
 
-// A block of the left factor stays in the second cache, beside the strips in use and the next.
-constexpr size_t kBlockBytes = size_t{384} << 10;
 // With fewer rows than this, a thread would wait for the weights if it read them all.
 constexpr size_t kRowsToPayForWeights = 128;
 
@@ -158,7 +156,7 @@ void QuantizedGemm::Multiply(Workers& workers, const IndirectMatrix& a, const Qu
   // Calls `task(first, count)` on nearly equal blocks of so many rows.
   const auto for_each_block = [&](size_t total, const auto& task) {
     const size_t pairs = DivideUp(total, 2 * kBandRows);
-    const size_t most = std::max<size_t>(1, kBlockBytes / (2 * b.lines() * kTileBytes));
+    const size_t most = std::max<size_t>(1, b.kernel().block_bytes / (2 * b.lines() * kTileBytes));
     const size_t size = total == 0 ? 0 : DivideUp(pairs, DivideUp(pairs, most)) * 2 * kBandRows;
     for (size_t first = 0; first < total; first += size) task(first, std::min(size, total - first));
   };

@@ -68,10 +68,15 @@ struct Tiles {
   }
 };
 
+// Half of the second cache of a core with AMX, which must use each weight often to be kept busy.
+constexpr size_t kAmxBlockBytes = size_t{1} << 20;
+
 }  // namespace
 
-const StripKernel kAmxInt8 = {"AMX", DataType::kInt8, AmxKernel<Tiles, Int8>::Multiply};
-const StripKernel kAmxBf16 = {"AMX", DataType::kBFloat16, AmxKernel<Tiles, Bf16>::Multiply};
+const StripKernel kAmxInt8 = {"AMX", DataType::kInt8, AmxKernel<Tiles, Int8>::Multiply,
+                              /*saturates=*/false, kAmxBlockBytes};
+const StripKernel kAmxBf16 = {"AMX", DataType::kBFloat16, AmxKernel<Tiles, Bf16>::Multiply,
+                              /*saturates=*/false, kAmxBlockBytes};
 const StripKernel kAvx512Int8 = {"AVX-512 VNNI", DataType::kInt8, MultiplyStrips<Int8>};
 const StripKernel kAvx512Bf16 = {"AVX-512 BF16", DataType::kBFloat16, MultiplyStrips<Bf16>};
 

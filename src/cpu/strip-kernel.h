@@ -53,6 +53,8 @@ struct StripKernel {
   /// If so, it sums pairs of products in 16 bits, and no two neighbouring weights may sum to more
   /// than 128 in magnitude.
   bool saturates = false;
+  /// So much of the left factor stays in the second cache, beside the strips in use and the next.
+  size_t block_bytes = size_t{384} << 10;
 };
 
 /// Those that this processor can run, the fastest first. The last is portable.

@@ -14,8 +14,10 @@ struct InstructionSetOptions {
     options.Add("avx2", &avx2, "Use no vectors wider than AVX2's in our kernels.");
   }
 
-  /// Highway's better targets have the lower bits.
-  void Apply() const { hwy::DisableTargets(avx2 ? HWY_AVX2 - 1 : 0); }
+  /// Highway's better targets have the lower bits. Its SupportedTargets would undo DisableTargets.
+  void Apply() const {
+    if (avx2) hwy::SetSupportedTargetsForTest(hwy::SupportedTargets() & ~(HWY_AVX2 - 1));
+  }
 };
 
 }  // namespace ossicle
