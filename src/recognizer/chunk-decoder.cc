@@ -8,15 +8,13 @@
 namespace ossicle {
 namespace {
 
-Matrix Score(Scorer& scorer, Matrix features, bool subtract_mean) {
+Matrix Score(Worker& worker, Matrix features, bool subtract_mean) {
   if (subtract_mean) {
     DoubleMatrix stats;
     AccumulateCmvnStats(features, &stats);
     ApplyCmvn(stats, /*norm_vars=*/false, &features);
   }
-  std::vector<Matrix> batch;
-  batch.push_back(scorer.Normalize("", std::move(features)));
-  return std::move(scorer.Forward(std::move(batch)).front());
+  return worker.Forward(worker.scorer.Normalize("", std::move(features)));
 }
 
 RecordingDecoder::Words SearchSpan(Worker& worker, ScoredSpan span) {
@@ -56,7 +54,7 @@ void ChunkDecoder::Flush() {
 void ChunkDecoder::ScoreChunks() {
   while (std::optional<Chunk> next = chunker_.Next()) {
     auto task = [chunk = std::move(*next), subtract = subtracts_mean_](Worker& worker) mutable {
-      Matrix log_posteriors = Score(worker.scorer, std::exchange(chunk.features, {}), subtract);
+      Matrix log_posteriors = Score(worker, std::exchange(chunk.features, {}), subtract);
       return ScoredChunk{std::move(chunk), std::move(log_posteriors)};
     };
     scoring_.push_back(Submit(std::move(task)));

@@ -95,7 +95,7 @@ void SegmentDecoder::DecodeSegments(const Matrix& window, std::vector<FrameRange
   const int64_t end = frame_indices.back() + 1;
   auto task = [inputs = std::move(inputs), segments = std::move(segments),
                frame_indices = std::move(frame_indices)](Worker& worker) mutable {
-    std::vector<Matrix> log_posteriors = worker.scorer.Forward(std::move(inputs));
+    std::vector<Matrix> log_posteriors = worker.Forward(std::move(inputs));
     Words words;
     for (size_t i = 0; i < segments.size(); ++i) {
       SearchSegment(worker, std::move(log_posteriors[i]),
@@ -110,7 +110,7 @@ void SegmentDecoder::DecodeSegments(const Matrix& window, std::vector<FrameRange
 void SegmentDecoder::DecodeToCut(Matrix window) {
   // The next window begins at the cut, so only the search can be left to another thread.
   Matrix scores = Await(Submit([window = std::move(window)](Worker& worker) mutable {
-    return std::move(worker.scorer.Forward({std::move(window)}).front());
+    return worker.Forward(std::move(window));
   }));
   const int cut = ChooseCut(scores, static_cast<int>(kEarliestCut * scores.rows()),
                             static_cast<int>(kLatestCut * scores.rows()), space_);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <vector>
 
 #include "device/device.h"
 #include "model/scorer.h"
@@ -13,6 +14,10 @@ struct Worker {
   std::unique_ptr<Device> device;
   Scorer scorer;
   std::unique_ptr<Search> search;
+
+  /// Scorer::Forward, with an Error that names the cure if the device runs out of memory.
+  std::vector<Matrix> Forward(std::vector<Matrix> normalized);
+  Matrix Forward(Matrix normalized);
 };
 
 }  // namespace ossicle
