@@ -35,6 +35,23 @@ bool IsPlainName(std::string_view file) {
   return !file.empty() && !file.starts_with('.') && std::ranges::all_of(file, is_plain);
 }
 
+/// Tells one version of a file from another without reading it. Device and inode numbers are left
+/// out, since they can differ among the nodes that share a folder.
+std::string Identify(const std::string& path, bool on_hub) {
+  struct stat status {};
+  stat(path.c_str(), &status);
+  std::error_code ignored;
+  const fs::path real = fs::canonical(path, ignored);
+  if (on_hub) {
+    // It is named for its checksum or its commit. The rest survives a copy into a container image.
+    return fmt::format("{}/{} {} {}", real.parent_path().filename().string(),
+                       real.filename().string(), status.st_size, status.st_mtim.tv_sec);
+  }
+  // Only the change time shows a copy that kept the modification time.
+  return fmt::format("{} {} {}.{} {}.{}", real.string(), status.st_size, status.st_mtim.tv_sec,
+                     status.st_mtim.tv_nsec, status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
+}
+
 }  // namespace
 
 bool PretrainedFolder::Recognize(const std::string& name) {
@@ -52,10 +69,14 @@ PretrainedFolder::PretrainedFolder(const std::string& name)
                   Excerpt(language_), place_);
     }
   }
-  if (IsHubName(place_)) hub_ = std::make_unique<HubRepository>(place_);
+  if (!IsHubName(place_)) return;
+  hub_ = std::make_unique<HubRepository>(place_);
+  place_ = HubName::Parse(place_).ToString();  // With "@main" or without, it is one model.
 }
 
 PretrainedFolder::~PretrainedFolder() = default;
+
+std::string PretrainedFolder::Doubt() const { return hub_ ? hub_->doubt() : ""; }
 
 std::optional<std::string> PretrainedFolder::Find(const std::string& file) {
   if (!IsPlainName(file)) {
@@ -86,14 +107,7 @@ std::optional<JsonObject> PretrainedFolder::ReadJson(const std::string& file) {
 std::optional<SharedBytes> PretrainedFolder::Map(const std::string& file) {
   const std::optional<std::string> path = Find(file);
   if (!path) return std::nullopt;
-  // Only the change time shows a copy that kept the modification time. Device and inode numbers are
-  // left out, since they can differ among the nodes that share a folder.
-  struct stat status {};
-  stat(path->c_str(), &status);
-  std::error_code ignored;
-  fingerprint_ += fmt::format(
-      "{} {} {} {}.{} {}.{}\n", file, fs::canonical(*path, ignored).string(), status.st_size,
-      status.st_mtim.tv_sec, status.st_mtim.tv_nsec, status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
+  fingerprint_ += fmt::format("{} {}\n", file, Identify(*path, on_hub()));
   Input input(*path, Input::Content::kMedia);
   if (!input.Seekable()) throw Error("{} is compressed. Unpack it.", file);
   return input.Contents();

@@ -28,6 +28,9 @@ class PretrainedFolder {
 
   bool on_hub() const { return hub_ != nullptr; }
 
+  /// Empty, unless a file was taken to be absent because the hub could not be asked.
+  std::string Doubt() const;
+
   /// Where the file lies, after any download, or nothing if the model has none. Throws an Error if
   /// `file` is anything but the plain name of a file.
   std::optional<std::string> Find(const std::string& file);

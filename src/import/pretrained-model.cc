@@ -72,12 +72,13 @@ JsonObject ReadFeatureExtractor(PretrainedFolder& folder) {
       "model's processor in its folder too.");
 }
 
-/// The adapters and CTC head of the tokenizer's language. None if the model's own are wanted.
+/// The adapters and CTC head of the language that was asked for. Unless one was, the model's own
+/// serve, as in transformers: a file beside them may be from before the model was fine-tuned.
 PretrainedTensors ReadAdapter(PretrainedFolder& folder, const JsonObject& config,
                               const PretrainedTokenizer& tokenizer) {
   PretrainedTensors adapter;
-  if (tokenizer.language().empty()) return adapter;
-  const std::string file = fmt::format("adapter.{}.safetensors", tokenizer.language());
+  if (folder.language().empty()) return adapter;
+  const std::string file = fmt::format("adapter.{}.safetensors", folder.language());
   if (!config.Has("adapter_attn_dim")) {
     if (tokenizer.has_saved_language()) return adapter;
     config.Refuse("adapter_attn_dim", "only a model with adapters has a choice of languages.");
@@ -87,7 +88,7 @@ PretrainedTensors ReadAdapter(PretrainedFolder& folder, const JsonObject& config
     throw Error(
         "it has no {}. Copy that file too. If there is only adapter.{}.bin, a pickle, which "
         "Ossicle never opens, save its tensors with safetensors.torch.save_file.",
-        file, tokenizer.language());
+        file, folder.language());
   }
   const std::vector<int64_t>* shape = adapter.FindShape("lm_head.bias");
   if (shape == nullptr || shape->size() != 1 || shape->front() < 2 ||
@@ -147,7 +148,6 @@ class Converter {
     plan_ = std::move(model.network);
     const Topology topology = plan_.BuildTopology();
     specs_ = topology.tensors();
-    language_ = tokenizer.language();
     texts_.AddText("topology", topology.text());
     texts_.AddText("features", model.feature_config);
     texts_.AddText("pipeline", model.pipeline.ToConfig());
@@ -162,7 +162,6 @@ class Converter {
     plan_.Check(tensors_);
   }
 
-  const std::string& language() const { return language_; }
   const std::string& weights_path() const { return tensors_.path(); }
 
   /// Changes with this folder's code, and with what other folders make of the plan.
@@ -210,7 +209,6 @@ class Converter {
 
   NetworkPlan plan_{/*input_dim=*/0};
   std::vector<TensorSpec> specs_;
-  std::string language_;
   ModelFile texts_;
   PretrainedTensors tensors_;
 };
@@ -220,7 +218,7 @@ ModelFile OpenThroughCache(PretrainedFolder& folder) {
   std::error_code ignored;
   std::string source = folder.place();
   if (!folder.on_hub()) source = std::filesystem::canonical(source, ignored);
-  if (!converter.language().empty()) source += ":" + converter.language();
+  if (!folder.language().empty()) source += ":" + folder.language();
   std::optional<ModelFile> cached =
       OpenCachedModel({.source = source,
                        .fingerprint = converter.Fingerprint() + folder.fingerprint(),
@@ -232,7 +230,12 @@ ModelFile OpenThroughCache(PretrainedFolder& folder) {
 ModelFile WithFolder(const std::string& name, ModelFile (*open)(PretrainedFolder&)) {
   try {
     PretrainedFolder folder(name);
-    return open(folder);
+    try {
+      return open(folder);
+    } catch (const Error& error) {
+      if (folder.Doubt().empty()) throw;
+      throw Error("{} {}", error.what(), folder.Doubt());
+    }
   } catch (const Error& error) {
     // The hub's errors name the model already.
     if (std::string_view(error.what()).starts_with("hf:")) throw;

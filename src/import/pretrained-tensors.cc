@@ -1,8 +1,6 @@
 #include "import/pretrained-tensors.h"
 
 #include <fmt/ranges.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <bit>
@@ -52,12 +50,6 @@ void Widen(const char* bytes, std::span<float> values) {
     bytes += sizeof(bits);
     value = kWiden(bits);
   }
-}
-
-/// `mapped` must be part of a mapped file, from which the pages come back if they are wanted.
-void ReleasePages(const SharedBytes& mapped) {
-  const size_t into_page = reinterpret_cast<uintptr_t>(mapped.data()) % getpagesize();
-  madvise(const_cast<char*>(mapped.data()) - into_page, mapped.size() + into_page, MADV_DONTNEED);
 }
 
 Safetensors ParseWeights(const SharedBytes& bytes, const std::string& place) {
@@ -171,7 +163,7 @@ void PretrainedTensors::Read(const std::string& name, std::span<float> values) c
   } else {
     Widen<FromBf16>(tensor.data.data(), values);
   }
-  ReleasePages(tensor.data);
+  ReleaseMappedPages(std::as_bytes(tensor.data.span()));
 }
 
 void PretrainedTensors::RequireIntact() const {

@@ -16,10 +16,7 @@ class PretrainedTokenizer {
   /// `default_class` is the tokenizer_class where the folder's tokenizer names none.
   PretrainedTokenizer(PretrainedFolder& folder, const std::string& default_class);
 
-  /// The language of the vocabulary, or empty if there is no choice of languages.
-  const std::string& language() const { return language_; }
-
-  /// Whether that is the language that the model was saved with.
+  /// Whether the vocabulary is of the language that the model was saved with.
   bool has_saved_language() const { return language_ == settings_.Text("target_lang", ""); }
 
   /// The column of the padding token, which transformers drops as the blank, or -1.
@@ -38,7 +35,7 @@ class PretrainedTokenizer {
 
   JsonObject settings_;
   JsonObject special_tokens_;
-  std::string language_;
+  std::string language_;  ///< empty if there is no choice of languages
   std::map<int, std::string> tokens_;
   int vocabulary_end_ = 0;  ///< above the ids of all tokens but added ones and tags
   std::string delimiter_;

@@ -19,6 +19,7 @@ import numpy as np
 import soundfile
 import torch
 import transformers
+from transformers.models.auto.tokenization_auto import get_tokenizer_config
 from transformers_variants import write_variants
 
 REAL_TOLERANCE = 0.01
@@ -43,9 +44,14 @@ class Reference:
         ).eval()
         if language:
             self.model.load_adapter(language)
-        blank = self.tokenizer.pad_token_id
-        others = [i for i in range(self.model.config.vocab_size) if i != blank]
-        self.columns = [blank, *others]
+        # Decoding drops the blank by its name. pad_token_id may be another language's.
+        ids = list(range(self.model.config.vocab_size))
+        tokens = self.tokenizer.convert_ids_to_tokens(ids)
+        self.columns = [ids.pop(tokens.index(self.tokenizer.pad_token)), *ids]
+        # transformers 5 saves a delimiter of the user's own, and loads "|" in its place.
+        self.delimiter = get_tokenizer_config(source).get(
+            "word_delimiter_token", getattr(self.tokenizer, "word_delimiter_token", None)
+        )
 
     def scores(self, path: str) -> Any:
         samples, rate = soundfile.read(path, dtype="float32")
@@ -60,10 +66,9 @@ class Reference:
     def units(self) -> list[str]:
         special = self.tokenizer.all_special_tokens
         lower = getattr(self.tokenizer, "do_lower_case", False)
-        delimiter = getattr(self.tokenizer, "word_delimiter_token", None)
 
         def unit(token: str) -> str:
-            if token == delimiter:
+            if token == self.delimiter:
                 return "<SPACE>"
             return token.lower() if lower and token not in special else token
 
@@ -71,7 +76,10 @@ class Reference:
 
 
 def run(*command: str) -> str:
-    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+    result = subprocess.run(command, check=False, capture_output=True, text=True)
+    if result.returncode != 0:
+        sys.exit(result.stderr)
+    return result.stdout
 
 
 def our_scores(name: str, paths: list[str]) -> Iterator[Any]:
@@ -121,6 +129,14 @@ def write_audio(rate: int) -> list[str]:
     return paths
 
 
+def decode_once(paths: list[str]) -> list[str]:
+    """Two decoders of a lossy format give different samples, so both sides get a WAV file."""
+    copies = [f"real-{i}.wav" for i in range(len(paths))]
+    for path, copy in zip(paths, copies, strict=True):
+        soundfile.write(copy, *soundfile.read(path, dtype="int16"))
+    return copies
+
+
 def main() -> bool:
     torch.set_num_threads(1)
     transformers.logging.set_verbosity_error()
@@ -133,7 +149,7 @@ def main() -> bool:
             ]
             return all(results)
         case ["real", name, *paths] if paths:
-            return agrees(name, paths, REAL_TOLERANCE)
+            return agrees(name, decode_once(paths), REAL_TOLERANCE)
     sys.exit(__doc__)
 
 

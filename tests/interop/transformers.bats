@@ -17,7 +17,7 @@ judge() {
 
 @test "a small random model of each variant scores as in transformers" {
   HF_HUB_OFFLINE=1 run -0 judge small
-  [[ $(grep -c ': agrees: ' <<<"$output") == 12 ]]
+  [[ $(grep -c ': agrees: ' <<<"$output") == 13 ]]
 }
 
 # OSSICLE_TEST_MODELS="hf:facebook/wav2vec2-base-960h hf:nvidia/parakeet-ctc-0.6b", or their folders.
@@ -25,6 +25,7 @@ judge() {
   [[ -n ${OSSICLE_TEST_MODELS-} ]] || skip "OSSICLE_TEST_MODELS names no published model"
   require_data librispeech/dev-eval
   local model files
-  mapfile -t files < <(find "$OSSICLE_TEST_DATA/librispeech/dev-eval/" -name '*.flac' | sort | awk 'NR % 72 == 1')
+  mapfile -t files < <(find "$OSSICLE_TEST_DATA/librispeech/dev-eval/" -name '*.flac' -o -name '*.opus' |
+    sort | awk 'NR % 72 == 1')
   for model in $OSSICLE_TEST_MODELS; do judge real "$model" "${files[@]}" >&3; done
 }

@@ -137,8 +137,9 @@ def mms_variants() -> Iterator[tuple[str, int]]:
         model = wav2vec2(tokenizer, adapter_attn_dim=5, **LARGE)
         adapter = {name: tensor.data for name, tensor in model._get_adapters().items()}
         save_file(adapter, f"mms/adapter.{language}.safetensors", {"format": "pt"})
-    model.save_pretrained("mms")
-    yield from (("mms", RATE), ("mms:ell-x_y", RATE))
+    # As after fine-tuning: the model's own adapters are not those of its language's file.
+    randomize(model).save_pretrained("mms")
+    yield from (("mms", RATE), ("mms:eng", RATE), ("mms:ell-x_y", RATE))
 
 
 def hubert_variants() -> Iterator[tuple[str, int]]:

@@ -111,8 +111,8 @@ sub parakeet {
         conv_kernel_size          => 3,
       },
     },
-    'processor_config.json' => { feature_extractor => { feature_size => 8 } },
-    'tokenizer.json'        => {
+    'preprocessor_config.json' => { feature_size => 8 },
+    'tokenizer.json'           => {
       added_tokens => [ { id => 7, content => '<pad>' } ],
       decoder      => { type => 'Metaspace' },
       model        =>
