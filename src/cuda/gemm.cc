@@ -72,7 +72,7 @@ TypedTensor Gemm::Convert(const TypedTensor& tensor, std::byte* scratch) const {
 }
 
 Factor Gemm::FactorOf(const TypedTensor& tensor, std::byte* scratch) const {
-  const auto [data, type, packing, rows, cols] = Convert(tensor, scratch);
+  const auto [data, type, packing, rows, cols, source] = Convert(tensor, scratch);
   return {data, rows, cols, packing == Packing::kPaddedRows ? FactorRows::Pitch(cols) : cols};
 }
 

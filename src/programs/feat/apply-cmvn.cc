@@ -44,7 +44,11 @@ int Main(int argc, char** argv) {
         return MapTable<Matrix>(args[1], args[2], [&](const std::string& key, Matrix& feats) {
           DoubleMatrix stats = table.For(key);
           ExemptFromCmvn(exempt, &stats);
-          (reverse ? ReverseCmvn : ApplyCmvn)(stats, norm_vars, &feats);
+          if (reverse) {
+            ReverseCmvn(stats, norm_vars, &feats);
+          } else {
+            ApplyCmvn(stats, norm_vars, &feats);
+          }
           return std::move(feats);
         });
       });
