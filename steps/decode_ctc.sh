@@ -6,14 +6,15 @@ set -euo pipefail
 usage="Usage: steps/decode_ctc.sh [OPTION...] GRAPH-DIR DATA-DIR DECODE-DIR
 Decodes a data directory with the model in the parent of DECODE-DIR. For each acoustic scale it
 writes the words to DECODE-DIR/hyp_SCALE.txt, and the error rates to DECODE-DIR/wer_SCALE.
-  --acoustic-scales LIST   weights of the network against the graph (default: \"0.5 0.6 0.7 0.8\")
+  --acoustic-scales LIST   weights of the network against the graph (default: \"0.5 0.6 0.7 0.8\",
+                           or 1.0 for a graph that has its own lm_weight)
   --gpu-search BOOL        with --use-gpu yes, search on the GPU too (default: false)
   --store-settings BOOL    keep the one scale and the search options in the model, for transcribe
                            to use with this graph (default: false)
 $shared_usage
 Example: steps/decode_ctc.sh --acoustic-scales \"0.8 1.0\" exp/graph data/dev exp/blstm/decode_dev"
 
-acoustic_scales="0.5 0.6 0.7 0.8"
+acoustic_scales=default
 gpu_search=false
 store_settings=false
 
@@ -21,6 +22,10 @@ store_settings=false
 . "$(dirname "$0")/lib/step.sh"
 # shellcheck source=steps/lib/decoding.sh
 . steps/lib/decoding.sh
+if [[ $acoustic_scales == default ]]; then
+  acoustic_scales="0.5 0.6 0.7 0.8"
+  [[ ! -f ${1-}/lm_weight ]] || acoustic_scales=1.0
+fi
 read -ra scales <<<"$acoustic_scales"
 ((${#scales[@]})) || die "--acoustic-scales is empty. Give one or more, such as \"0.8 1.0\"."
 for scale in "${scales[@]}"; do require_number "each of --acoustic-scales" "$scale"; done
@@ -58,5 +63,6 @@ printf -- '--%s\n' "beam=$beam" "max-active=$max_active" "blank-skip=$blank_skip
 score_results "$graph"
 if $store_settings; then
   echo "--acoustic-scale=${scales[0]}" | cat - "$dir/search.conf" >"$work/settings"
+  stored_lm_weights <<<"$model_info" >>"$work/settings" # The section that they are in may be replaced.
   store_search_defaults "$graph" "$work/settings"
 fi

@@ -35,6 +35,7 @@ begin_decoding true "$@"
 cp "$graph/words.txt" "$dir"
 lexicon_checksum "$graph" >"$dir/lexicon_checksum"
 [[ ! -f $graph/lm_checksum ]] || cat "$graph/lm_checksum" >"$dir/lm_checksum"
+[[ ! -f $graph/lm_weight ]] || cat "$graph/lm_weight" >"$dir/lm_weight"
 echo "$acwt" >"$dir/acwt"
 [[ ! -f $graph/G.fst ]] || lm_checksum "$graph/G.fst" >"$dir/grammar_checksum"
 # Lattices need no times, so a shift that cannot be told is left for steps/get_ctm.sh to ask for.

@@ -6,7 +6,7 @@ Decodes a data directory without a lexicon or a graph, with the model in the par
 whose units must be letters or pieces. It writes the words to DECODE-DIR/hyp_greedy.txt, and the error
 rates to DECODE-DIR/wer_greedy. With --lm, the names end in \"prefix\".
   --lm ARPA                use prefix search with this language model (default: greedy search)
-  --search-config FILE     options of decode-prefix-beam, such as --lm-weight
+  --search-config FILE     options of decode-prefix-beam, such as --lm-weight (default: the model's)
   --mdl FILE               the model, from the parent of DECODE-DIR, or hf:OWNER/NAME (default: final.nnet)
   --scoring-opts OPTIONS   for steps/score.sh, such as \"--cer true\", or the recipe's local/score.sh
   --skip-scoring BOOL      write no error rates (default: false)
@@ -55,8 +55,9 @@ if [[ -z $lm ]]; then
   name=greedy search=(decode-greedy --words=true "--units=$work/units.txt")
 else
   name=prefix
-  search=(decode-prefix-beam ${search_config:+"--config=$search_config"} "--lm=$lm"
-    "--num-threads=$num_threads" "$work/units.txt")
+  stored_lm_weights <<<"$model_info" >"$work/model.conf"
+  search=(decode-prefix-beam "--config=$work/model.conf" ${search_config:+"--config=$search_config"}
+    "--lm=$lm" "--num-threads=$num_threads" "$work/units.txt")
 fi
 echo "Decoding $num_utterances utterances of $data by $name search; logs are in $dir/log" >&2
 choose_network_command ark:-

@@ -49,11 +49,13 @@ choose_scorer true
 keep_private "${lattices[@]}"
 open_decode_dir "$dir" "$data" "$old_lm" "$new_lm"
 cp "$words" "$dir/words.txt"
-for file in num_jobs acwt frame_shift lexicon_checksum ignore_case; do
+for file in num_jobs acwt lm_weight frame_shift lexicon_checksum ignore_case; do
   [[ ! -f $source/$file ]] || cp --remove-destination "$source/$file" "$dir"
 done
 acwt=0.9
 [[ ! -f $dir/acwt ]] || acwt=$(<"$dir/acwt")
+lm_weight=1
+[[ ! -f $dir/lm_weight ]] || lm_weight=$(<"$dir/lm_weight")
 
 # rescore LM INPUT OUTPUT OPTION...: appends a lattice-lmrescore to $job_command.
 rescore() {
@@ -68,9 +70,9 @@ rescore() {
 }
 
 job_command=("${strictly[@]}" lattice-best-path "ark:$source/lat.$JOB.gz" "ark,t:$work/$JOB.old" '&&')
-rescore "$old_lm" "ark:$source/lat.$JOB.gz" ark:- --lm-scale=-1
+rescore "$old_lm" "ark:$source/lat.$JOB.gz" ark:- "--lm-scale=-$lm_weight"
 job_command+=('|')
-rescore "$new_lm" ark:- "ark:$work/lat.$JOB.gz" "--exact-backoff=$exact_backoff"
+rescore "$new_lm" ark:- "ark:$work/lat.$JOB.gz" "--lm-scale=$lm_weight" "--exact-backoff=$exact_backoff"
 echo "Rescoring the lattices of $source with $new_lm; logs are in $dir/log" >&2
 run_jobs "$JOB=1:$nj" "$dir/log/rescore.$JOB.log" "${job_command[@]}" '&&' \
   lattice-best-path "--acoustic-scale=$acwt" "ark:$work/lat.$JOB.gz" "ark,t:$work/$JOB.int" ||

@@ -9,10 +9,29 @@ use Ossicle::Symbols qw(read_symbols map_fields);
 
 my $usage = <<'END';
 Usage: utils/int2sym.pl [-f FIELDS] SYMBOL-TABLE [INPUT...]
-Replaces numbers with their symbols.
+Replaces numbers with their symbols. The fragments in which a graph with an open vocabulary spells a
+word are joined, unless FIELDS is a single number.
   -f FIELDS   the fields to replace, counted from 1: N, N-M, N- or -M (default: all)
 Example: utils/int2sym.pl -f 2- exp/graph/words.txt hypotheses.int
 END
+
+my $WORD_MARK = "\xE2\x96\x81";    # U+2581
+
+# "zeb" is spelled <unk>:z <unk>:e <unk>:b, with the mark before the z.
+sub join_fragments {
+    my @symbols = @_;
+    my @words;
+    for my $symbol (@symbols) {
+        my ($mark, $text) = $symbol =~ /\A<unk>:($WORD_MARK)?(.*)/s;
+        if (defined $text && !$mark && @words) {
+            $words[-1] .= $text;
+        }
+        else {
+            push @words, $text // $symbol;
+        }
+    }
+    return grep { length } @words;
+}
 
 run_script $usage, sub {
     parse_options('f=s' => \(my $range = '1-'));
@@ -24,5 +43,10 @@ run_script $usage, sub {
         fail("$place: $table has no symbol numbered $number.") if $number =~ /^[0-9]+\z/;
         fail("$place: \"$number\" is not a number. If lines begin with an id, give -f 2-");
     };
-    map_fields($range, $convert, @ARGV);
+    my $convert_all = sub {
+        my ($place, @numbers) = @_;
+        my @symbols = map { $convert->($_, $place) } @numbers;
+        return $range =~ /^[0-9]+\z/ ? @symbols : join_fragments(@symbols);
+    };
+    map_fields($range, $convert_all, @ARGV);
 };

@@ -11,9 +11,11 @@ GRAPH-DIR gets TLG.fst, its flat copy TLG.fst.flat, LANG-DIR's symbols and lexic
 lm_checksum a checksum of the model, for steps/lmrescore.sh.
 
   --max-unknown-share F   fail if words outside the lexicon have a greater share of the model's
-                          probability (default: 0.5)"
+                          probability (default: 0.5)
+  --lm-weight W           multiply the language model's costs by W (default: 1)"
 
 max_unknown_share=0.5
+lm_weight=1
 
 # shellcheck source=/dev/null
 [[ ! -f path.sh ]] || . ./path.sh
@@ -23,6 +25,6 @@ max_unknown_share=0.5
 . "$(dirname "$0")/lib/lm_checksum.sh"
 (($# == 3)) || die_with_usage
 
-compile-ctc-graph --print-args=false --max-unknown-share="$max_unknown_share" "$@"
+compile-ctc-graph --print-args=false --max-unknown-share="$max_unknown_share" --lm-weight="$lm_weight" "$@"
 # A pipe cannot be read again.
 [[ ! -f $2 ]] || lm_checksum "$2" >"$3/lm_checksum"

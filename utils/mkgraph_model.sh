@@ -11,10 +11,13 @@ TEXT is as people write it, or an ARPA file in any letter case; it may be gzippe
 a lang directory, and its lm.arpa.gz is the language model.
 
   --order N                of the language model of a text (default: 3)
+  --lm-weight W            multiply its costs by W (default: the --lm-weight among the model's search
+                           defaults, which is 0.1 for a published model, or else 1)
   --open-vocabulary BOOL   spell out the words that TEXT lacks; if false, the graph writes only
                            those that it has, as suits a list of commands (default: true)"
 
 order=3
+lm_weight=
 open_vocabulary=true
 
 # shellcheck source=/dev/null
@@ -23,6 +26,8 @@ open_vocabulary=true
 . "$(dirname "$0")/parse_options.sh"
 # shellcheck source=utils/lib/lm_checksum.sh
 . "$(dirname "$0")/lib/lm_checksum.sh"
+# shellcheck source=utils/lib/stored_lm_weights.sh
+. "$(dirname "$0")/lib/stored_lm_weights.sh"
 (($# == 3)) || die_with_usage
 model=$1 text=$2 graph=$3
 lm=$graph/lm.arpa.gz
@@ -35,6 +40,10 @@ if [[ -e $lm ]] && { [[ $text -ef $lm ]] || ! lm_checksum "$lm" | cmp -s - "$gra
 fi
 # A language model gives much of its text away.
 [[ ! -f $text || $(stat --dereference --format=%A "$text") == ???????r* ]] || umask go=
+
+if [[ -z $lm_weight ]]; then
+  lm_weight=$(net-model-info --print-args=false "$model" | stored_lm_weights | sed -n 's/^--lm-weight=//p' | tail -n 1)
+fi
 
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
@@ -51,6 +60,7 @@ else
   train-ngram-lm --print-args=false --keyed=false "--order=$order" "$work/sentences" "$work/lm.arpa.gz"
 fi
 # prepare-model-lang has counted the words that cannot be spelled.
-"$(dirname "$0")/mkgraph_ctc.sh" --max-unknown-share 1 "$work/lang" "$work/lm.arpa.gz" "$graph"
+"$(dirname "$0")/mkgraph_ctc.sh" --max-unknown-share 1 --lm-weight "${lm_weight:-1}" \
+  "$work/lang" "$work/lm.arpa.gz" "$graph"
 mv "$work/lm.arpa.gz" "$graph/.lm.arpa.gz"
 mv "$graph/.lm.arpa.gz" "$lm"

@@ -47,7 +47,11 @@ run_script $usage, sub {
         $unknown{$symbol} = 1;
         return $oov;
     };
-    map_fields($range, $convert, @ARGV);
+    my $convert_all = sub {
+        my ($place, @symbols) = @_;
+        return map { $convert->($_, $place) } @symbols;
+    };
+    map_fields($range, $convert_all, @ARGV);
     my $examples = examples(sort keys %unknown);
     fail("$table lacks $replaced of the $total symbols: $examples. Is it the right table and case?")
       if $replaced > $FEW_UNKNOWN && $replaced > $total / 2;

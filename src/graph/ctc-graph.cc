@@ -1,6 +1,7 @@
 #include "graph/ctc-graph.h"
 
 #include <algorithm>
+#include <numbers>
 
 #include "graph/grammar.h"
 #include "graph/lexicon-graph.h"
@@ -110,9 +111,10 @@ FlatGraph MakeTokenGraph(const Lang& lang) {
   return ExpandCtc(FlatGraph({loops}, {0}));
 }
 
-FlatGraph MakeDecodingGraph(const Lang& lang, NgramModel model) {
+FlatGraph MakeDecodingGraph(const Lang& lang, NgramModel model, double lm_weight) {
   // Each stage is freed as soon as the next one exists.
-  FlatGraph graph = MakeGrammar(NgramModel(std::move(model)), lang.words());
+  FlatGraph graph = MakeGrammar(NgramModel(std::move(model)), lang.words(),
+                                {.cost_of_decade = lm_weight * std::numbers::ln10});
   graph = ComposeLexicon(lang, graph);
   return ExpandCtc(graph);
 }

@@ -16,7 +16,7 @@ FlatGraph ExpandCtc(const FlatGraph& graph);
 /// point, so that other tools can compose it with an LG that still has them.
 FlatGraph MakeTokenGraph(const Lang& lang);
 
-/// TLG: from the tokens of frames to words.
-FlatGraph MakeDecodingGraph(const Lang& lang, NgramModel model);
+/// TLG: from the tokens of frames to words. `lm_weight` multiplies the costs of G.
+FlatGraph MakeDecodingGraph(const Lang& lang, NgramModel model, double lm_weight = 1);
 
 }  // namespace ossicle

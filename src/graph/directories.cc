@@ -8,6 +8,7 @@
 #include "graph/flat-file.h"
 #include "graph/fst-file.h"
 #include "graph/lexicon-graph.h"
+#include "io/output.h"
 #include "io/staged-directory.h"
 
 namespace ossicle {
@@ -45,19 +46,21 @@ void WriteLangDirectory(const Lang& lang, const std::string& directory) {
   WriteFst(MakeTokenGraph(lang), staged.Path("T.fst"), ArcOrder::kByOutput);
   WriteFst(MakeLexiconGraph(lang), staged.Path("L.fst"), ArcOrder::kByOutput);
   if (ChangesLexicon(staged)) {
-    SetAside(directory, {"G.fst", "LG.fst", "TLG.fst", FlatCopyName("TLG.fst"), "lm_checksum"});
+    SetAside(directory,
+             {"G.fst", "LG.fst", "TLG.fst", FlatCopyName("TLG.fst"), "lm_checksum", "lm_weight"});
   }
   staged.Commit();
 }
 
 void WriteGraphDirectory(const Lang& lang, const std::string& lang_directory,
-                         const FlatGraph& graph, const std::string& directory) {
+                         const FlatGraph& graph, const std::string& directory, double lm_weight) {
   std::error_code absent;
   const bool is_lang = fs::equivalent(lang_directory, directory, absent);
   // The graph comes last, so that it is never there without its symbols.
-  const Names names = {"lm_checksum", FlatCopyName("TLG.fst"), "TLG.fst"};
+  const Names names = {"lm_checksum", "lm_weight", FlatCopyName("TLG.fst"), "TLG.fst"};
   StagedDirectory staged(directory, is_lang ? names : WithTextFiles(names));
   if (!is_lang) lang.Write(staged);
+  if (lm_weight != 1) WriteAll(staged.Path("lm_weight"), fmt::format("{}\n", lm_weight));
   const std::string fst = staged.Path("TLG.fst");
   WriteFst(graph, fst, ArcOrder::kAny);
   WriteFlatCopy(graph, fst);

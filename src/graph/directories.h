@@ -13,8 +13,10 @@ namespace ossicle {
 /// The text files, T.fst and L.fst.
 void WriteLangDirectory(const Lang& lang, const std::string& directory);
 
-/// TLG.fst, its flat copy and the text files. The directory may be `lang_directory` itself.
+/// TLG.fst, its flat copy, the text files and, unless it is 1, the weight of G in lm_weight. The
+/// directory may be `lang_directory` itself.
 void WriteGraphDirectory(const Lang& lang, const std::string& lang_directory,
-                         const FlatGraph& graph, const std::string& directory);
+                         const FlatGraph& graph, const std::string& directory,
+                         double lm_weight = 1);
 
 }  // namespace ossicle

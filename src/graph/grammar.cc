@@ -9,7 +9,6 @@
 #include "lang/fragments.h"
 #include "lang/lexicon.h"
 #include "lang/oov.h"
-#include "lm/unknown-words.h"
 
 namespace ossicle {
 namespace {
@@ -19,7 +18,9 @@ constexpr int kAbsent = NgramModel::kAbsent;
 
 bool IsSentenceMark(int word) { return word == NgramModel::kStart || word == NgramModel::kEnd; }
 
-bool IsOrdinary(const std::string& word) { return !IsReservedWord(word) && !IsUnknownWord(word) && !ParseFragment(word); }
+bool IsOrdinary(const std::string& word) {
+  return !IsReservedWord(word) && !IsUnknownWord(word) && !ParseFragment(word);
+}
 
 class GrammarBuilder {
  public:
@@ -103,22 +104,19 @@ class GrammarBuilder {
   }
 
   /// Lets a run of fragments stand for a word after any history, by way of the unigrams' state.
+  /// All are equally likely. A further cost for the word would run unknown words together.
   void AddSpellingLoop() {
+    std::vector<int> fragments = words_.Ids();
+    std::erase_if(fragments, [&](int label) { return !ParseFragment(words_.Symbol(label)); });
+    if (fragments.empty()) return;
     const int unigrams = states_[kEmpty];
-    std::optional<UnknownWordModel> unknown;
-    int within_word = kAbsent;
-    for (const int label : words_.Ids()) {
+    const int within_word = AddBareState(kInfiniteCost);
+    arcs_[within_word].push_back({options_.backoff_label, 0, 0, unigrams});
+    const float cost = Cost(-std::log10(fragments.size()));
+    for (const int label : fragments) {
       const std::optional<Fragment> fragment = ParseFragment(words_.Symbol(label));
-      if (!fragment) continue;
-      if (!unknown) {
-        unknown.emplace(model_);
-        within_word = AddBareState(kInfiniteCost);
-        arcs_[within_word].push_back({options_.backoff_label, 0, 0, unigrams});
-      }
-      const double log_prob =
-          (fragment->begins_word ? unknown->WordLogProb() : 0) + unknown->SpellingLogProb(fragment->text);
-      arcs_[fragment->begins_word ? unigrams : within_word].push_back(
-          {label, label, Cost(log_prob / std::numbers::ln10), within_word});
+      const int from = fragment && fragment->begins_word ? unigrams : within_word;
+      arcs_[from].push_back({label, label, cost, within_word});
     }
   }
 
@@ -156,8 +154,10 @@ void CompareVocabularies(const NgramModel& model, const std::string& model_name,
     }
   }
   MissingWords only_words;
+  bool has_fragments = false;
   for (const int id : words.Ids()) {
     const std::string& spelling = words.Symbol(id);
+    has_fragments |= ParseFragment(spelling).has_value();
     if (IsOrdinary(spelling) && model.FindWord(spelling) == kAbsent) only_words.Add(spelling);
   }
 
@@ -167,15 +167,14 @@ void CompareVocabularies(const NgramModel& model, const std::string& model_name,
         "alone: {}. Check that both use the same letter case and script.",
         model_name, words_name, shared, only_model.Examples(), only_words.Examples());
   }
+  const char* outcome = has_fragments ? "They count as unknown words" : "They cannot be recognised";
   if (only_model.total() > 0) {
-    Warn("{} of the {} words of {} are not in {}, such as {}. They cannot be recognised.",
-         only_model.total(), shared + only_model.total(), model_name, words_name,
-         only_model.Examples());
+    Warn("{} of the {} words of {} are not in {}, such as {}. {}.", only_model.total(),
+         shared + only_model.total(), model_name, words_name, only_model.Examples(), outcome);
   }
   if (only_words.total() > 0) {
-    Log("{} of the {} words of {} are not in {}, such as {}. They cannot be recognised.",
-        only_words.total(), shared + only_words.total(), words_name, model_name,
-        only_words.Examples());
+    Log("{} of the {} words of {} are not in {}, such as {}. {}.", only_words.total(),
+        shared + only_words.total(), words_name, model_name, only_words.Examples(), outcome);
   }
 }
 

@@ -40,7 +40,8 @@ class LexiconComposer {
       : lang_(lang),
         grammar_(grammar),
         pronunciations_(lang.words().size()),
-        requires_space_(lang.space_unit() != 0 && HasOpenVocabulary(lang.lexicon())),
+        within_word_(FindWithinWordState()),
+        requires_space_(lang.space_unit() != 0 && within_word_ != kUnreached),
         roots_(grammar.num_states(), kUnreached),
         word_ends_(requires_space_ ? grammar.num_states() : 0, kUnreached) {
     for (int word = 1; word < lang.words().size(); ++word) {
@@ -60,6 +61,17 @@ class LexiconComposer {
 
  private:
   static constexpr int kUnreached = -1;
+
+  /// The state of the grammar that every fragment leads to, if it has any.
+  int FindWithinWordState() const {
+    if (!HasOpenVocabulary(lang_.lexicon())) return kUnreached;
+    for (int state = 0; state < grammar_.num_states(); ++state) {
+      for (const GraphArc& arc : grammar_.EmittingArcs(state)) {
+        if (ParseFragment(lang_.words().Symbol(arc.input))) return arc.next;
+      }
+    }
+    return kUnreached;
+  }
 
   /// The state where the words that leave a state of the grammar begin.
   int Root(int grammar_state) {
@@ -101,7 +113,6 @@ class LexiconComposer {
     std::vector<WordPath> paths;
     for (const GraphArc& arc : grammar_.EmittingArcs(grammar_state)) {
       for (const Pronunciation& entry : pronunciations_[arc.input]) {
-        if (ParseFragment(entry.word)) within_word_ = arc.next;
         paths.push_back({&entry.units, arc.output, arc.cost - std::log(entry.probability),
                          BeforeWord(arc.next)});
       }
@@ -113,10 +124,13 @@ class LexiconComposer {
     const bool is_within_word = grammar_state == within_word_;
     if (requires_space_ && !is_within_word) {
       const GraphArc more_space{TokenOfUnit(lang_.space_unit()), 0, 0, roots_[grammar_state]};
-      arcs.insert(std::ranges::lower_bound(arcs, more_space.input, {}, &GraphArc::input), more_space);
+      arcs.insert(std::ranges::lower_bound(arcs, more_space.input, {}, &GraphArc::input),
+                  more_space);
     }
     for (const GraphArc& backoff : grammar_.EpsilonArcs(grammar_state)) {
-      arcs.push_back({0, 0, backoff.cost, is_within_word ? BeforeWord(backoff.next) : Root(backoff.next)});
+      // Backing off from within a word ends it.
+      const int next = is_within_word ? BeforeWord(backoff.next) : Root(backoff.next);
+      arcs.push_back({0, 0, backoff.cost, next});
     }
     graph_.SetArcs(roots_[grammar_state], arcs);
   }
@@ -165,13 +179,13 @@ class LexiconComposer {
   const Lang& lang_;
   const FlatGraph& grammar_;
   std::vector<std::span<const Pronunciation>> pronunciations_;  // For each word id.
+  int within_word_;
   bool requires_space_;
-  int within_word_ = kUnreached;  // The state of the grammar that fragments lead to.
   FlatGraph graph_;
   std::unordered_multimap<size_t, int> states_by_hash_;
-  std::vector<int> roots_;    // For each state of the grammar.
+  std::vector<int> roots_;      // For each state of the grammar.
   std::vector<int> word_ends_;  // The same, if a space is required.
-  std::vector<int> waiting_;  // States of the grammar that have a root but no tree yet.
+  std::vector<int> waiting_;    // States of the grammar that have a root but no tree yet.
 };
 
 }  // namespace

@@ -2,7 +2,8 @@
 
 // Where the lang has a space unit, both graphs let it stand once before the first word and once
 // after every word. Taking it and leaving it out each have the probability 1/2. An open vocabulary
-// could spell any two words as one, so there LG requires one space or more between words, at no cost.
+// could spell any two words as one, so there LG requires one space or more between words, at no
+// cost.
 
 #include "graph/flat-graph.h"
 #include "lang/lang.h"

@@ -156,8 +156,7 @@ std::vector<int> Tokenizer::FirstPronunciation(const std::string& word, OovStats
     if (std::vector<int> units = EncodeWord(word); !units.empty()) return units;
     throw Error(
         "the units cannot spell \"{}\". Write the text in their letter case, without the marks "
-        "that "
-        "they lack and with numbers in words; normalize-text does the first two.",
+        "that they lack and with numbers in words; normalize-text does the first two.",
         word);
   }
   if (oov_word_.empty()) {

@@ -14,6 +14,8 @@ class WordAligner {
   /// The lang must outlive this object.
   explicit WordAligner(const Lang& lang);
 
+  const Lang& lang() const { return lang_; }
+
   struct Result {
     Lattice lattice;
     bool ends_within_word = false;  ///< as a path may that reached no final state

@@ -1,6 +1,7 @@
 #include "lattice/path-writer.h"
 
 #include "base/log.h"
+#include "lang/fragments.h"
 
 namespace ossicle {
 
@@ -10,7 +11,12 @@ WordEcho::WordEcho(const std::string& symbol_table) {
 
 void WordEcho::Show(std::string heading, std::span<const int> words) const {
   if (!symbols_) return;
-  for (const int word : words) heading += " " + symbols_->Symbol(word);
+  for (const int word : words) {
+    const std::string& symbol = symbols_->Symbol(word);
+    const Fragment part = ParseFragment(symbol).value_or(Fragment{true, symbol});
+    if (part.begins_word) heading += ' ';
+    heading += part.text;
+  }
   WriteLine(heading);
 }
 

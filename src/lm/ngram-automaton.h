@@ -22,7 +22,6 @@ class NgramAutomaton {
   int Start() const { return Next(NgramModel::kEmpty, NgramModel::kStart).history; }
 
   Step Next(int history, int word) const;
-  int Shorter(int h) const { return shorter_[h]; }
 
  private:
   const NgramModel& model_;

@@ -13,7 +13,6 @@
 #include "lm/ngram-automaton.h"
 #include "lm/pair-index.h"
 #include "lm/respell.h"
-#include "lm/unknown-words.h"
 
 namespace ossicle {
 namespace {
@@ -52,34 +51,28 @@ class NgramLm : public PrefixLm {
 
   /// `word` may be kAbsent. It is then <unk> or, failing that, as likely as the rarest word.
   Step Predict(int history, int word) const {
-    static const bool kNew = getenv("UC");
-    if (kNew && word == kAbsent) {
-      float backoff = 0;
-      for (int h = history; h != NgramModel::kEmpty; h = automaton_.Shorter(h)) backoff += model_[h].log_backoff;
-      return {.state = {.history = NgramModel::kEmpty}, .log_prob = ToNaturalLog(backoff) + unk_.WordLogProb()};
-    }
     const int token = word == kAbsent ? unknown_ : word;
     const NgramAutomaton::Step step = token == kAbsent
                                           ? NgramAutomaton::Step{NgramModel::kEmpty, rarest_}
                                           : automaton_.Next(history, token);
-    return {.state = {.history = step.history},
-            .log_prob = ToNaturalLog(step.log_prob) - (word == kAbsent ? unk_penalty_ : 0)};
+    const double log_prob = ToNaturalLog(step.log_prob) - (word == kAbsent ? unk_penalty_ : 0);
+    return {.state = {.history = step.history}, .log_prob = std::min(log_prob, 0.0)};
   }
 
  private:
   NgramModel model_;
   NgramAutomaton automaton_;
   float unk_penalty_;
-  UnknownWordModel unk_{model_};
   int unknown_ = kAbsent;
   float rarest_ = 0;
 };
 
-/// A model whose tokens are the units.
+/// A model whose tokens are the units. An unknown one has no spelling to pay for, so it gets no
+/// relief from a negative penalty.
 class UnitLm final : public NgramLm {
  public:
   UnitLm(NgramModel ngrams, const std::string& name, const Tokenizer& tokenizer, float unk_penalty)
-      : NgramLm(std::move(ngrams), tokenizer, unk_penalty),
+      : NgramLm(std::move(ngrams), tokenizer, std::max(unk_penalty, 0.0F)),
         words_(tokenizer.num_units() + 1, kAbsent) {
     MissingWords missing;
     for (int unit = 1; unit <= tokenizer.num_units(); ++unit) {
@@ -127,7 +120,7 @@ class WordLm final : public NgramLm {
   WordLm(NgramModel ngrams, const std::string& name, const Tokenizer& tokenizer, float unk_penalty)
       : NgramLm(std::move(ngrams), tokenizer, unk_penalty),
         unknown_look_ahead_(Predict(NgramModel::kEmpty, kAbsent).log_prob),
-        log_prob_of_unit_(getenv("UC") ? -atof(getenv("UC")) : -std::log(tokenizer.num_units())) {
+        log_prob_of_unit_(-std::log(tokenizer.num_units())) {
     if (!tokenizer.marks_words()) {
       throw Error(
           "{} is a model over words, but no unit parts words. Name that unit with --space-char, "
@@ -147,8 +140,7 @@ class WordLm final : public NgramLm {
     step.log_prob -= LookAhead(step.state);
     step.tokens = step.state.length == 0 ? 1 : 0;
     step.state.trie_node = Descend(step.state.trie_node, letters);
-    static const bool kNew = getenv("UC");
-    step.state.length += kNew ? letters.size() : 1;
+    ++step.state.length;
     step.log_prob += LookAhead(step.state);
     return step;
   }
@@ -255,10 +247,11 @@ void PrefixLmOptions::Register(Options& options) {
                     {{"auto", Type::kAuto}, {"char", Type::kCharacters}, {"word", Type::kWords}},
                     "Whether the language model's tokens are the units (char) or words.");
   options.Add("unk-penalty", &unk_penalty,
-              "Taken from the natural log-probability of a token outside the language model.");
+              "Taken from the natural log-probability of a token outside the language model. "
+              "Below 0, it favours such words.");
 }
 
-void PrefixLmOptions::Check() const { RequireInRange("--unk-penalty", unk_penalty, 0, 1e6); }
+void PrefixLmOptions::Check() const { RequireInRange("--unk-penalty", unk_penalty, -1e6, 1e6); }
 
 std::unique_ptr<PrefixLm> MakePrefixLm(NgramModel model, const std::string& name,
                                        const Tokenizer& tokenizer, const PrefixLmOptions& options) {

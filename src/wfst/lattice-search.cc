@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "lattice/confidence.h"
+#include "lattice/known-words.h"
 #include "lattice/paths.h"
 #include "wfst/input-costs.h"
 #include "wfst/search-failure.h"
@@ -224,7 +225,8 @@ DecodedLattice LatticeSearch::MakeRawLattice() {
 
 Hypothesis LatticeSearch::TimeWords(const WordAligner& aligner) const {
   constexpr double kNoLimit = std::numeric_limits<double>::infinity();
-  const Lattice aligned = aligner.Align(decoded_.lattice, kNoLimit).lattice;
+  const Lattice aligned =
+      JoinKnownWords(aligner.Align(decoded_.lattice, kNoLimit).lattice, aligner.lang());
   const std::vector<int> best_words = ShortestPath(aligned, scales()).Words();
   Hypothesis hypothesis{.words = {}, .has_times = true};
   for (const auto& [word, begin, end, confidence] :

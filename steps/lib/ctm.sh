@@ -62,6 +62,30 @@ require_usual_frame_shift() {
   esac
 }
 
+# join_ctm_fragments: a filter that makes one line of each word that an open vocabulary spelled in
+# fragments, such as <unk>:▁z <unk>:e <unk>:b. The word gets the least of their confidences.
+join_ctm_fragments() {
+  LC_ALL=C awk '
+    function finish() {
+      if (word != "") printf "%s %s %.3f %s %s\n", source, start, end - start, word, confidence
+      word = source = ""
+    }
+    $5 !~ /^<unk>:/ { finish(); print; next }
+    {
+      text = substr($5, length("<unk>:") + 1)
+      if (sub(/^▁/, "", text) || source != $1 " " $2) {
+        finish()
+        source = $1 " " $2
+        start = $3
+        confidence = $6
+      }
+      word = word text
+      end = $3 + $4
+      if ($6 < confidence) confidence = $6
+    }
+    END { finish() }'
+}
+
 # recording_ctm DATA-DIR [CTM...]: prints the utterances' CTM lines (default: the standard input)
 # with the names and times of their recordings, in the order that sclite wants.
 recording_ctm() {

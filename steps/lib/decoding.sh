@@ -4,8 +4,8 @@
 
 # shellcheck source=steps/lib/model.sh
 . steps/lib/model.sh
-# shellcheck source=utils/lib/join_fragments.sh
-. utils/lib/join_fragments.sh
+# shellcheck source=utils/lib/stored_lm_weights.sh
+. utils/lib/stored_lm_weights.sh
 
 # open_decode_dir DECODE-DIR INPUT...: makes $work there, and removes an earlier run's results. Call it
 # before anything else can fail, so that they are never taken for this run's.
@@ -13,7 +13,7 @@ open_decode_dir() {
   local result results=()
   require_apart "$@"
   for result in "$1"/{hyp.txt,hyp_*.txt,wer_*,lat.*.gz,no_result,{lm,grammar,lexicon}_checksum,ctm} \
-    "$1"/{errors.txt,search.conf,chosen_scale,words.txt,frame_shift,acwt,ignore_case} \
+    "$1"/{errors.txt,search.conf,chosen_scale,words.txt,frame_shift,acwt,lm_weight,ignore_case} \
     "$1"/log/{decode,rescore}.*.log "$1"/{score_*,scoring}/; do # The last are from a recipe's own scoring.
     [[ ! -e $result ]] || results+=("${result%/}")
   done
@@ -102,7 +102,7 @@ require_all_lattices() {
 # path, and an empty hypothesis makes its words count as errors. SUBJECT begins the warning of that;
 # if it is empty, there is none.
 print_hypotheses() {
-  cat "${@:3}" | utils/int2sym.pl -f 2- "$1" | join_fragments >"$work/decoded"
+  cat "${@:3}" | utils/int2sym.pl -f 2- "$1" >"$work/decoded"
   complete_hypotheses "$2"
 }
 

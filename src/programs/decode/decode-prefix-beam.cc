@@ -8,6 +8,7 @@
 #include "base/log.h"
 #include "base/tool.h"
 #include "io/optional-table.h"
+#include "lang/pieces.h"
 #include "lang/units.h"
 #include "lm/arpa.h"
 #include "prefix/prefix-search.h"
@@ -25,7 +26,9 @@ constexpr ToolDoc kDoc{
     .details =
         "Scores are logarithms or probabilities, with the blank in column 0. The unit\n"
         "<SPACE> parts words; where there is none, each unit is a word. The totals of a text are\n"
-        "its whole score, its acoustic score and its language model's, in natural logarithms.",
+        "its whole score, its acoustic score and its language model's, in natural logarithms.\n"
+        "Units with pieces, <s> or [UNK] are a published model's, and have its defaults:\n"
+        "--lm-weight=0.1 --unk-penalty=-8.",
 };
 
 struct ProgramOptions {
@@ -54,8 +57,24 @@ struct ProgramOptions {
   }
 };
 
+/// No network that is trained here has such units.
+bool HasPublishedUnits(const Tokenizer& tokenizer) {
+  for (int unit = 1; unit <= tokenizer.num_units(); ++unit) {
+    if (tokenizer.UnitName(unit).starts_with(kWordMark)) return true;
+  }
+  return tokenizer.FindUnit("<s>") || tokenizer.FindUnit("[UNK]");
+}
+
+/// The search defaults that an imported model has, and that its list of units cannot carry.
+void UsePublishedWeights(const Options& given, ProgramOptions& options) {
+  if (!given.WasGiven("lm-weight")) options.search.lm_weight = 0.1F;
+  if (!given.WasGiven("unk-penalty")) options.lm_options.unk_penalty = -8;
+}
+
 std::unique_ptr<PrefixLm> ReadLm(const ProgramOptions& options, const Tokenizer& tokenizer) {
   if (options.lm.empty()) return std::make_unique<PrefixLm>(tokenizer);
+  Log("searching with --lm-weight={} --unk-penalty={} --insertion-bonus={}.",
+      options.search.lm_weight, options.lm_options.unk_penalty, options.search.insertion_bonus);
   return MakePrefixLm(ReadArpa(options.lm, options.arpa), options.lm, tokenizer,
                       options.lm_options);
 }
@@ -67,13 +86,14 @@ double ThreadSeconds() {
   return now.tv_sec + 1e-9 * now.tv_nsec;
 }
 
-Tally DecodeAll(const ProgramOptions& options, const Arguments& args) {
+Tally DecodeAll(ProgramOptions options, const Options& given, const Arguments& args) {
   options.Check();
   TableWriter texts(args[2]);
   OptionalTable totals(args[3]);
 
   const std::vector<std::string> units = ReadUnits(args[0]);
   const Tokenizer tokenizer = At(args[0], [&] { return Tokenizer(units, options.tokenizer); });
+  if (HasPublishedUnits(tokenizer)) UsePublishedWeights(given, options);
   const std::unique_ptr<PrefixLm> lm = ReadLm(options, tokenizer);
   ScoreCheck check(options.scores);
   check.RequireUnits(args[0]);
@@ -106,8 +126,9 @@ Tally DecodeAll(const ProgramOptions& options, const Arguments& args) {
 
 int Main(int argc, char** argv) {
   ProgramOptions options;
-  return Tool(kDoc).With(options).Run(
-      argc, argv, [&](const Arguments& args) { return DecodeAll(options, args); });
+  Tool tool(kDoc);
+  return tool.With(options).Run(
+      argc, argv, [&](const Arguments& args) { return DecodeAll(options, tool.options(), args); });
 }
 
 }  // namespace

@@ -24,7 +24,8 @@ constexpr ToolDoc kDoc{
     .arguments = {"model", "text", "lang-dir", "text-out"},
     .example = "prepare-model-lang hf:nvidia/parakeet-ctc-0.6b book.txt data/lang data/lm_text",
     .details =
-        "The text is as people write it. Its copy has a sentence on each line, written as the model\n"
+        "The text is as people write it. Its copy has a sentence on each line, written as the "
+        "model\n"
         "writes, for train-ngram-lm. utils/mkgraph_model.sh runs this and builds the graph.",
 };
 
@@ -49,7 +50,8 @@ Tokenizer ReadTokenizer(const std::string& model_name) {
   Tokenizer tokenizer(model.units);
   if (!tokenizer.marks_words()) {
     throw Error(
-        "no unit of {} parts words, so they are not letters or pieces. Build its graph from its own "
+        "no unit of {} parts words, so they are not letters or pieces. Build its graph from its "
+        "own "
         "lang directory, with utils/mkgraph_ctc.sh.",
         model_name);
   }

@@ -4,6 +4,7 @@
 #include "base/tool.h"
 #include "lattice/align-words.h"
 #include "lattice/determinize.h"
+#include "lattice/known-words.h"
 #include "lattice/paths.h"
 #include "programs/lattice/lattice-tool.h"
 
@@ -46,7 +47,7 @@ Tally AlignAll(const Arguments& args, float max_expand, const LatticeScales& sca
           "words, such as \"{}\". If many do, check the lang directory.",
           key, aligned.misspelt);
     }
-    lattice = std::move(aligned.lattice);
+    lattice = JoinKnownWords(std::move(aligned.lattice), lang);
   });
 }
 

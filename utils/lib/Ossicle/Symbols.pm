@@ -22,8 +22,8 @@ sub read_symbols {
     return $number_of;
 }
 
-# Prints the files, with each field in $range (N, N-M, N- or -M, from 1) replaced by
-# $convert->($field, $place). A blank line is an empty sentence, unless lines begin with an id.
+# Prints the files, with the fields in $range (N, N-M, N- or -M, from 1) replaced by
+# $convert->($place, @fields). A blank line is an empty sentence, unless lines begin with an id.
 sub map_fields {
     my ($range, $convert, @paths) = @_;
     my ($from, $to) = ($range =~ /^[0-9]+\z/ ? "$range-$range" : $range) =~ /^(\d*)[-:](\d*)\z/;
@@ -34,7 +34,8 @@ sub map_fields {
         my ($line, $place) = @_;
         my @fields = fields($line);
         my $end    = min($to || (), scalar @fields);
-        $_ = $convert->($_, $place) for @fields[ $from - 1 .. $end - 1 ];
+        splice @fields, $from - 1, $end - $from + 1, $convert->($place, @fields[ $from - 1 .. $end - 1 ])
+          if $from <= $end;
         print "@fields\n";
     };
     each_line($_, $print_line, keep_blank => $from == 1) for @paths ? @paths : '-';
