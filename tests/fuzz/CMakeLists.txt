@@ -1,6 +1,8 @@
 add_library(ossicle_fuzz STATIC EXCLUDE_FROM_ALL
-            graph-targets.cc network-targets.cc table-targets.cc target.cc)
+            graph-targets.cc network-targets.cc pretrained-targets.cc table-targets.cc target.cc)
 target_link_libraries(ossicle_fuzz PUBLIC ossicle_import ossicle_train ossicle_wfst ossicle_test_support)
+target_compile_definitions(ossicle_fuzz PRIVATE
+  OSSICLE_TINY_MODEL_WRITER="${CMAKE_CURRENT_SOURCE_DIR}/../support/write-tiny-model.pl")
 
 add_executable(fuzz-replay EXCLUDE_FROM_ALL fuzz-replay.cc)
 target_link_libraries(fuzz-replay PRIVATE ossicle_fuzz)

@@ -11,6 +11,7 @@ the PATH."
 (($# == 1)) || die_with_usage
 stored=$root/tests/stored
 mkdir -p "$1"/{archive,script,npy,lattice,safetensors,model,checkpoint,topology,arpa,lexicon,symbols,graph,manifest}
+mkdir -p "$1"/hf-{config,extractor,tokenizer,index,weights}
 cd "$1"
 
 # A fuzzer cannot keep a checksum right.
@@ -85,6 +86,29 @@ perl -e 'sub size { pack "cl", 4, shift } print "\0B<Nnet> <AffineTransform> <In
   "<OutputDim> ", size(2), "<LearnRateCoef> ", pack("cf", 4, 1), "FM ", size(2), size(1),
   pack("f*", 1, 2), "FV ", size(2), pack("f*", 0, 1), "<Softmax> <InputDim> ", size(2),
   "<OutputDim> ", size(2), "</Nnet> "' >model/eesen
+
+tiny=$(mktemp -d)
+trap 'rm -rf "$tiny"' EXIT
+for kind in wav2vec2 mms parakeet; do
+  "$root/tests/support/write-tiny-model.pl" --shards $kind "$tiny/$kind"
+  cp "$tiny/$kind/config.json" hf-config/$kind
+done
+sed 's/^{/{"add_adapter":false,"conv_bias":null,"feat_extract_norm":"group","final_dropout":0.5,\
+  "hidden_act":"relu","layer_norm_eps":1e-05,"pad_token_id":0,"pruned_heads":{},/' \
+  hf-config/wav2vec2 >hf-config/spelled-out
+echo '{"feature_extractor": {"do_normalize": false, "feature_size": 1, "sampling_rate": 8000}}' \
+  >hf-extractor/waveform
+echo '{"feature_extractor_type": "ParakeetFeatureExtractor", "feature_size": 8, "hop_length": 80,
+  "n_fft": 256, "preemphasis": 0.5, "sampling_rate": 8000, "win_length": 200}' >hf-extractor/fbank
+cp "$tiny/wav2vec2/vocab.json" hf-tokenizer/letters
+cp "$tiny/mms/vocab.json" hf-tokenizer/languages
+cp "$tiny/parakeet/tokenizer.json" hf-tokenizer/pieces
+echo '{"added_tokens_decoder": {"8": {"content": "[X]"}}, "do_lower_case": true, "target_lang": "eng",
+  "pad_token": {"content": "<s>"}, "tokenizer_class": "Wav2Vec2CTCTokenizer",
+  "word_delimiter_token": "A"}' >hf-tokenizer/settings
+cp "$tiny/wav2vec2/model.safetensors.index.json" hf-index/two-shards
+cp "$tiny/wav2vec2/model-00001-of-00002.safetensors" hf-weights/shard
+cp "$tiny/mms/adapter.fra.safetensors" hf-weights/adapter
 
 printf '%s\n' 'prose' "\\data\\" 'ngram 1=5' 'ngram 2=3' 'ngram 3=1' '\1-grams:' '-99 <s> -0.5' \
   '-1 </s>' '-0.5 a -0.3' '-0.7 b -0.1' '-1 ab' '\2-grams:' '-0.2 <s> a -0.1' '-0.4 a b -0.2' \

@@ -25,6 +25,12 @@ void AnyModel(std::string_view bytes);
 void AnyCheckpoint(std::string_view bytes);
 void TopologyFile(std::string_view bytes);
 
+void PretrainedConfig(std::string_view bytes);
+void PretrainedExtractor(std::string_view bytes);
+void PretrainedTokens(std::string_view bytes);
+void PretrainedIndex(std::string_view bytes);
+void PretrainedWeights(std::string_view bytes);
+
 void Arpa(std::string_view bytes);
 void LexiconFile(std::string_view bytes);
 void Symbols(std::string_view bytes);

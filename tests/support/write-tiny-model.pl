@@ -7,7 +7,7 @@ use Getopt::Long qw(GetOptions);
 use JSON::PP     ();
 use List::Util   qw(product);
 
-my $usage = <<'END';
+chomp(my $usage = <<'END');
 Usage: write-tiny-model.pl [OPTIONS] wav2vec2|mms|parakeet DIR
 The units are A, B and C, or pieces of them. mms has the languages eng and fra.
   --seed N                        of the weights (default: 1)
@@ -170,21 +170,21 @@ sub shard {
 
 my ($seed, $shards, @settings, @tensors) = (1);
 GetOptions('seed=i' => \$seed, shards => \$shards, 'set=s' => \@settings, 'tensor=s' => \@tensors)
-  or die $usage;
+  or die "$usage\n";
 my %kinds = (wav2vec2 => \&wav2vec2, mms => \&mms, parakeet => \&parakeet);
 my ($kind, $folder) = @ARGV;
-die $usage if @ARGV != 2 || !$kinds{$kind};
+die "$usage\n" if @ARGV != 2 || !$kinds{$kind};
 
 my %files = $kinds{$kind}->();
 shard(\%files) if $shards;
 for (@tensors) {
-  my ($file, $name, $value) = /\A(?:([^:]+):)?([^=]+)=(.*)\z/ or die $usage;
+  my ($file, $name, $value) = /\A(?:([^:]+):)?([^=]+)=(.*)\z/ or die "$usage\n";
   my $stored = $files{ $file // 'model.safetensors' };
   $stored->{$name} = [ split /,/, $value ];
   delete $stored->{$name} if $value eq q{};
 }
 for (@settings) {
-  my ($file, $path, $value) = /\A([^:]+):([^=]*)=(.*)\z/ or die $usage;
+  my ($file, $path, $value) = /\A([^:]+):([^=]*)=(.*)\z/ or die "$usage\n";
   my $place = \$files{$file};
   $place = \${$place}->{$_} for split /[.]/, $path;
   ${$place} = $json->decode($value);
