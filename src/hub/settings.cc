@@ -8,11 +8,11 @@
 #include <array>
 #include <cctype>
 #include <cstdlib>
-#include <fstream>
 #include <initializer_list>
 
 #include "base/error.h"
 #include "base/text.h"
+#include "io/input.h"
 
 namespace ossicle {
 namespace {
@@ -98,10 +98,8 @@ HubSettings HubSettings::FromEnvironment() {
 
 std::string HubSettings::ReadToken() const {
   std::string text = token;
-  if (text.empty()) {
-    std::ifstream file(token_file);
-    std::getline(file, text, '\0');
-  }
+  // In a folder that a group shares it may be another's, and public models need none.
+  if (text.empty() && access(token_file.c_str(), R_OK) == 0) text = ReadAll(token_file);
   const std::string_view trimmed = Trim(text);
   // A line break would end the header that carries it.
   if (!std::ranges::all_of(trimmed, [](char c) { return c > ' ' && c < 0x7f; })) {

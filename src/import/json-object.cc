@@ -1,6 +1,7 @@
 #include "import/json-object.h"
 
 #include <algorithm>
+#include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
@@ -23,8 +24,25 @@ std::string Describe(const Json* value) {
   return value->dump();
 }
 
+/// Python writes 16e3 as 16000.0.
 bool IsIntIn(const Json& value, int least, int most) {
-  return value.is_number_integer() && value.get<double>() >= least && value.get<double>() <= most;
+  if (!value.is_number()) return false;
+  const auto number = value.get<double>();
+  return number == std::floor(number) && number >= least && number <= most;
+}
+
+[[noreturn]] void RefuseSyntax(std::string_view text, size_t offset, const std::string& file_name) {
+  const std::string_view before = text.substr(0, offset);
+  const std::string place = fmt::format("{}:{}", file_name, std::ranges::count(before, '\n') + 1);
+  if (offset >= text.size()) throw Error("{}: the file is cut short. Copy it again.", place);
+  const size_t begin = before.rfind('\n') + 1;
+  const std::string_view line = text.substr(begin, text.find('\n', offset) - begin);
+  At(place, [&] { RequireUtf8(line); });
+  // The whole file may be one line.
+  constexpr size_t kContext = 20;
+  const size_t first = std::max(offset - begin, kContext) - kContext;
+  throw Error("{}: this is not JSON, near \"{}\". Correct it, or copy the file again.", place,
+              Excerpt(Trim(line.substr(first))));
 }
 
 template <typename Predicate>
@@ -46,9 +64,7 @@ JsonObject JsonObject::Parse(std::string_view text, std::string file_name) {
   try {
     object.json_ = std::make_shared<const Json>(Json::parse(text));
   } catch (const Json::parse_error& error) {
-    const std::string_view before = text.substr(0, error.byte - 1);
-    throw Error("{}:{}: this is not JSON. Correct it, or copy the file again.", object.file_name_,
-                std::ranges::count(before, '\n') + 1);
+    RefuseSyntax(text, error.byte - 1, object.file_name_);
   } catch (const Json::out_of_range&) {
     throw Error("{} has a number that is too large. Copy the file again.", object.file_name_);
   }
@@ -92,6 +108,7 @@ int JsonObject::Int(const std::string& key, int otherwise, int least, int most) 
   const Json* value = Find(key);
   if (value == nullptr) return otherwise;
   if (IsIntIn(*value, least, most)) return value->get<int>();
+  if (least == most) Refuse(key, fmt::format("it must be {}.", least));
   Refuse(key, fmt::format("it must be a whole number from {} to {}.", least, most));
 }
 

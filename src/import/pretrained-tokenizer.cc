@@ -36,9 +36,10 @@ std::string ListSome(const std::vector<std::string>& names) {
 
 bool IsTag(const std::string& token) { return !token.empty() && TagLength(token) == token.size(); }
 
-/// A list of units has one to a line.
+/// A list of units has one to a line, and its reader drops a byte-order mark. A vocabulary has that
+/// mark if a transcript had.
 bool CanNameUnit(const std::string& token) {
-  return !token.empty() &&
+  return !SplitSymbols(token).empty() &&
          std::ranges::none_of(token, [](unsigned char c) { return c <= ' ' || c == 0x7F; });
 }
 

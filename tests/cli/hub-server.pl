@@ -2,6 +2,7 @@
 
 # Serves each folder OWNER/NAME of the current folder as a model on the Hugging Face Hub, on a port of
 # the loopback interface, which it prints. Each request adds its method and file to "requests".
+# While there is a file "slow", weights come after a pause.
 
 use strict;
 use warnings;
@@ -9,6 +10,7 @@ use autodie qw(open close);
 
 use Digest::SHA      qw(sha1_hex sha256_hex);
 use IO::Socket::INET ();
+use Time::HiRes      qw(sleep);
 
 my $COMMIT = sha1_hex('the one commit');
 
@@ -36,6 +38,7 @@ while (my $client = $server->accept) {
     open my $log, '>>', 'requests';
     print {$log} "$method ", $file // $path, "\n";
     close $log;
+    sleep 1.1 if -e 'slow' && $method eq 'GET' && $path =~ /safetensors$/;
     my ($head, $body) = answer($model, $file);
     print {$client} "HTTP/1.0 $head\r\nContent-Length: ${\ length $body}\r\n\r\n",
       $method eq 'HEAD' ? '' : $body;

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Programs with a model on a local hub. tests/unit/hub has the faults of servers and networks.
+# shellcheck disable=SC2154 # start_hub sets $requests.
 
 load common
 load hub
@@ -33,6 +34,12 @@ publish() {
   HF_HUB_OFFLINE=1 run -0 transcribe hf:tiny/tones "${audio[0]}"
   expect_output "${words^^}"
   [[ ! -s $requests ]]
+}
+
+@test "a slow download shows its progress on a terminal" {
+  touch "$published/../slow"
+  run -0 script -qec 'net-model-info hf:tiny/tones' /dev/null </dev/null
+  [[ $output =~ \[=*\ *\]\ +[0-9]+%.*kB\ of\ model.safetensors ]]
 }
 
 @test "caches that are copied elsewhere serve with no download and no conversion" {

@@ -71,6 +71,9 @@ write_header() {
   [[ $(units model) == '<s> </s> <unk> <SPACE> A B C' ]]
   tiny wav2vec2 model --set 'tokenizer_config.json:={"do_lower_case": true, "pad_token": "<s>"}'
   [[ $(units model) == '<pad> </s> <unk> <SPACE> a b c' ]]
+  tiny wav2vec2 model
+  sed -i 's/"A"/"\\ufeff"/; s/"B"/"\\t"/' model/vocab.json
+  [[ $(units model) == '<s> </s> <unk> <SPACE> <unused5> <unused6> C' ]]
   tiny parakeet model
   [[ $(units model) == '<unk> ▁a bc ▁ a b c' ]]
 }
@@ -79,7 +82,7 @@ write_header() {
   for kind in wav2vec2 parakeet; do
     tiny $kind model
     net-import model expected.nnet
-    sed -i 's/\\u2581/▁/g; s/,/,\r\n\t/g; 1s/^/\xef\xbb\xbf/' model/*.json
+    sed -i 's/\\u2581/▁/g; s/:8\b/:8.0/g; s/,/,\r\n\t/g; 1s/^/\xef\xbb\xbf/' model/*.json
     iconv -f UTF-8 -t UTF-16LE model/config.json >wide && mv wide model/config.json
     net-import model/ final.nnet
     cmp expected.nnet final.nnet
@@ -139,7 +142,11 @@ END
   tiny wav2vec2 model --set 'vocab.json:D=8'
   refused model 'do not fit the 8 outputs'
   write_lines model/config.json '{' '"model_type": "wav2vec2",' '}'
-  refused model 'config.json:3: this is not JSON'
+  refused model 'config.json:3: this is not JSON, near "}"'
+  write_lines model/config.json '{' '"model_type": "wav2vec2"'
+  refused model 'config.json:3: the file is cut short'
+  write_lines model/config.json '{' $'"name": "caf\xe9"' '}'
+  refused model config.json:2: UTF-8
   perl -e 'print q({"model_type":), "[" x 100_000, "]" x 100_000, "}"' >model/config.json
   refused model 'model_type is a list of 1'
 }

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Ossicle and Python's huggingface_hub each find what the other has put in the cache.
+# shellcheck disable=SC2154 # start_hub sets $requests.
 
 load ../cli/common
 load ../cli/hub

@@ -40,6 +40,15 @@ TEST(HubSettingsTest, TheTokenIsInAVariableOrAFile) {
   EXPECT_EQ(SettingsWith({"HF_TOKEN=hf_a", "HF_HUB_DISABLE_IMPLICIT_TOKEN=1"}).ReadToken(), "");
 }
 
+TEST(HubSettingsTest, TheTokenMayBeSavedAsPowerShellSavesText) {
+  const TemporaryFolder folder;
+  HubSettings settings;
+  settings.token_file = folder.Path("token");
+  EXPECT_EQ(settings.ReadToken(), "");
+  folder.Write("token", {"\xFF\xFEh\0f\0_\0a\0\r\0\n\0", 14});
+  EXPECT_EQ(settings.ReadToken(), "hf_a");
+}
+
 TEST(HubSettingsTest, ReadsSwitchesTimeoutsAndCertificates) {
   EXPECT_TRUE(SettingsWith({"HF_HUB_OFFLINE=Yes"}).offline);
   EXPECT_FALSE(SettingsWith({"HF_HUB_OFFLINE=0"}).offline);
