@@ -14,11 +14,14 @@ a lang directory, and its lm.arpa.gz is the language model.
   --lm-weight W            multiply its costs by W (default: the --lm-weight among the model's search
                            defaults, which is 0.1 for a published model, or else 1)
   --open-vocabulary BOOL   spell out the words that TEXT lacks; if false, the graph writes only
-                           those that it has, as suits a list of commands (default: true)"
+                           those that it has, as suits a list of commands (default: true)
+  --lm-only BOOL           write only the language model, for prefix search, to the file that is
+                           named in place of GRAPH-DIR, such as lm.arpa.gz (default: false)"
 
 order=3
 lm_weight=
 open_vocabulary=true
+lm_only=false
 
 # shellcheck source=/dev/null
 [[ ! -f path.sh ]] || . ./path.sh
@@ -35,15 +38,15 @@ lm=$graph/lm.arpa.gz
 require_count --order "$order"
 [[ $text == - ]] || require_files "$text"
 require_program prepare-model-lang
-if [[ -e $lm ]] && { [[ $text -ef $lm ]] || ! lm_checksum "$lm" | cmp -s - "$graph/lm_checksum"; }; then
+if $lm_only; then
+  lm=$graph
+  [[ ! -d $lm ]] || die "$lm is a folder. With --lm-only true, name a file, such as $lm/lm.arpa.gz."
+  [[ ! $lm -ef $text && ! $lm -ef $model ]] || die "the language model would replace $lm. Name another file."
+elif [[ -e $lm ]] && { [[ $text -ef $lm ]] || ! lm_checksum "$lm" | cmp -s - "$graph/lm_checksum"; }; then
   die "the graph's language model would replace $lm. Move that file, or name another folder."
 fi
 # A language model gives much of its text away.
 [[ ! -f $text || $(stat --dereference --format=%A "$text") == ???????r* ]] || umask go=
-
-if [[ -z $lm_weight ]]; then
-  lm_weight=$(net-model-info --print-args=false "$model" | stored_lm_weights | sed -n 's/^--lm-weight=//p' | tail -n 1)
-fi
 
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
@@ -52,15 +55,21 @@ if [[ ! -f $text ]]; then # A pipe cannot be read twice.
   text=$work/input
 fi
 
+new_lm=$lm
+$lm_only || new_lm=$work/lm.arpa.gz
 prepare=(prepare-model-lang --print-args=false "--open-vocabulary=$open_vocabulary")
-if grep -aqx '\s*\\data\\\s*' < <(read_text "$text" 2>/dev/null | head -n 1000); then
-  "${prepare[@]}" --arpa "$model" "$text" "$work/lang" "$work/lm.arpa.gz"
+if grep -aqx '\s*\\data\\\s*' < <({ gzip -dcf <"$text" | read_text | head -n 1000; } 2>/dev/null); then
+  "${prepare[@]}" --arpa "$model" "$text" "$work/lang" "$new_lm"
 else
   "${prepare[@]}" "$model" "$text" "$work/lang" "$work/sentences"
-  train-ngram-lm --print-args=false --keyed=false "--order=$order" "$work/sentences" "$work/lm.arpa.gz"
+  train-ngram-lm --print-args=false --keyed=false "--order=$order" "$work/sentences" "$new_lm"
 fi
+! $lm_only || exit 0
+
+[[ -n $lm_weight ]] || lm_weight=$(net-model-info --print-args=false "$model" | stored_lm_weights |
+  sed -n 's/^--lm-weight=//p' | tail -n 1)
 # prepare-model-lang has counted the words that cannot be spelled.
 "$(dirname "$0")/mkgraph_ctc.sh" --max-unknown-share 1 --lm-weight "${lm_weight:-1}" \
-  "$work/lang" "$work/lm.arpa.gz" "$graph"
-mv "$work/lm.arpa.gz" "$graph/.lm.arpa.gz"
+  "$work/lang" "$new_lm" "$graph"
+mv "$new_lm" "$graph/.lm.arpa.gz"
 mv "$graph/.lm.arpa.gz" "$lm"

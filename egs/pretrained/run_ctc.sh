@@ -68,8 +68,14 @@ if begin_stage 1 "Fetch the model" "$dir" --model; then
   end_stage "$dir/final.nnet"
 fi
 
-if [[ -n $lm_text ]] && begin_stage 2 "Build the language model and the graph" "$dir" \
-  --lm-text "$dir/final.nnet"; then
+if [[ $search == prefix ]] && begin_stage 2 "Build the language model" "$dir" \
+  --lm-text --search "$dir/final.nnet"; then
+  utils/mkgraph_model.sh --lm-only true "$dir/final.nnet" "$lm_text" "$dir/lm.arpa.gz"
+  end_stage "$dir/lm.arpa.gz"
+fi
+
+if [[ $search == graph ]] && begin_stage 2 "Build the language model and the graph" "$dir" \
+  --lm-text --search "$dir/final.nnet"; then
   utils/mkgraph_model.sh "$dir/final.nnet" "$lm_text" "$dir/graph"
   end_stage "$dir/graph"
 fi
@@ -81,6 +87,6 @@ options=(--cmd "$decode_cmd" --nj "$nj" --num-threads "$num_threads" --use-gpu "
 decode_dir=$dir/decode_${set_name}_$search
 case $search in
   greedy) steps/decode_ctc_lexfree.sh "${options[@]}" "$data" "$decode_dir" ;;
-  prefix) steps/decode_ctc_lexfree.sh "${options[@]}" --lm "$dir/graph/lm.arpa.gz" "$data" "$decode_dir" ;;
+  prefix) steps/decode_ctc_lexfree.sh "${options[@]}" --lm "$dir/lm.arpa.gz" "$data" "$decode_dir" ;;
   graph) steps/decode_ctc.sh "${options[@]}" "$dir/graph" "$data" "$decode_dir" ;;
 esac

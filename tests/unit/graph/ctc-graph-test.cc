@@ -8,9 +8,12 @@
 
 #include "base/random.h"
 #include "graph/grammar.h"
+#include "lang/fragments.h"
+#include "lang/tokenizer.h"
 #include "lang/units.h"
 #include "lm/kneser-ney.h"
 #include "support/files.h"
+#include "support/open-langs.h"
 
 namespace ossicle {
 namespace {
@@ -205,6 +208,71 @@ TEST(DecodingGraphTest, CostsAreThoseOfTheGrammarOfATrigram) {
     return cost;
   });
 }
+
+/// The cheapest reading of some words under a bigram, where each may be spelled in fragments.
+double OpenVocabularyCost(const NgramModel& model, std::span<const std::string> words,
+                          std::span<const int> lengths, double fragment_cost,
+                          const Sequence& history) {
+  constexpr double kCostOfDecade = -std::numbers::ln10;
+  if (words.empty()) return kCostOfDecade * model.LogProb(history, NgramModel::kEnd);
+  const auto rest = [&](const Sequence& next) {
+    return OpenVocabularyCost(model, words.subspan(1), lengths.subspan(1), fragment_cost, next);
+  };
+  const double spelled = kCostOfDecade * model[model.Find(history)].log_backoff +
+                         lengths[0] * fragment_cost + rest({});
+  const int word = model.FindWord(words[0]);
+  if (word == NgramModel::kAbsent) return spelled;
+  return std::min(spelled, kCostOfDecade * model.LogProb(history, word) + rest({word}));
+}
+
+/// The graph must read any frames as just the words that their units spell.
+void ExpectOpenVocabulary(const Lang& lang, int num_fragments) {
+  constexpr double kWeight = 0.3;
+  KneserNeyEstimator estimator(2);
+  for (const char* line : {"ab a ab", "a abb", "ab ab"}) estimator.AddSentence(line);
+  const NgramModel model = std::move(estimator).Estimate();
+  const FlatGraph graph = MakeDecodingGraph(lang, model, kWeight);
+  const Tokenizer tokenizer(lang.lexicon().units);
+  for (const Sequence& frames : AllSequences({1, 2, 3, 4}, 6)) {
+    SCOPED_TRACE(testing::PrintToString(frames));
+    Sequence units = Collapse(frames);
+    for (int& unit : units) unit -= TokenOfUnit(0);
+    const Readings readings = Transduce(graph, frames);
+    if (lang.space_unit() == 0 && !units.empty() && !tokenizer.BeginsWord(units[0])) {
+      ASSERT_TRUE(readings.empty());
+      continue;
+    }
+    std::vector<std::string> words;
+    std::string text;
+    Sequence lengths;
+    for (const auto& [word, begin, end] : tokenizer.DecodeWithSpans(units)) {
+      words.push_back(word);
+      text += ' ' + word;
+      lengths.push_back(end - begin);
+    }
+    double best = kInfiniteCost;
+    for (const auto& [labels, cost] : readings) {
+      std::string read;
+      for (const int label : labels) {
+        const std::string& symbol = lang.words().Symbol(label);
+        const Fragment part = ParseFragment(symbol).value_or(Fragment{true, symbol});
+        read += fmt::format("{}{}", part.begins_word ? " " : "", part.text);
+      }
+      ASSERT_EQ(read, text);
+      best = std::min(best, cost);
+    }
+    ASSERT_NEAR(best,
+                kWeight * OpenVocabularyCost(model, words, lengths, std::log(num_fragments),
+                                             {NgramModel::kStart}),
+                1e-4);
+  }
+}
+
+TEST(OpenVocabularyTest, LettersSpellAnyWordAndSpacesAlonePartWords) {
+  ExpectOpenVocabulary(OpenLangOfLetters(), 4);
+}
+
+TEST(OpenVocabularyTest, PiecesSpellAnyWord) { ExpectOpenVocabulary(OpenLangOfPieces(), 3); }
 
 TEST(GrammarTest, BackingOffOnlyWhereAWordHasNoArcGivesTheModelsCost) {
   const Lang lang = LangOfUnits(4);

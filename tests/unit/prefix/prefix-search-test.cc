@@ -299,6 +299,54 @@ TEST(PrefixLmTest, PiecesOfWordsTakeAWordModelAndGiveEachTextOnce) {
   EXPECT_EQ(std::ranges::count(found, Strings{"ab"}, &NbestEntry::words), 1);
 }
 
+TEST(PrefixLmTest, OverPiecesTheSearchFindsTheBestOfAllTexts) {
+  const Tokenizer tokenizer({"▁a", "b", "▁b"});
+  const NgramModel model = Estimate({"ab ab b", "a <unk> ab", "bb a"});
+  const auto lm = Adapt(model, tokenizer);
+  for (int seed = 0; seed < 20; ++seed) {
+    const Matrix scores = RandomMatrix(5, 4, seed, 2);
+    std::map<std::vector<int>, double> sums;
+    ForEachCtcPath(scores, [&](const std::vector<int>& labels, double score) {
+      sums[labels] += std::exp(score);
+    });
+    std::pair<double, Strings> best = {-kInfinity, {}};
+    for (const auto& [labels, sum] : sums) {
+      Strings words = tokenizer.Decode(labels);
+      double log_prob = 0;
+      std::vector<int> history = {NgramModel::kStart};
+      for (const std::string& text : words) {
+        int word = model.FindWord(text);
+        if (word == NgramModel::kAbsent) {
+          word = model.FindWord("<unk>");
+          log_prob -= kUnkPenalty + text.size() * std::log(3);
+        }
+        log_prob += std::numbers::ln10 * model.LogProb(history, word);
+        history.push_back(word);
+      }
+      log_prob += std::numbers::ln10 * model.LogProb(history, NgramModel::kEnd);
+      best = std::max(best, {std::log(sum) + 0.5 * log_prob, std::move(words)});
+    }
+    const NbestEntry found = SearchPrefixes(scores, *lm, {.beam_size = 400}).at(0);
+    EXPECT_EQ(found.words, best.second);
+    EXPECT_NEAR(found.score, best.first, 1e-4);
+  }
+}
+
+TEST(PrefixLmTest, ANegativePenaltyLeavesAnUnknownWordItsSpellingToPayAndSparesNoUnit) {
+  const Tokenizer tokenizer({"a", "b", "|"});
+  const auto score = [&](const NgramModel& model, float penalty) {
+    std::unique_ptr<PrefixLm> lm;
+    LogOf([&] { lm = MakePrefixLm(model, "lm.arpa", tokenizer, {.unk_penalty = penalty}); });
+    return lm->ScoreSentence(std::vector{2, 2}).log_prob;
+  };
+  const NgramModel words = Estimate({"ab aa", "aa ba"});
+  EXPECT_NEAR(score(words, -1), score(words, 0) + 1, 1e-5);
+  EXPECT_NEAR(score(words, -100),
+              -2 * std::log(3) + std::numbers::ln10 * words.LogProb({}, NgramModel::kEnd), 1e-5);
+  const NgramModel units = Estimate({"a a | a"});
+  EXPECT_EQ(score(units, -100), score(units, 0));
+}
+
 TEST(PrefixLmTest, AModelInAnotherLetterCaseScoresTheSame) {
   const Tokenizer tokenizer({"<unk>", "▁a", "b", "▁", "'"});
   const std::vector<int> units = {2, 3, 4, 5, 3, 2};
