@@ -27,11 +27,13 @@ constexpr size_t kRowUnit = std::min<size_t>(kLanes, 8);
 constexpr hn::CappedTag<float, kRowUnit> kUnit;
 
 // So much of the left factor is packed at a time, and stays in the second cache.
-constexpr size_t kBlockRows = kLanes == 16 ? 128 : 64;
+constexpr size_t kBlockRows = kLanes == 16 ? 192 : 64;
 constexpr size_t kSlabDepth = 4 * kBlockDepth;
 // So many columns are summed before they are transposed into the product.
 constexpr size_t kGroupCols = 48;
 constexpr size_t kSumsPitch = kBlockRows + kCacheLine;
+// A panel passes through the first cache, and is fetched so many floats ahead of its use.
+constexpr size_t kPanelLead = 16 * kCacheLine;
 
 constexpr size_t DivideUp(size_t a, size_t b) { return (a + b - 1) / b; }
 
@@ -127,9 +129,14 @@ HWY_NOINLINE void MultiplyTile(const float* panel, size_t depth, TileWeights wei
 #pragma GCC unroll 6
       for (const float* col : weights.cols) {
         __builtin_prefetch(col + k + weights.ahead, /*rw=*/0, /*locality=*/2);
+        __builtin_prefetch(col + k + kCacheLine);
       }
-#pragma GCC unroll 1
-      for (const size_t line_end = k + kCacheLine; k < line_end; ++k) {
+#pragma GCC unroll 2
+      for (size_t step = 0; step < kCacheLine; ++step, ++k) {
+#pragma GCC unroll 4
+        for (size_t i = 0; i < kUnits * kRowUnit; i += kCacheLine) {
+          __builtin_prefetch(panel + kPanelLead + i);
+        }
 #pragma GCC unroll 6
         for (size_t c = 0; c < kTileCols; ++c) {
           const Vector factor = hn::Set(kFloats, weights.cols[c][k]);
@@ -196,6 +203,12 @@ void MultiplySlab(const IndirectMatrix& a, const IndirectMatrix& b, const float*
       for (size_t r = 0; r < rows; r += kLanes) hn::Store(bias, kFloats, sums + c * kSumsPitch + r);
     }
     for (size_t col = group; col < group + width; col += kTileCols) {
+      // Each tile fetches a share of the lines that the group will be written to.
+      for (size_t r = (col - group) / kTileCols; r < rows; r += kGroupCols / kTileCols) {
+        for (size_t c = group; c < group + width; c += kCacheLine) {
+          __builtin_prefetch(output.data + output.rows[r] + c, /*rw=*/1, /*locality=*/2);
+        }
+      }
       TileWeights weights;
       for (size_t c = 0; c < kTileCols; ++c) weights.cols[c] = column(col + c);
       weights.ahead = (col + kTileCols < cols ? column(col + kTileCols) : after) - column(col);
