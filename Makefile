@@ -75,9 +75,9 @@ fuzz: all ## Fuzz every parser with libFuzzer, in build-fuzz
 	$(call build,$(BUILD)-fuzz,fuzzer manifest-fuzzer)
 	tests/fuzz/run.sh --seconds $(FUZZ_SECONDS) --jobs $(JOBS) $(BUILD)-fuzz $(FUZZ_TARGETS)
 
-test-interop: all ## Test against Kaldi's programs and PyTorch, from conda-forge
+test-interop: all ## Test against Kaldi's programs, PyTorch and transformers
 	@tools/install-deps.sh test interop
-	@for peer in kaldi pytorch; do tools/install-peer.sh $$peer >/dev/null || \
+	@for peer in kaldi pytorch transformers; do tools/install-peer.sh $$peer >/dev/null || \
 	  echo "$$peer cannot be installed here, so the tests against it are SKIPPED." >&2; done
 	bats --print-output-on-failure tests/interop
 
