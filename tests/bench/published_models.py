@@ -70,7 +70,10 @@ def recognize(engines, processor, wav, work):
     start = time.perf_counter()
     inputs = processor.feature_extractor(samples, sampling_rate=RATE, return_tensors="pt")
     feature_seconds = time.perf_counter() - start
-    np.save(work / "features.npy", next(iter(inputs.values())).numpy())
+    features = next(iter(inputs.values())).numpy()
+    if "attention_mask" in inputs:  # The peers get no mask, and Parakeet's last frame is padding.
+        features = features[:, : int(inputs["attention_mask"].sum())]
+    np.save(work / "features.npy", features)
     for engine in engines:
         if engine.name.startswith("ossicle"):
             seconds, words = engine.ask(wav)
