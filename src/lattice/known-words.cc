@@ -1,6 +1,7 @@
 #include "lattice/known-words.h"
 
 #include <algorithm>
+#include <limits>
 #include <map>
 #include <optional>
 #include <string>
@@ -8,18 +9,29 @@
 #include <vector>
 
 #include "lang/fragments.h"
+#include "lattice/paths.h"
 
 namespace ossicle {
 namespace {
 
 class KnownWordJoiner {
  public:
-  KnownWordJoiner(const Lattice& input, const Lang& lang)
-      : input_(input), lang_(lang), states_(output_.CopyStates(input)) {}
+  KnownWordJoiner(const Lattice& input, const Lang& lang, const LatticeScales& scales, double beam)
+      : input_(input),
+        lang_(lang),
+        scales_(scales),
+        to_end_(CostsToEnd(input, scales)),
+        from_start_(input.num_states(), std::numeric_limits<double>::infinity()),
+        cutoff_(to_end_[0] + beam),
+        states_(output_.CopyStates(input)) {}
 
   Lattice Build() && {
+    from_start_[0] = 0;
     for (int state = 0; state < input_.end(); ++state) {
-      for (const LatticeArc& arc : input_.Arcs(state)) Add(states_[state], arc);
+      for (const LatticeArc& arc : input_.Arcs(state)) {
+        from_start_[arc.to] = std::min(from_start_[arc.to], from_start_[state] + scales_(arc));
+        Add(states_[state], arc);
+      }
       const auto boundary = boundaries_.find(state);
       if (boundary == boundaries_.end()) continue;
       for (const LatticeArc& arc : input_.Arcs(state)) {
@@ -32,8 +44,9 @@ class KnownWordJoiner {
  private:
   /// Fragments that may yet spell a known word, with the gaps after each.
   struct Run {
-    int from;     ///< the output's state before them
-    int spelled;  ///< and its state after them as they are
+    int from;          ///< the output's state before them
+    int spelled;       ///< and its state after them as they are
+    double best_cost;  ///< of the paths from the start through them
     std::string text = {};
     Costs costs = {};
     std::vector<int> tokens = {};
@@ -61,7 +74,7 @@ class KnownWordJoiner {
 
   void Add(int from, const LatticeArc& arc) {
     if (FragmentOf(arc) && BeginsWord(arc)) {
-      Extend({.from = from, .spelled = from}, arc);
+      Extend({.from = from, .spelled = from, .best_cost = from_start_[arc.from]}, arc);
     } else {
       Copy(from, states_[arc.to], arc);
     }
@@ -69,12 +82,13 @@ class KnownWordJoiner {
 
   void Extend(Run run, const LatticeArc& arc) {
     run.costs = run.costs + arc.costs();
+    run.best_cost += scales_(arc);
     run.tokens.insert(run.tokens.end(), input_.Tokens(arc).begin(), input_.Tokens(arc).end());
     if (const std::optional<Fragment> fragment = FragmentOf(arc)) {
       run.text += fragment->text;
       run.word_frames = run.tokens.size();
     }
-    if (!BeginsKnownWord(run.text)) {
+    if (run.best_cost + to_end_[arc.to] > cutoff_ || !BeginsKnownWord(run.text)) {
       Copy(run.spelled, states_[arc.to], arc);
       return;
     }
@@ -115,6 +129,10 @@ class KnownWordJoiner {
 
   const Lattice& input_;
   const Lang& lang_;
+  const LatticeScales scales_;
+  const std::vector<double> to_end_;
+  std::vector<double> from_start_;
+  const double cutoff_;
   LatticeBuilder output_;
   std::vector<int> states_;  // For each of the input's.
   std::map<int, int> boundaries_;
@@ -122,12 +140,13 @@ class KnownWordJoiner {
 
 }  // namespace
 
-Lattice JoinKnownWords(Lattice aligned, const Lang& lang) {
+Lattice JoinKnownWords(Lattice aligned, const Lang& lang, const LatticeScales& scales,
+                       double beam) {
   const auto is_fragment = [&](const LatticeArc& arc) {
     return ParseFragment(lang.words().Symbol(arc.word)).has_value();
   };
   if (std::ranges::none_of(aligned.arcs(), is_fragment)) return aligned;
-  return KnownWordJoiner(aligned, lang).Build();
+  return KnownWordJoiner(aligned, lang, scales, beam).Build();
 }
 
 }  // namespace ossicle

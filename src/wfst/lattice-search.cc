@@ -226,7 +226,7 @@ DecodedLattice LatticeSearch::MakeRawLattice() {
 Hypothesis LatticeSearch::TimeWords(const WordAligner& aligner) const {
   constexpr double kNoLimit = std::numeric_limits<double>::infinity();
   const Lattice aligned =
-      JoinKnownWords(aligner.Align(decoded_.lattice, kNoLimit).lattice, aligner.lang());
+      JoinKnownWords(aligner.Align(decoded_.lattice, kNoLimit).lattice, aligner.lang(), scales());
   const std::vector<int> best_words = ShortestPath(aligned, scales()).Words();
   Hypothesis hypothesis{.words = {}, .has_times = true};
   for (const auto& [word, begin, end, confidence] :

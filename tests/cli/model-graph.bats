@@ -38,13 +38,13 @@ expect_times() {
 }
 
 @test "text as people write it gives the graph of its normalised sentences" {
-  write_lines clean 'GO ON' 'NO GO' 'NOON NO GONG GO ON GO ON GO ON GO ON GO ON GO ON NO' 'ON <unk> GO'
+  write_lines clean 'GO ON' 'NO GO' 'NOON NO GONG GO ON GO ON GO ON GO ON GO ON GO ON NO' 'ON <unk> <unk> GO'
   train-ngram-lm clean expected.arpa
   printf '\xef\xbb\xbf' >prose
   printf '%s\r\n' '“Go on!” No, gó.' '' 'Noon: no gong -- go on, go on, go on, go-on, go on, go' \
-    'on, no. On 42 go' >>prose
+    $'on, no. On 42 Mr.\xc2\xa0Go' >>prose
   run -0 utils/mkgraph_model.sh tones prose plain
-  expect_output 'cannot spell 1 of the 23 words' '"42"'
+  expect_output 'cannot spell 2 of the 24 words' '"42"'
   zcat plain/lm.arpa.gz | diff expected.arpa -
 
   gzip <prose | utils/mkgraph_model.sh tones - piped

@@ -125,7 +125,8 @@ NormalizerOptions CopyText(const std::string& from, const std::string& to,
   LetterCensus census;
   ForEachSentence(from, options, [&](std::string_view line) {
     census.Add(line);
-    lines.emplace_back(line);
+    // With plain spaces, or a sentence would end at "Mr." and a no-break space.
+    lines.push_back(Join(SplitWords(line), " "));
   });
   const Respeller respeller(tokenizer, census.CasingLanguage());
   Output output(to);

@@ -18,7 +18,8 @@ constexpr ToolDoc kDoc{
         "lattice-align-words-ctc data/lang ark:lat.1.gz ark:- | lattice-to-ctm-conf ark:- ctm",
     .details =
         "A word's arc then runs from its first unit to its last, and arcs without a word hold the\n"
-        "blanks and spaces between. The lang directory is the one that the graph was built from.",
+        "blanks and spaces between. The lang directory is the one that the graph was built from.\n"
+        "With an open vocabulary, fragments that spell a known word become that word.",
 };
 
 Tally AlignAll(const Arguments& args, float max_expand, const LatticeScales& scales) {
@@ -47,7 +48,7 @@ Tally AlignAll(const Arguments& args, float max_expand, const LatticeScales& sca
           "words, such as \"{}\". If many do, check the lang directory.",
           key, aligned.misspelt);
     }
-    lattice = JoinKnownWords(std::move(aligned.lattice), lang);
+    lattice = JoinKnownWords(std::move(aligned.lattice), lang, scales);
   });
 }
 
@@ -58,7 +59,7 @@ int Main(int argc, char** argv) {
       .With("max-expand", &max_expand,
             "Skip a lattice that would grow more than so many times; 0 sets no limit.")
       .With("acoustic-scale", &scales.acoustic_scale,
-            "Weight of the acoustic costs, only to tell whether the best path was dropped.")
+            "Weight of the acoustic costs, only to tell which paths are the best.")
       .Run(argc, argv, [&](const Arguments& args) { return AlignAll(args, max_expand, scales); });
 }
 

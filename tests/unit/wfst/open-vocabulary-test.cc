@@ -98,9 +98,14 @@ TEST(OpenVocabularyTest, JoiningKnownWordsKeepsEachPathOnce) {
         num_changed += spelled != path.words;
       }
       expected = sorted(std::move(expected));
-      const std::vector<Sentence> found = sorted(AllSentences(JoinKnownWords(aligned, lang)));
+      const std::vector<Sentence> found =
+          sorted(AllSentences(JoinKnownWords(aligned, lang, {}, 1e9)));
       ASSERT_EQ(found.size(), expected.size());
       for (size_t i = 0; i < found.size(); ++i) ExpectSame(found[i], expected[i]);
+
+      const Lattice narrow = JoinKnownWords(aligned, lang, {}, 1);
+      EXPECT_EQ(AllSentences(narrow).size(), expected.size());
+      ExpectSameBest(AllSentences(narrow), expected, {}, 0.99);
     }
   }
   EXPECT_GT(num_changed, 100);
