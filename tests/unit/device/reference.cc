@@ -241,7 +241,8 @@ DoubleMatrix Attend(int heads, const std::vector<int>& lengths, const DoubleMatr
   const int dim = input.cols() / 3;
   const int width = dim / heads;
   const int reach = std::ranges::max(lengths);
-  const DoubleMatrix projections = ProjectDistances(positions, reach);
+  const DoubleMatrix projections =
+      positions.empty() ? DoubleMatrix() : ProjectDistances(positions, reach);
   const auto score = [&](int i, int j, int first) {
     double sum = 0;
     for (int c = first; c < first + width; ++c) {

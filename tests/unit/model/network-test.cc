@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include <future>
+#include <utility>
 
 #include "cpu/cpu-device.h"
 #include "layers/affine.h"
@@ -68,8 +69,8 @@ constexpr std::string_view kConformerLayers = R"(
   <Conv2d> <InputDim> 6 <OutputDim> 12 <Channels> 4 <Kernel> 3x2 <Groups> 2 <ParamRange> 1
   <Glu> <InputDim> 12 <OutputDim> 6
   <Silu> <InputDim> 6 <OutputDim> 6
-  <ConformerBlock> <InputDim> 6 <OutputDim> 6 <Heads> 2 <HiddenDim> 4 <Kernel> 3 <DropoutRate> 0.2
-  <AffineTransform> <InputDim> 6 <OutputDim> 3 <ParamRange> 0.5
+  <ConformerBlock> <InputDim> 6 <OutputDim> 6 <Heads> 2 <HiddenDim> 4 <Kernel> 3 <DropoutRate> 0.2 <ParamRange> 1
+  <AffineTransform> <InputDim> 6 <OutputDim> 3 <ParamRange> 0.25
   <Softmax> <InputDim> 3 <OutputDim> 3)";
 
 /// The parameter is whether the device is the simulated GPU.
@@ -140,18 +141,21 @@ void NetworkTest::ExpectGradientMatchesFiniteDifferences(const std::vector<int>&
   network.Backward(logit_gradient.tensor());
   const Matrix gradient = Fetch(network.gradient());
 
+  const auto secant = [&](int i, float step) {
+    const float weight = std::exchange(weights[i], weights[i] + step);
+    const double above = loss();
+    weights[i] = weight - step;
+    const double below = loss();
+    weights[i] = weight;
+    return (above - below) / (2 * step);
+  };
   constexpr float kStep = 1e-2;
   int large_enough_to_tell = 0;
   for (const Topology::Entry& entry : topology.layers()) {
     for (int i = entry.first_weight; i < entry.first_weight + entry.layer->NumWeights(); ++i) {
-      const float weight = weights[i];
-      weights[i] = weight + kStep;
-      const double above = loss();
-      weights[i] = weight - kStep;
-      const double below = loss();
-      weights[i] = weight;
-      EXPECT_NEAR(gradient(0, i), entry.frozen ? 0 : (above - below) / (2 * kStep), 3e-4)
-          << entry.name << " weight " << i;
+      // Richardson's extrapolation, since a norm over few values curves sharply.
+      const double slope = (4 * secant(i, kStep) - secant(i, 2 * kStep)) / 3;
+      EXPECT_NEAR(gradient(0, i), entry.frozen ? 0 : slope, 3e-4) << entry.name << " weight " << i;
       large_enough_to_tell += std::abs(gradient(0, i)) > 1e-3 ? 1 : 0;
     }
   }

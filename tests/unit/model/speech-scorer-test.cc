@@ -81,12 +81,14 @@ TEST_F(SpeechScorerTest, RowsKeepTheirPlacesAcrossCutsAndPauses) {
 
 TEST_F(SpeechScorerTest, SentencesBetweenLongPausesAreNormalisedAlone) {
   MakeWaveformModel(CmvnScope::kUtterance);
-  const Samples first = Sentence() + Noise(8, 30);
-  const Matrix alone = Score(FeaturesOf(first));
-  const Matrix beside = Score(FeaturesOf(first + Mixed(Sentence(), Sentence())));
-  EXPECT_LT(MaxDifference(SelectFrames(alone, FrameRange{0, 85}),
-                          SelectFrames(beside, FrameRange{0, 85})),
-            1e-5);
+  const Matrix features = FeaturesOf(Sentence() + Noise(8, 30) + Mixed(Sentence(), Sentence()));
+  Chunker chunker(model, ParseFeatureConfig(model.feature_config, "it"), {});
+  chunker.Accept(features);
+  chunker.Finish();
+  const Matrix alone = scorer->Score("u", chunker.Next().value().features);
+  const FrameRange rows{0, alone.rows()};
+  EXPECT_EQ(SelectFrames(Score(features), rows), alone);
+  EXPECT_GT(MaxDifference(SelectFrames(scorer->Score("u", features), rows), alone), 0.01);
 }
 
 TEST_F(SpeechScorerTest, UnusableUtterancesAreSkipped) {

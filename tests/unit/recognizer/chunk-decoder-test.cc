@@ -33,7 +33,8 @@ Model WaveformModel() {
   model.topology = Topology::Parse(R"(
       <Conv1d> <InputDim> 1 <OutputDim> 12 <Kernel> 400 <Stride> 320 <Padding> 0,0
       <Relu> <InputDim> 12 <OutputDim> 12
-      <AffineTransform> <InputDim> 12 <OutputDim> 4)",
+      <AffineTransform> <InputDim> 12 <OutputDim> 4
+      <Softmax> <InputDim> 4 <OutputDim> 4)",
                                    "test");
   std::vector<float> filters;
   for (int tap = 0; tap < kKernel; ++tap) {
@@ -58,8 +59,10 @@ Model WaveformModel() {
 /// Pieces from centred log-mels, 80 ms apart.
 Model MelModel() {
   Model model;
-  model.topology = Topology::Parse(
-      "<Conv1d> <InputDim> 8 <OutputDim> 4 <Kernel> 3 <Stride> 8 <Padding> 1,1", "test");
+  model.topology = Topology::Parse(R"(
+      <Conv1d> <InputDim> 8 <OutputDim> 4 <Kernel> 3 <Stride> 8 <Padding> 1,1
+      <Softmax> <InputDim> 4 <OutputDim> 4)",
+                                   "test");
   std::vector<float> filters(3 * 8 * 4);
   for (int tap = 0; tap < 3; ++tap) {
     for (int note = 0; note < 3; ++note) filters[(tap * 8 + kMelBins[note]) * 4 + 1 + note] = 1;
