@@ -69,6 +69,10 @@ void RecognizerOptions::Register(Options& options) {
   device.Register(options);
 }
 
+DecodingOptions RecognizerOptions::DefaultDecoding(const Model& model) const {
+  return graph.empty() && lm.empty() ? DecodingOptions() : DecodingOptions::ForGraph(model, graph);
+}
+
 double RecognizerOptions::WindowSeconds(const Model& model) const {
   if (window_seconds == 0) return Chunker::Suits(model) ? ChunkOptions().window_seconds : 30;
   RequireInRange("--window-seconds", window_seconds, 2, 3600);

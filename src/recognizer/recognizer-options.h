@@ -44,7 +44,7 @@ struct RecognizerOptions {
   std::string feature_config = {};  ///< a feats.conf, for a model that has none
   bool skip_pauses = true;
   double window_seconds = 0;  ///< see WindowSeconds
-  /// If unset, DecodingOptions::ForGraph.
+  /// If unset, DefaultDecoding.
   std::optional<DecodingOptions> decoding = {};
   DeviceOptions device = {};  ///< `num_threads` is for each stream
 
@@ -55,6 +55,9 @@ struct RecognizerOptions {
 
   /// Leaves `word_times` and `decoding` to the program.
   void Register(Options& options);
+
+  /// The model's settings for this search. A greedy one has none, so no bad one can stop it.
+  DecodingOptions DefaultDecoding(const Model& model) const;
 
   /// The longest piece that the network hears: `window_seconds`, or if that is 0, what suits it.
   double WindowSeconds(const Model& model) const;

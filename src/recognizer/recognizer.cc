@@ -48,8 +48,7 @@ Recognizer::Recognizer(Model model, RecognizerOptions options)
     throw Error("give --graph or --lm, not both: a graph has its language model within it.");
   }
   options_.window_seconds = options_.WindowSeconds(model_);
-  decoding_ =
-      options_.decoding ? *options_.decoding : DecodingOptions::ForGraph(model_, options_.graph);
+  decoding_ = options_.decoding ? *options_.decoding : options_.DefaultDecoding(model_);
   decoding_.Check();
 
   features_ = ChooseFeatures(model_, options_);

@@ -12,8 +12,8 @@ setup() {
   write_lines waveform.conf '# waveform' --sample-frequency=8000
   write_lines proto '<Conv1d> <InputDim> 1 <OutputDim> 3 <Kernel> 200 <Stride> 160 <Padding> 0,0' \
     '<Softmax> <InputDim> 3 <OutputDim> 3'
-  net-initialize --feature-config=waveform.conf --cmvn=utterance --variance-epsilon=1e-7 \
-    --keep-pauses=3 proto waveform.nnet
+  net-initialize proto - | net-copy --feature-config=waveform.conf --cmvn=utterance \
+    --variance-epsilon=1e-7 --keep-pauses=3 - waveform.nnet
 }
 
 frames() { feat-to-len ark:- ark,t:- | xargs; }

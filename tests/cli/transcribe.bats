@@ -128,9 +128,10 @@ words() { transcribe "$@" | cut -f 2-; }
   prepare-lang dict lang
   printf '%s\n' "DO TI" TI | train-ngram-lm - lm.arpa
   compile-ctc-graph lang lm.arpa graph
+  cp -r graph first
   write_lines graph/lm_checksum "77 1234"
-  # At the other graphs' scale only the language model counts, and it prefers TI to each note.
-  net-copy --search-defaults=<(echo --acoustic-scale=0.00001) model tuned
+  # At the first graph's scale only the language model counts, and it prefers TI to each note.
+  net-copy --search-defaults=<(echo --acoustic-scale=0.00001) --graph=first model tuned
   net-copy --search-defaults=<(echo --beam=16) --graph=graph tuned tuned
   transcribe --graph=graph tuned both.wav | expect_lines - $'both.wav\tDO TI'
   write_lines graph/lm_checksum "78 1234"

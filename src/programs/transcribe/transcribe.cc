@@ -52,8 +52,7 @@ Recognizer NewRecognizer(Model model, const std::string& model_name, const Progr
   RecognizerOptions options = program.recognizer;
   options.device.num_threads = threads_per_stream;
   options.word_times = program.output.format != TranscriptFormat::kText;
-  options.decoding =
-      DecodingOptions::ForGraph(model, options.graph).Overridden(program.decoding, given);
+  options.decoding = options.DefaultDecoding(model).Overridden(program.decoding, given);
   options.log = WriteMessage;
   options.model_name = model_name;
   return {std::move(model), std::move(options)};
