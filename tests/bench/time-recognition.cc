@@ -9,6 +9,7 @@
 #include "base/timer.h"
 #include "base/tool.h"
 #include "import/open-model.h"
+#include "instruction-set.h"
 #include "recognizer/recognizer.h"
 
 namespace ossicle {
@@ -38,7 +39,9 @@ void TimeEachFile(Stream& stream) {
 
 int Main(int argc, char** argv) {
   DeviceOptions device;
-  return Tool(kDoc).With(device).Run(argc, argv, [&](const Arguments& args) {
+  InstructionSetOptions instruction_set;
+  return Tool(kDoc).With(device).With(instruction_set).Run(argc, argv, [&](const Arguments& args) {
+    instruction_set.Apply();
     const Recognizer recognizer(OpenModel(args[0]), {.device = device});
     TimeEachFile(*recognizer.NewStream());
   });

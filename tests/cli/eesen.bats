@@ -93,7 +93,7 @@ pipeline() { net-copy "$@" exp/final.nnet - | net-model-info - | grep '^pipeline
   run -1 net-import exp exp/final.nnet
   expect_output 'both an input and an output'
   run -1 net-import data whole.nnet
-  expect_output 'cannot open data/final.nnet'
+  expect_output 'data: it has no config.json' final.nnet
 }
 
 @test "net-copy takes the pipeline from its options, then the files, and names a bad one" {

@@ -22,7 +22,7 @@ frames() { feat-to-len ark:- ark,t:- | xargs; }
   write_lines fbank.conf '# fbank' --sample-frequency=4000 --num-mel-bins=5 --mel-filters=slaney --center-frames
   write_lines stored.conf "$(<fbank.conf)" --channel=1 --min-duration=9
   write_lines proto '<AffineTransform> <InputDim> 5 <OutputDim> 3' '<Softmax> <InputDim> 3 <OutputDim> 3'
-  net-initialize --feature-config=stored.conf --cmvn=utterance proto fbank.nnet
+  net-initialize proto - | net-copy --feature-config=stored.conf --cmvn=utterance - fbank.nnet
   compute-model-feats --write-utt2dur=ark,t:utt2dur fbank.nnet scp:wav.scp ark:ours.ark
   compute-fbank-feats --config=fbank.conf --allow-downsample scp:wav.scp ark:- | cmp - ours.ark
   [ "$(xargs <utt2dur)" = 'a 0.9' ]
