@@ -94,7 +94,8 @@ void ReportOptions::Register(Options& options) {
       "Report after so many utterances, as well as after each epoch; 0 is only the latter.");
   options.Add("metrics", &metrics_name, "Also write each report to this JSON Lines file.");
   options.Add("frame-shift", &frame_shift_ms,
-              "Milliseconds between stored frames, to report hours of audio.");
+              "Milliseconds between stored frames, to report hours of audio. With 0, those of "
+              "the model's features, or else 10.");
 }
 
 Reporter::Reporter(ReportOptions options, Device& device, const ThroughputReference& reference,

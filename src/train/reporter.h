@@ -18,7 +18,7 @@ namespace ossicle {
 struct ReportOptions {
   int step = 100;
   std::string metrics_name;
-  float frame_shift_ms = 10;
+  float frame_shift_ms = 0;  ///< or 0 for that of the model's features
 
   void Register(Options& options);
 };

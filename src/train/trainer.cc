@@ -12,6 +12,7 @@
 #include "base/tally.h"
 #include "base/text.h"
 #include "base/thread-pool.h"
+#include "feat/feature-config.h"
 #include "train/dry-run.h"
 #include "train/learning-check.h"
 #include "train/stop-signal.h"
@@ -125,9 +126,11 @@ void Trainer::PlanEpoch() {
 
 void Trainer::StartReporting() {
   constexpr std::string_view kPurpose = "to begin training";
+  double shift_ms = options_.reports.frame_shift_ms;
+  if (shift_ms == 0) shift_ms = FeatureOptionsOrDefault(model_.feature_config).FrameShiftMs();
   const ThroughputReference reference = {.multiply_adds = model_.topology.MultiplyAdds(),
                                          .peak_rate = peak_rate_,
-                                         .frame_shift = options_.reports.frame_shift_ms / 1000.0,
+                                         .frame_shift = shift_ms / 1000,
                                          .num_threads = options_.device.num_threads,
                                          .num_cores = UsableCores(),
                                          .on_gpu = !device_.Uuid().empty(),

@@ -61,7 +61,8 @@ frames() { feat-to-len ark:- ark,t:- | xargs; }
   write_lines fbank.conf '# fbank'
   run -1 train --feature-config=fbank.conf
   expect_output 'the features differ'
-  train --cmvn=none
-  run -0 net-info out.nnet
+  run -0 train --cmvn=none
+  expect_output "(3s of audio)"
+  run -0 net-model-info out.nnet
   expect_output --cmvn=utterance --variance-epsilon=1e-07 --keep-pauses=3
 }
