@@ -63,6 +63,5 @@ printf -- '--%s\n' "beam=$beam" "max-active=$max_active" "blank-skip=$blank_skip
 score_results "$graph"
 if $store_settings; then
   echo "--acoustic-scale=${scales[0]}" | cat - "$dir/search.conf" >"$work/settings"
-  stored_lm_weights <<<"$model_info" >>"$work/settings" # The section that they are in may be replaced.
   store_search_defaults "$graph" "$work/settings"
 fi

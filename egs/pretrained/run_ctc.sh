@@ -34,7 +34,7 @@ anchor_paths corpus lm_text
 require_files "$corpus" ${lm_text:+"$lm_text"}
 if [[ $model != hf:* ]]; then
   anchor_paths model
-  [[ -e $model ]] || die "cannot find $model. For a model on the hub, write hf:OWNER/NAME."
+  [[ -e $model || -d ${model%:*} ]] || die "cannot find $model. For a model on the hub, write hf:OWNER/NAME."
 fi
 [[ -n $search || -z $lm_text ]] || search=prefix
 case ${search:=greedy} in

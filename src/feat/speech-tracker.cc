@@ -1,6 +1,7 @@
 #include "feat/speech-tracker.h"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include "audio/audio.h"
@@ -19,10 +20,20 @@ FeatureOptions Analysed(const FeatureOptions& options) {
   return filterbanks;
 }
 
+/// Takes nearly all of the offset out of ln(energy + offset), since it would flatten faint speech.
+void LowerOffset(float offset, std::span<float> values) {
+  constexpr float kKept = 1e-3;
+  for (float& value : values) {
+    value = std::log(std::max(std::exp(value) - offset, 0.0F) + kKept * offset);
+  }
+}
+
 }  // namespace
 
 SpeechTracker::SpeechTracker(const FeatureOptions& options, bool find_pauses)
     : sample_scale_(kFullScale / options.full_scale),
+      log_offset_(options.kind == FeatureKind::kFbank && options.use_log_fbank ? options.log_offset
+                                                                               : 0),
       band_levels_(Analysed(options)),
       detector_(find_pauses ? PauseDetector(Analysed(options)) : PauseDetector()) {
   if (options.kind == FeatureKind::kWaveform) filterbanks_.emplace(Analysed(options)).Begin("");
@@ -47,6 +58,7 @@ void SpeechTracker::Append(const Matrix& analysed) {
   if (analysed.empty()) return;
   dim_ = analysed.cols();
   rows_.insert(rows_.end(), analysed.values().begin(), analysed.values().end());
+  if (log_offset_ != 0) LowerOffset(log_offset_, std::span(rows_).last(analysed.values().size()));
   // The context is looked at more than once, so a block is several times as long.
   const int context = detector_.Context();
   const int block = std::max(4 * context, 100);

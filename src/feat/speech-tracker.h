@@ -39,6 +39,7 @@ class SpeechTracker {
 
   std::optional<FeatureStream> filterbanks_;
   float sample_scale_;
+  float log_offset_;
   BandLevels band_levels_;
   PauseDetector detector_;
 

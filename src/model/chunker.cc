@@ -11,7 +11,7 @@ namespace ossicle {
 namespace {
 
 // Seconds.
-constexpr double kMargin = 0.5;  // Of a long pause, beside the speech.
+constexpr double kMargin = 1.5;  // Of a long pause: in loud noise, a sentence fades into it.
 constexpr double kQuietSpan = 0.4;
 constexpr double kWaveformKeepPauses = 3;
 

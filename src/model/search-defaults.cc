@@ -37,6 +37,24 @@ std::vector<Section> ParseSections(std::string_view text) {
   return sections;
 }
 
+std::string FormatSections(const std::vector<Section>& sections) {
+  std::string text;
+  for (const auto& [fingerprint, location, lines] : sections) {
+    if (!fingerprint.empty()) text += fmt::format("{}{} {}\n", kHeading, fingerprint, location);
+    text += lines;
+  }
+  return text;
+}
+
+/// The line that sets an option, or an empty one.
+std::string_view FindOption(std::string_view options, std::string_view name) {
+  const auto as_hyphen = [](char c) { return c == '_' ? '-' : c; };
+  for (const std::string_view line : Split(options, '\n')) {
+    if (std::ranges::equal(Trim(line.substr(0, line.find('='))), name, {}, as_hyphen)) return line;
+  }
+  return {};
+}
+
 /// The size of TLG.fst and the checksum of its language model. They go with the graph wherever it
 /// is copied, and take no time to find, whatever its size.
 std::string Fingerprint(const fs::path& graph_dir) {
@@ -84,12 +102,19 @@ std::string WithSearchDefaults(std::string_view defaults, const std::string& gra
   *own = std::move(tuned);
   if (goes_first) std::rotate(sections.begin(), own, own + 1);
 
-  std::string text;
-  for (const auto& [fingerprint, location, lines] : sections) {
-    if (!fingerprint.empty()) text += fmt::format("{}{} {}\n", kHeading, fingerprint, location);
-    text += lines;
+  return FormatSections(sections);
+}
+
+std::string KeepLmWeights(std::string_view old_defaults, std::string_view defaults) {
+  std::vector<Section> sections = ParseSections(defaults);
+  if (sections.empty()) return "";
+  std::string& options = sections.front().options;
+  const std::string old_options = SearchDefaultsFor(old_defaults, /*graph_dir=*/"");
+  for (const std::string_view name : {"--lm-weight", "--insertion-bonus", "--unk-penalty"}) {
+    const std::string_view line = FindOption(old_options, name);
+    if (!line.empty() && FindOption(options, name).empty()) options += fmt::format("{}\n", line);
   }
-  return text;
+  return FormatSections(sections);
 }
 
 }  // namespace ossicle

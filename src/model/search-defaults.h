@@ -25,4 +25,8 @@ std::string SearchDefaultsFor(std::string_view defaults, const std::string& grap
 std::string WithSearchDefaults(std::string_view defaults, const std::string& graph_dir,
                                std::string_view options);
 
+/// `defaults`, with those weights of prefix search that it lacks and `old_defaults` has. They suit
+/// the network, so a setting for a graph must not erase them. Empty defaults stay empty.
+std::string KeepLmWeights(std::string_view old_defaults, std::string_view defaults);
+
 }  // namespace ossicle

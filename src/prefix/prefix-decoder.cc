@@ -1,5 +1,6 @@
 #include "prefix/prefix-decoder.h"
 
+#include "base/log.h"
 #include "lm/arpa.h"
 #include "prefix/timed-prefix-search.h"
 
@@ -23,6 +24,8 @@ PrefixDecoder::PrefixDecoder(const std::string& arpa, const Tokenizer& tokenizer
     : options_(options.search) {
   options.Check();
   lm_ = MakePrefixLm(ReadArpa(arpa), arpa, tokenizer, options.lm);
+  Log("searching with --lm-weight={} --unk-penalty={} --insertion-bonus={}.",
+      options.search.lm_weight, options.lm.unk_penalty, options.search.insertion_bonus);
 }
 
 std::unique_ptr<Search> PrefixDecoder::NewSearch() const {

@@ -64,10 +64,14 @@ Transcript Stream::Finish() {
   Transcript transcript{recording->name, front_end.Seconds(), {}};
   if (!front_end.is_digital_silence()) transcript.words = recording->decoder->Finish();
   if (front_end.is_digital_silence() || !recording->decoder->found_speech()) {
-    Warn("{} is {}, so it has no words.", recording->name,
+    const bool is_empty = front_end.num_frames() == 0 || front_end.is_digital_silence();
+    Warn("{} is {}, so it has no words.{}", recording->name,
          front_end.num_frames() == 0      ? "shorter than a frame"
          : front_end.is_digital_silence() ? "digital silence"
-                                          : "without speech");
+                                          : "without speech",
+         is_empty || !recognizer_.options_.skip_pauses
+             ? ""
+             : " If it has some, give --skip-pauses=false.");
   }
   for (WordHypothesis& word : transcript.words) {
     word.begin = std::min(word.begin * FrameSeconds(), transcript.seconds);

@@ -64,7 +64,7 @@ uses_speaker_stats() {
 # locate_model MODEL-DIR: makes $mdl a path from there, unless it is absolute or a name on the hub.
 locate_model() {
   [[ $mdl == /* || $mdl == hf:* ]] || mdl=$1/$mdl
-  [[ $mdl == hf:* ]] || require_files "$mdl"
+  [[ $mdl == hf:* || -d ${mdl%:*} ]] || require_files "$mdl"
 }
 
 # has_front_end: whether the described model needs nothing but audio.

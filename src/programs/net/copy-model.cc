@@ -37,8 +37,9 @@ void SetSearchDefaults(const CopyModelOptions& options, Model& model) {
   }
   const std::string text = ReadAll(options.search_defaults);
   RequireSearchOptions(text, options.search_defaults);
-  model.search_defaults =
-      options.graph.empty() ? text : WithSearchDefaults(model.search_defaults, options.graph, text);
+  const std::string& old = model.search_defaults;
+  model.search_defaults = KeepLmWeights(
+      old, options.graph.empty() ? text : WithSearchDefaults(old, options.graph, text));
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include "audio/downmix.h"
 #include "base/log.h"
 #include "base/tool.h"
+#include "base/usable-memory.h"
 #include "import/open-model.h"
 #include "programs/transcribe/ordered-results.h"
 #include "programs/transcribe/transcript-writer.h"
@@ -81,6 +82,13 @@ int NumThreads(const ProgramOptions& options) {
   return wanted == 0 ? std::min(UsableCores(), 1024) : wanted;
 }
 
+/// Memory that runs out in a container ends the process with no message, so this is generous.
+int StreamsThatFit(const Model& model, double window_seconds) {
+  constexpr double kBytesPerSecond = 12e6;  // wav2vec 2.0 needs 10 MB, and Parakeet 5.
+  const double spare = UsableMemory() - static_cast<double>(model.weights.size() * sizeof(float));
+  return static_cast<int>(std::clamp(spare / (kBytesPerSecond * window_seconds), 1.0, 1024.0));
+}
+
 /// How many of the threads can each have pieces of their own, which is faster than sharing the
 /// arithmetic of one piece. The files that it opens to learn their lengths are left in `opened`.
 int NumStreams(const ProgramOptions& options, const Model& model,
@@ -89,9 +97,12 @@ int NumStreams(const ProgramOptions& options, const Model& model,
   int limit = NumThreads(options);
   if (options.recognizer.device.use_gpu != UseGpu::kNo) limit = std::min(limit, kEnoughForGpu);
   const double window = options.recognizer.WindowSeconds(model);
+  if (options.recognizer.device.num_threads == 0)
+    limit = std::min(limit, StreamsThatFit(model, window));
   auto pieces = static_cast<double>(recordings.size());
   for (size_t i = 0; i < recordings.size() && pieces < limit; ++i) {
     std::error_code ignored;
+    // A pipe cannot be opened again to report a failure.
     if (!std::filesystem::is_regular_file(recordings[i], ignored)) return limit;
     try {
       (*opened)[i] = OpenRecording(recordings[i]);

@@ -75,13 +75,19 @@ TEST_P(ChunkerTest, SilenceAndNoiseGiveNoChunk) {
   EXPECT_EQ(Cut(Features(options, Noise(1, 30)), {.skip_pauses = false}).size(), 1);
 }
 
+TEST_P(ChunkerTest, FaintSpeechIsNoPause) {
+  Samples faint = Sentence();
+  for (float& sample : faint) sample /= 1000;
+  EXPECT_EQ(Cut(Features(options, faint)).size(), 1);
+}
+
 TEST_P(ChunkerTest, LongPausesAreLeftOutButForAMargin) {
   const std::vector<Chunk> chunks = Cut(
       Features(options, Noise(5, 30) + Sentence() + Noise(53.3, 30) + Sentence() + Noise(5, 30)));
   ASSERT_EQ(chunks.size(), 2);
   for (const auto& [chunk, start] : {std::pair{&chunks[0], 5}, std::pair{&chunks[1], 60}}) {
-    EXPECT_NEAR(Seconds(chunk->first_frame), start - 0.6, 0.4);
-    EXPECT_NEAR(End(*chunk), start + 1.7 + 0.6, 0.4);
+    EXPECT_NEAR(Seconds(chunk->first_frame), start - 1.6, 0.4);
+    EXPECT_NEAR(End(*chunk), start + 1.7 + 1.6, 0.4);
     EXPECT_FALSE(chunk->continues);
   }
 }

@@ -69,5 +69,11 @@ TEST_F(SearchDefaultsTest, OptionsWithNoHeadingServeEveryGraphUntilOneIsTuned) {
   EXPECT_THAT(ErrorOf([&] { For(folder_.Path("absent")); }), testing::HasSubstr("absent/TLG.fst"));
 }
 
+TEST_F(SearchDefaultsTest, NewSettingsKeepTheWeightsOfPrefixSearchThatTheyDoNotSet) {
+  const std::string old = "--beam=1\n--lm_weight=0.1\n--unk-penalty=-8\n";
+  EXPECT_EQ(KeepLmWeights(old, "--unk-penalty=2\n"), "--unk-penalty=2\n--lm_weight=0.1\n");
+  EXPECT_EQ(KeepLmWeights(old, ""), "");
+}
+
 }  // namespace
 }  // namespace ossicle
