@@ -258,7 +258,8 @@ TEST(RecognizerTest, TakesTheModelsSearchDefaultsUnlessItIsGivenOthers) {
 
   Model model = SmallModel();
   model.search_defaults = "--graph=" + graph;
-  EXPECT_THAT(ErrorOf([&] { Recognizer(model, {}); }), HasSubstr("no search option"));
+  EXPECT_THAT(ErrorOf([&] { Recognizer(model, {.lm = "lm.arpa"}); }),
+              HasSubstr("no search option"));
 }
 
 }  // namespace
