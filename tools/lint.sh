@@ -7,7 +7,7 @@ Runs the named checks, or all of them, on the files that git does not ignore.
   --build DIR   the build folder that make lint configures for clang-tidy (default: build-lint)
   --jobs N      clang-tidy processes at once (default: all cores)"
 
-build=build-lint
+build='build-lint'
 jobs=$(utils/lib/usable_cores.sh)
 # shellcheck source=utils/parse_options.sh
 . utils/parse_options.sh

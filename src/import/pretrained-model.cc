@@ -14,8 +14,7 @@
 namespace ossicle {
 namespace {
 
-constexpr std::string_view kSearchDefaults =
-    "--prior-scale=0\n--lm-weight=0.1\n--unk-penalty=-8";
+constexpr std::string_view kSearchDefaults = "--prior-scale=0\n--lm-weight=0.1\n--unk-penalty=-8";
 
 struct Family {
   const char* model_type;

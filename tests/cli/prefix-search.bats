@@ -57,10 +57,10 @@ npy() {
   printf '%s\n' 'a b <SPACE> c b' 'c b <SPACE> a b' | train-ngram-lm - units.arpa.gz
   for tokens in words units; do zcat $tokens.arpa.gz | sed '/^-/y/abc/ABC/' | gzip >$tokens-upper.arpa.gz; done
   for tokens in {words,units}{,-upper}; do
-    run -0 decode --lm=$tokens.arpa.gz
+    run -0 decode --lm="$tokens.arpa.gz"
     expect_output "3-gram model over ${tokens%-upper}"
     expect_lines text 'u ab cb'
-    decode --lm=$tokens.arpa.gz --lm-weight=0
+    decode --lm="$tokens.arpa.gz" --lm-weight=0
     expect_lines text 'u ab ca'
   done
 }

@@ -43,7 +43,7 @@ expected_times() {
 
   run -0 ./run_ctc.sh --model hf:tiny/tones --corpus corpus --nj 2
   [[ ${lines[-1]} == '%WER 4.26 [ 4 / 94, 0 ins, 1 del, 3 sub ]'* ]]
-  [[ $(grep -c '^GET model.safetensors' "$requests") == 1 ]]
+  [[ $(grep -c '^GET model.safetensors' "${requests:?}") == 1 ]]
   stop_hub
   run -0 ./run_ctc.sh --model hf:tiny/tones --corpus corpus --nj 2 --cer true
   expect_output 'Fetch the model: up to date' %CER

@@ -176,7 +176,7 @@ words() { transcribe "$@" | cut -f 2-; }
     for threads in 1 5; do
       run -1 --separate-stderr transcribe --num-threads=$threads --window-seconds=5 --format=ctm \
         $name long.wav cut.wav both.mp3 absent.wav high.wav - <low.wav
-      { echo "$output" && grep skipping <<<"$stderr"; } >$threads.txt
+      { echo "$output" && grep skipping <<<"${stderr:?}"; } >$threads.txt
       transcribe --num-threads=$threads --window-seconds=5 --format=ctm $name long.wav >>$threads.txt
       transcribe --num-threads=$threads --format=ctm $name both.wav >>$threads.txt
     done
