@@ -7,7 +7,7 @@ namespace {
 
 // While the thread that reads a recording runs a task itself, the others must not run out. Half of
 // the tasks are searches, which may take no time, and some chunks are twice as long as others.
-constexpr size_t kTasksPerHelper = 4;
+constexpr size_t kTasksPerHelper = 12;
 
 }  // namespace
 

@@ -40,7 +40,7 @@ while read -r id _; do
   ffmpeg -nostdin -v error -i "$(find "$corpus/" -name "$id.*")" -ar 16000 "$work/data/$id.wav"
 done <"$work/data/text"
 files=("$work"/data/*.wav)
-printf "file '%s'\n" "${files[@]}" "${files[@]}" >"$work/list"
+printf "file '%s'\n" "${files[@]}"{,,,} >"$work/list"
 ffmpeg -nostdin -v error -f concat -safe 0 -i "$work/list" "$work/long.wav"
 ffmpeg -nostdin -v error -i "$work/long.wav" -t 2 "$work/short.wav"
 
@@ -68,6 +68,6 @@ for model; do
   one=$(seconds 1 "$model" "$work/long.wav")
   two=$(seconds 2 "$model" "$work/long.wav")
   awk -v one="$one" -v two="$two" 'BEGIN {
-    printf "  transcribe, on the files twice over in one: %.2f times as fast with two threads (%s against %s s)\n", one / two, two, one
+    printf "  transcribe, on the files four times over in one: %.2f times as fast with two threads (%s against %s s)\n", one / two, two, one
   }'
 done
