@@ -101,7 +101,10 @@ std::string FormatBytes(int64_t bytes) {
   if (bytes < 1000) return fmt::format("{} bytes", bytes);
   auto amount = static_cast<double>(bytes) / 1000;
   std::string_view prefixes = "kMGTPE";
-  for (; amount >= 999.5; amount /= 1000) prefixes.remove_prefix(1);
+  while (amount >= 999.5) {
+    amount /= 1000;
+    prefixes.remove_prefix(1);
+  }
   return fmt::format("{:.{}f} {}B", amount, amount < 9.95 ? 1 : 0, prefixes.front());
 }
 

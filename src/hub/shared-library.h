@@ -37,6 +37,8 @@ class SharedLibrary {
 
 }  // namespace ossicle
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name to declare
 /// Declares a member that points to a function of the member `library`, under the same name.
 #define OSSICLE_LIBRARY_FUNCTION(name) \
   decltype(&::name) name = library.Find<decltype(::name)>(#name)
+// NOLINTEND(bugprone-macro-parentheses)

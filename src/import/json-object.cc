@@ -177,6 +177,7 @@ void JsonObject::Refuse(const std::string& key, std::string_view complaint) cons
 
 void JsonObject::RequireOff(const std::string& key) const {
   const Json* value = Find(key);
+  // NOLINTNEXTLINE(readability-container-size-empty): to this library, no string is empty()
   if (value == nullptr || value->empty() || *value == false || *value == "") return;
   Refuse(key, "Ossicle does not implement that, and its output would be wrong. Use another model.");
 }

@@ -32,7 +32,7 @@ std::string Variable(const char* name) {
 }
 
 fs::path CacheRoot() {
-  if (const std::string root = Variable("OSSICLE_MODEL_CACHE"); !root.empty()) return root;
+  if (std::string root = Variable("OSSICLE_MODEL_CACHE"); !root.empty()) return root;
   if (const fs::path home = Variable("XDG_CACHE_HOME"); !home.empty()) {
     return home / "ossicle/models";
   }

@@ -86,7 +86,7 @@ std::optional<std::string> PretrainedFolder::Find(const std::string& file) {
         Excerpt(file));
   }
   if (hub_) return hub_->Fetch(file);
-  const std::string path = fs::path(place_) / file;
+  std::string path = fs::path(place_) / file;
   struct stat status {};
   if (lstat(path.c_str(), &status) != 0 && errno == ENOENT) return std::nullopt;
   if (stat(path.c_str(), &status) != 0) {

@@ -21,7 +21,7 @@ void TrySearch(FlatGraph fst) {
   try {
     BestPathSearch(graph, {}, BestPathSearch::Keep::kWordsAndAlignment).Decode(scores);
   } catch (const Skip&) {
-    // A sound graph may have no path of this length.
+    return;  // A sound graph may have no path of this length.
   }
 }
 

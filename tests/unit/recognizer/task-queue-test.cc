@@ -15,7 +15,8 @@ namespace {
 // Its name is among those that `make test-threads` runs.
 TEST(ThreadPoolOfTasksTest, AnIdleThreadRunsOneTaskWhileTheSubmitterRunsAnother) {
   Model model;
-  model.topology = Topology::Parse("<AffineTransform> <InputDim> 1 <OutputDim> 2", "test");
+  model.topology = Topology::Parse(
+      "<AffineTransform> <InputDim> 1 <OutputDim> 2\n<Softmax> <InputDim> 2 <OutputDim> 2", "test");
   model.weights = model.topology.InitialWeights(1);
   const std::unique_ptr<Device> device = NewCpuDevice(1);
   const Weights weights(*device, model);
