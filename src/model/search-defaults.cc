@@ -107,14 +107,16 @@ std::string WithSearchDefaults(std::string_view defaults, const std::string& gra
 
 std::string KeepLmWeights(std::string_view old_defaults, std::string_view defaults) {
   std::vector<Section> sections = ParseSections(defaults);
-  if (sections.empty()) return "";
+  if (sections.empty()) return std::string(defaults);
   std::string& options = sections.front().options;
+  const size_t given_size = options.size();
   const std::string old_options = SearchDefaultsFor(old_defaults, /*graph_dir=*/"");
   for (const std::string_view name : {"--lm-weight", "--insertion-bonus", "--unk-penalty"}) {
     const std::string_view line = FindOption(old_options, name);
     if (!line.empty() && FindOption(options, name).empty()) options += fmt::format("{}\n", line);
   }
-  return FormatSections(sections);
+  // Formatting would drop the comments.
+  return options.size() == given_size ? std::string(defaults) : FormatSections(sections);
 }
 
 }  // namespace ossicle

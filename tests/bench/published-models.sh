@@ -40,7 +40,7 @@ while read -r id _; do
   ffmpeg -nostdin -v error -i "$(find "$corpus/" -name "$id.*")" -ar 16000 "$work/data/$id.wav"
 done <"$work/data/text"
 files=("$work"/data/*.wav)
-printf "file '%s'\n" "${files[@]}"{,,,} >"$work/list"
+for _ in 1 2 3 4; do printf "file '%s'\n" "${files[@]}"; done >"$work/list"
 ffmpeg -nostdin -v error -f concat -safe 0 -i "$work/list" "$work/long.wav"
 ffmpeg -nostdin -v error -i "$work/long.wav" -t 2 "$work/short.wav"
 

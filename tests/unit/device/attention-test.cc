@@ -119,6 +119,7 @@ void ExpectPreparedPositionsGiveTheSameBits(DeviceTest& test, const std::vector<
     const Matrix expected = Attend(test.device(), {length}, attention);
     attention.position_weights = prepared.tensor();
     std::vector<std::jthread> threads;
+    threads.reserve(2);
     for (int i = 0; i < 2; ++i) {
       threads.emplace_back([&] {
         EXPECT_EQ(Attend(*test.device().Clone(), {length}, attention), expected) << length;

@@ -64,6 +64,7 @@ TEST_P(ProductTest, ClonesInSeveralThreadsShareThePreparedWeights) {
     const Matrix expected = Apply(device(), role, Put(weights));
     const PreparedTensor prepared = device().Prepare(role, OnHost(weights));
     std::vector<std::jthread> threads;
+    threads.reserve(4);
     for (int i = 0; i < 4; ++i) {
       threads.emplace_back(
           [&] { EXPECT_EQ(Apply(*device().Clone(), role, prepared.tensor()), expected); });

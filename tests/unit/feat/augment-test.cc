@@ -31,7 +31,7 @@ TEST(AugmentTest, TempoStretchesEvenlyAndKeepsRoomForTheLabels) {
   const AugmentOptions options = {.tempo = 0.2};
   std::set<int> lengths;
   for (int seed = 0; seed < 50; ++seed) {
-    const Matrix result = Augment(Ramp(100, 1, 0), options, /*least_frames=*/90, Random(seed));
+    const Matrix result = Augment(Ramp(100, 1, 0), options, /*min_frames=*/90, Random(seed));
     EXPECT_LT(MaxDifference(result, Ramp(result.rows(), 99.0F / (result.rows() - 1), 0)), 1e-4);
     lengths.insert(result.rows());
   }

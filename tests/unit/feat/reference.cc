@@ -71,7 +71,8 @@ Vector SlaneyCorners(const FeatureOptions& options) {
       (mel(options.HighFreq()) - mel(options.low_freq)) / (options.num_mel_bins + 1);
   Vector corners(options.num_mel_bins + 2);
   for (size_t i = 0; i < corners.size(); ++i) {
-    for (double step = 65536; step > 1e-7; step /= 2) {
+    for (int exponent = 16; exponent >= -23; --exponent) {
+      const double step = std::ldexp(1.0, exponent);
       if (mel(corners[i] + step) <= mel(options.low_freq) + i * spacing) corners[i] += step;
     }
   }
