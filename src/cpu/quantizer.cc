@@ -104,18 +104,17 @@ int32_t RoundToInt8(const float* values, size_t count, float factor, int zero_po
   const hn::Rebind<uint8_t, decltype(kWords)> bytes;
   const Vector scale = hn::Set(kFloats, factor);
   const Vector shift = hn::Set(kFloats, kShift + zero_point);
-  auto sums = hn::Zero(kWords);
+  Ints sums = hn::Zero(kInts);
   for (size_t line = 0; line < count; line += 64, lines += pitch) {
 #pragma GCC unroll 8
     for (size_t i = 0; i < 64; i += kLanes) {
       const auto bits =
           hn::BitCast(kWords, hn::MulAdd(hn::LoadU(kFloats, values + line + i), scale, shift));
-      sums += bits;
+      sums += hn::ShiftRight<24>(hn::BitCast(kInts, hn::ShiftLeft<24>(bits)));
       hn::StoreU(hn::TruncateTo(bytes, bits), bytes, lines + i);
     }
   }
-  return static_cast<int32_t>(hn::GetLane(hn::SumOfLanes(kWords, sums)) -
-                              count * std::bit_cast<uint32_t>(kShift));
+  return hn::GetLane(hn::SumOfLanes(kInts, sums));
 }
 
 void RoundToBf16(const float* values, size_t count, uint8_t* lines, size_t pitch) {

@@ -19,7 +19,7 @@ float Rotate(const float* values, size_t count, float* rotated);
 /// The largest magnitude of the sum of two neighbours.
 float LargestPairSum(const float* values, size_t count);
 
-/// Writes round(factor * value) + zero_point, which must fit a byte, and returns their sum.
+/// Writes round(factor * value) + zero_point, which must fit a byte. Returns their sum as int8s.
 int32_t RoundToInt8(const float* values, size_t count, float factor, int zero_point, uint8_t* lines,
                     size_t pitch);
 
