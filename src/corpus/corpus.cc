@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cstdlib>
 #include <numeric>
-#include <ranges>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -74,9 +73,12 @@ void CheckLength(int stored_frames, const IntVector& labels, const CorpusOptions
 /// The fewest frames that the labels fit, given that they fit `stored_frames`.
 int MinFrames(const IntVector& labels, int stored_frames, const Model& model) {
   const int needed = FramesNeeded(labels);
-  const auto candidates = std::views::iota(1, stored_frames + 1);
-  return *std::ranges::partition_point(
-      candidates, [&](int frames) { return model.OutputFrames(frames) < needed; });
+  int too_few = 0, enough = stored_frames;
+  while (enough - too_few > 1) {
+    const int middle = std::midpoint(too_few, enough);
+    (model.OutputFrames(middle) < needed ? too_few : enough) = middle;
+  }
+  return enough;
 }
 
 ScratchArchive ScratchFor(const CorpusOptions& options, const Synchronizer& ranks) {

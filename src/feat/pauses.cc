@@ -1,11 +1,11 @@
 #include "feat/pauses.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <filesystem>
 #include <numeric>
 #include <optional>
-#include <ranges>
 
 #include "base/text.h"
 #include "feat/band-levels.h"
@@ -110,15 +110,14 @@ int CountAudible(const Matrix& levels, FrameRange range, std::span<const float> 
 /// The frame near `guess` after which, going in `direction`, the levels change most.
 int FrameBeforeChange(const Matrix& levels, int guess, int direction) {
   const auto inside = [&](int frame) { return std::clamp(frame, 0, levels.rows() - 1); };
-  return inside(std::ranges::max(std::views::iota(guess - 3 * MusicDetector::kStride,
-                                                  guess + 3 * MusicDetector::kStride + 1),
-                                 {},
-                                 [&](int frame) {
-                                   return LevelDistance(
-                                       levels.Row(inside(frame)),
-                                       levels.Row(inside(frame + direction * kOverlapping)));
-                                 }) -
-                direction);
+  const auto change = [&](int frame) {
+    return LevelDistance(levels.Row(inside(frame)),
+                         levels.Row(inside(frame + direction * kOverlapping)));
+  };
+  constexpr int kReach = 3 * MusicDetector::kStride;
+  std::array<int, 2 * kReach + 1> frames;
+  std::iota(frames.begin(), frames.end(), guess - kReach);
+  return inside(std::ranges::max(frames, {}, change) - direction);
 }
 
 /// Stationary sounds with nothing but clicks between them.
