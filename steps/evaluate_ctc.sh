@@ -4,10 +4,10 @@ set -euo pipefail
 
 usage="Usage: steps/evaluate_ctc.sh [OPTION...] GRAPH-DIR DEV-DATA TEST-DATA EXP-DIR
 Decodes DEV-DATA at several acoustic scales, then TEST-DATA at the best of them alone, and prints
-the test set's %WER line last. Of scales that tie, it takes the middle one, and while that is at an
-end of the list, the list grows, as long as that clearly helps. It stores the chosen settings in
-the model, where transcribe finds those of its graph, and writes EXP-DIR/report.html. It fails if
-next to nothing is recognised.
+the test set's %WER line last, with its confidence interval. Of scales that tie, it takes the middle
+one, and while that is at an end of the list, the list grows, as long as that clearly helps. It stores
+the chosen settings in the model, where transcribe finds those of its graph, and writes
+EXP-DIR/report.html. It fails if next to nothing is recognised.
   --acoustic-scales LIST   the scales to try first (default: \"0.6 0.8 1.0 1.2 1.5 2.0\")
   --decode-config FILE     options for steps/decode_ctc.sh, as a shell file
   --cer BOOL               count characters, as for Chinese, and print %CER (default: false)
@@ -125,7 +125,7 @@ steps/report.sh "$dir"
   "is $(error_rate "$alone_dir")%."
 dev_rate=$(error_rate "$dev_dir")
 echo "On $test, at the acoustic scale $scale, which was best on $dev, with $dev_rate%:"
-grep '^%[WC]ER' "$test_dir/wer_$scale"
+result_line "$test_dir/wer_$scale"
 ((${dev_rate%.*} < 90)) ||
   die "the model recognises next to nothing: its error rate on $dev is $dev_rate%. If the accuracy in" \
     "$dir/log/train.log stayed low, train for more epochs, on more data or at another --learn-rate." \

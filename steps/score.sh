@@ -3,8 +3,9 @@ set -euo pipefail
 
 usage="Usage: steps/score.sh [OPTION...] DATA-DIR GRAPH-DIR DECODE-DIR
 Scores each DECODE-DIR/hyp_NAME.txt against DATA-DIR/text into DECODE-DIR/wer_NAME, and prints the
-best %WER line. If any utterance lacks a hypothesis, it leaves no error rate at all.
-DECODE-DIR/errors.txt has the best one's errors, by speaker and by utterance. If the recipe has a
+best %WER line, after its confidence interval. If any utterance lacks a hypothesis, it leaves no error
+rate at all. DECODE-DIR/errors.txt has the best one's errors, and the words that GRAPH-DIR/words.txt
+lacks; DECODE-DIR/scored has its transcripts, for utils/compare_wer.sh. If the recipe has a
 local/wer_output_filter, the references and the hypotheses pass through it first, as in Kaldi.
 Letter case is ignored if DECODE-DIR has a file ignore_case, as it has for a published model.
   --cer BOOL                   count characters, as for Chinese, and print %CER (default: false)
@@ -24,10 +25,11 @@ acwt_factor=0.1
 word_ins_penalty=0,0.5,1.0
 cmd=utils/run.pl
 
+_runs_anywhere=true
 # shellcheck source=steps/lib/step.sh
 . "$(dirname "$0")/lib/step.sh"
 # shellcheck source=steps/lib/decoding.sh
-. steps/lib/decoding.sh
+. "$toolkit/steps/lib/decoding.sh"
 (($# == 3)) || die_with_usage
 data=$1 graph=$2 dir=$3
 
@@ -80,28 +82,38 @@ keep_private "$data/text" "$dir"/{wer_*,errors.txt,hyp_*.txt}
 make_work_dir "$dir" scoring
 mkdir -p "$dir/log"
 rm -f "$dir"/{wer_*,errors.txt}
+rm -rf "$dir/scored"
 require_files "$data/text"
 [[ ! -e ${found[0]} ]] || sweep_lattices
-filtered "$data/text" | read_text >"$work/reference"
-options=("--cer=$cer")
-[[ ! -f $data/text.conf ]] || options+=("--config=$data/text.conf")
-[[ ! -f $dir/ignore_case ]] || options+=(--fold-case=lower)
+
+scored=$work/scored
+mkdir "$scored"
+filtered "$data/text" | read_text >"$scored/ref.txt"
+{
+  [[ ! -f $data/text.conf ]] || read_text "$data/text.conf"
+  [[ ! -f $dir/ignore_case ]] || echo --fold-case=lower
+  echo "--cer=$cer"
+} >"$scored/options.conf"
+options=("--config=$scored/options.conf")
+if [[ -f $data/utt2spk ]]; then
+  # An utterance that lacks a speaker is its own.
+  read_text "$data/utt2spk" | LC_ALL=C awk 'NF && !known[$1]++ { print $1, (FILENAME == "-" && NF > 1 ? $2 : $1) }' \
+    - "$scored/ref.txt" >"$scored/utt2spk"
+  options+=("--utt2spk=ark:$scored/utt2spk")
+fi
 
 for hypothesis in "$dir"/hyp_*.txt; do
   setting=$(basename "$hypothesis" .txt)
-  filtered "$hypothesis" | compute-wer --print-args=false --mode=strict "${options[@]}" \
-    "ark:$work/reference" ark:- >"$work/wer_${setting#hyp_}" ||
+  filtered "$hypothesis" | compute-wer --print-args=false --mode=strict --print-interval "${options[@]}" \
+    "ark:$scored/ref.txt" ark:- >"$work/wer_${setting#hyp_}" ||
     die "cannot score $hypothesis against $data/text, so no error rate was written."
 done
 best=$(best_setting "$work"/wer_*)
-if [[ -f $data/utt2spk ]]; then
-  # An utterance that lacks a speaker is its own.
-  read_text "$data/utt2spk" | LC_ALL=C awk 'NF && !known[$1]++ { print $1, FILENAME == "-" ? $2 : $1 }' \
-    - "$work/reference" >"$work/utt2spk"
-  options+=("--utt2spk=ark:$work/utt2spk")
-fi
-filtered "$dir/hyp_$best.txt" | compute-wer "${options[@]}" "--report=$dir/errors.txt" \
-  "ark:$work/reference" ark:- &>"$dir/log/errors.log" ||
+echo "$best" >"$scored/setting"
+filtered "$dir/hyp_$best.txt" >"$scored/hyp.txt"
+[[ ! -s $graph/words.txt ]] || options+=("--vocabulary=$graph/words.txt")
+compute-wer "${options[@]}" "--report=$dir/errors.txt" "ark:$scored"/{ref,hyp}.txt &>"$dir/log/errors.log" ||
   die "cannot write $dir/errors.txt. See $dir/log/errors.log."
-mv "$work"/wer_* "$dir"
-grep -H '%[WC]ER' "$dir/wer_$best" | utils/best_wer.sh
+mv "$scored" "$work"/wer_* "$dir"
+sed -n 's/^95% CI .*/The error rate below has a &./p' "$dir/wer_$best" >&2
+grep -H '%[WC]ER' "$dir/wer_$best" | "$toolkit/utils/best_wer.sh"

@@ -6,9 +6,10 @@ bin=$(dirname "$(realpath "$0")")
 share=${bin%/*}/share/ossicle
 
 usage="Usage: ossicle PROGRAM [ARGUMENT...]
-Runs one of Ossicle's programs, or a script of its utils folder, whatever else has that name.
+Runs one of Ossicle's programs, or a script of its utils or steps folder, whatever else has that name.
   ossicle new_recipe.sh --from prompts demo && demo/run_ctc.sh
   ossicle transcribe --graph=demo/exp/graph demo/exp/final.nnet speech.wav
+  ossicle evaluate_model.sh hf:nvidia/parakeet-ctc-0.6b test.csv results
 The programs are in $bin, which you may put on your PATH instead.
 The manual and the recipes are in $share."
 
@@ -18,8 +19,8 @@ case ${1-} in
   --version) set -- train-ctc --version ;;
 esac
 export PATH=$bin:$PATH
-for program in "$bin/$1" "$share/utils/$1"; do
+for program in "$bin/$1" "$share"/{utils,steps}/"$1"; do
   [[ ! -f $program || ! -x $program ]] || exec "$program" "${@:2}"
 done
-echo "ERROR (ossicle) there is no program $1 in $bin or $share/utils." >&2
+echo "ERROR (ossicle) there is no program $1 in $bin, $share/utils or $share/steps." >&2
 exit 1

@@ -83,10 +83,9 @@ fi
 begin_experiment "$dir"
 announce "Decode"
 options=(--cmd "$decode_cmd" --nj "$nj" --num-threads "$num_threads" --use-gpu "$use_gpu"
-  --precision "$precision" --scoring-opts "--cer $cer")
-decode_dir=$dir/decode_${set_name}_$search
+  --precision "$precision" --cer "$cer" --import-config conf/import.conf)
 case $search in
-  greedy) steps/decode_ctc_lexfree.sh "${options[@]}" "$data" "$decode_dir" ;;
-  prefix) steps/decode_ctc_lexfree.sh "${options[@]}" --lm "$dir/lm.arpa.gz" "$data" "$decode_dir" ;;
-  graph) steps/decode_ctc.sh "${options[@]}" "$dir/graph" "$data" "$decode_dir" ;;
+  prefix) options+=(--lm "$dir/lm.arpa.gz") ;;
+  graph) options+=(--graph "$dir/graph") ;;
 esac
+steps/evaluate_model.sh "${options[@]}" "$dir/final.nnet" "$data" "$dir/decode_${set_name}_$search"

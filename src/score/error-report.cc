@@ -3,106 +3,23 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <unordered_set>
 #include <utility>
 
-#include "base/unicode.h"
-#include "io/table-reader.h"
+#include "score/columns.h"
 
 namespace ossicle {
 namespace {
 
-std::string Padding(std::string_view text, int width) {
-  std::string spaces(width - DisplayWidth(text), ' ');
-  return spaces;
-}
+const char* TokenName(Tokens tokens) { return tokens == Tokens::kWords ? "words" : "characters"; }
 
-/// Sets the first `num_names` columns flush left, and the others flush right.
-std::string Tabulate(const std::vector<Words>& rows, size_t num_names) {
-  std::vector<int> widths(rows.front().size());
-  for (const Words& row : rows) {
-    for (size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], DisplayWidth(row[i]));
-  }
-  std::string text;
-  for (const Words& row : rows) {
-    for (size_t i = 0; i < row.size(); ++i) {
-      const std::string padding = Padding(row[i], widths[i]);
-      text += i < num_names ? row[i] + padding : padding + row[i];
-      text += i + 1 < row.size() ? "  " : "\n";
-    }
-  }
-  return text;
-}
-
-Words Heading(Words names, Tokens tokens) {
-  names.insert(names.end(), {tokens == Tokens::kWords ? "words" : "characters", "errors", "ins",
-                             "del", "sub", std::string(RateName(tokens))});
+Cells Heading(Cells names, Tokens tokens) {
+  names.insert(names.end(),
+               {TokenName(tokens), "errors", "ins", "del", "sub", std::string(RateName(tokens))});
   return names;
 }
 
-/// The reference over the hypothesis, with a letter under each error, folded to fit a terminal.
-std::string ShowAlignment(const std::vector<AlignedToken>& aligned) {
-  constexpr int kLineWidth = 100;
-  constexpr std::array<std::string_view, 4> kMarks = {"", "S", "I", "D"};  // In the order of Edit.
-  const std::array<std::string, 3> margins = {"  ref:", "  hyp:", "      "};
-  std::string text;
-  std::array<std::string, 3> lines = margins;
-  const auto flush = [&] {
-    for (const std::string& line : std::exchange(lines, margins)) {
-      text += line.substr(0, line.find_last_not_of(' ') + 1) + '\n';
-    }
-  };
-  for (const auto& [edit, ref, hyp] : aligned) {
-    const int width = std::max({1, DisplayWidth(ref), DisplayWidth(hyp)});
-    if (lines != margins && std::ssize(lines[2]) + 1 + width > kLineWidth) flush();
-    const std::string gap(width, '*');
-    const std::array<std::string_view, 3> cells = {ref.empty() ? gap : ref, hyp.empty() ? gap : hyp,
-                                                   kMarks[static_cast<int>(edit)]};
-    for (size_t i = 0; i < lines.size(); ++i) {
-      lines[i] += fmt::format(" {}{}", cells[i], Padding(cells[i], width));
-    }
-  }
-  flush();
-  return text;
-}
-
-}  // namespace
-
-void ErrorReportOptions::Register(Options& options) {
-  options.Add("utt2spk", &utt2spk, "An rspecifier of each utterance's speaker, for the report.");
-  options.Add("num-worst", &num_worst, "Utterances for the report to show aligned.");
-}
-
-ErrorReport::ErrorReport(const ErrorReportOptions& options) : options_(options) {
-  RequireAtLeast("--num-worst", options.num_worst, 0);
-  if (options.utt2spk.empty()) return;
-  for (TableReader<std::string> reader(options.utt2spk); reader.Next();) {
-    if (speakers_.try_emplace(reader.key(), reader.value()).first->second != reader.value()) {
-      throw Error("{}: this utterance has a second speaker. Keep one.", reader.Place());
-    }
-  }
-}
-
-void ErrorReport::Add(const std::string& key, std::vector<AlignedToken> aligned) {
-  const auto speaker = speakers_.find(key);
-  if (speaker == speakers_.end() && !options_.utt2spk.empty()) {
-    throw Error("{} has no speaker for {}. Use the utt2spk of the references' data directory.",
-                options_.utt2spk, key);
-  }
-  const auto count = [&](Edit edit) {
-    return std::ranges::count(aligned, edit, &AlignedToken::edit);
-  };
-  const Counts counts{
-      .edits = {count(Edit::kInsertion), count(Edit::kDeletion), count(Edit::kSubstitution)},
-      .tokens = std::ssize(aligned) - count(Edit::kInsertion)};
-  utterances_.push_back(
-      {key, speaker == speakers_.end() ? "" : speaker->second, std::move(aligned), counts});
-}
-
-std::string ErrorReport::Format(Tokens tokens) const {
-  return (options_.utt2spk.empty() ? "" : BySpeaker(tokens)) + Worst() + ByUtterance(tokens);
-}
-
-Words ErrorReport::Row(Words names, const Counts& counts) {
+Cells Row(Cells names, const ErrorCounts& counts) {
   const EditCounts& edits = counts.edits;
   for (const int64_t count :
        {counts.tokens, edits.errors(), edits.insertions, edits.deletions, edits.substitutions}) {
@@ -113,49 +30,123 @@ Words ErrorReport::Row(Words names, const Counts& counts) {
   return names;
 }
 
-std::string ErrorReport::BySpeaker(Tokens tokens) const {
-  std::map<std::string, std::pair<int64_t, Counts>> speakers;
-  for (const Utterance& utterance : utterances_) {
+/// A table of the `limit` commonest entries, each after its count.
+std::string Commonest(const Cells& heading, const std::map<Cells, int64_t>& counts, int limit) {
+  std::vector<std::pair<Cells, int64_t>> entries(counts.begin(), counts.end());
+  std::ranges::stable_sort(entries, {}, [](const auto& entry) { return -entry.second; });
+  entries.resize(std::min<size_t>(entries.size(), limit));
+  if (entries.empty()) return "";
+  std::vector<Cells> rows = {heading};
+  for (auto& [cells, count] : entries) {
+    cells.insert(cells.begin(), std::to_string(count));
+    rows.push_back(std::move(cells));
+  }
+  return Tabulate(rows, heading.size());
+}
+
+std::string BySpeaker(const ScoredSet& set) {
+  std::map<std::string, std::pair<int64_t, ErrorCounts>> speakers;
+  for (const ScoredUtterance& utterance : set.utterances) {
     auto& [num_utterances, sum] = speakers[utterance.speaker];
-    sum.edits += utterance.counts.edits;
-    sum.tokens += utterance.counts.tokens;
+    sum += utterance.counts;
     ++num_utterances;
   }
-  std::vector<Words> rows = {Heading({"speaker", "utterances"}, tokens)};
+  std::vector<Cells> rows = {Heading({"speaker", "utterances"}, set.tokens)};
   for (const auto& [speaker, totals] : speakers) {
     rows.push_back(Row({speaker, std::to_string(totals.first)}, totals.second));
   }
   return "# By speaker\n" + Tabulate(rows, 1) + '\n';
 }
 
-std::string ErrorReport::Worst() const {
-  std::vector<const Utterance*> worst;
-  for (const Utterance& utterance : utterances_) {
+std::string Unknown(const ScoredSet& set, const std::vector<std::string>& vocabulary, int limit) {
+  const std::unordered_set<std::string_view> known(vocabulary.begin(), vocabulary.end());
+  std::map<Cells, int64_t> counts;
+  int64_t unknown = 0;
+  int64_t recognised = 0;  // A search with an open vocabulary can spell them.
+  for (const ScoredUtterance& utterance : set.utterances) {
+    for (const auto& [edit, ref, hyp] : utterance.aligned) {
+      if (edit == Edit::kInsertion || known.contains(ref)) continue;
+      ++counts[{ref}];
+      ++unknown;
+      if (edit == Edit::kCorrect) ++recognised;
+    }
+  }
+  return fmt::format(
+      "# Out of vocabulary\n%OOV {:.2f} [ {} / {}, {} different, {} recognised ]\n{}\n",
+      Percent(unknown, set.total.tokens), unknown, set.total.tokens, counts.size(), recognised,
+      Commonest({"count", "ref"}, counts, limit));
+}
+
+std::string Confusions(const ScoredSet& set, int limit) {
+  const auto shown = [](const std::string& token) { return token.empty() ? "***" : token; };
+  std::map<Cells, int64_t> counts;
+  for (const ScoredUtterance& utterance : set.utterances) {
+    for (const auto& [edit, ref, hyp] : utterance.aligned) {
+      if (edit != Edit::kCorrect) ++counts[{shown(ref), shown(hyp)}];
+    }
+  }
+  const std::string table = Commonest({"count", "ref", "hyp"}, counts, limit);
+  return table.empty() ? "" : "# Confusions\n" + table + '\n';
+}
+
+std::string ShowErrors(const std::vector<AlignedToken>& aligned) {
+  constexpr std::array<const char*, 4> kMarks = {"", "S", "I", "D"};  // In the order of Edit.
+  std::vector<Cells> columns;
+  columns.reserve(aligned.size());
+  for (const auto& [edit, ref, hyp] : aligned) {
+    columns.push_back({ref, hyp, kMarks[static_cast<int>(edit)]});
+  }
+  return ShowAligned({"ref:", "hyp:"}, columns);
+}
+
+std::string Worst(const ScoredSet& set, int limit) {
+  std::vector<const ScoredUtterance*> worst;
+  for (const ScoredUtterance& utterance : set.utterances) {
     if (utterance.counts.edits.errors() > 0) worst.push_back(&utterance);
   }
-  std::ranges::stable_sort(worst, {}, [](const Utterance* utterance) {
+  std::ranges::stable_sort(worst, {}, [](const ScoredUtterance* utterance) {
     return std::pair(-utterance->counts.edits.errors(), utterance->counts.tokens);
   });
-  worst.resize(std::min<size_t>(worst.size(), options_.num_worst));
+  worst.resize(std::min<size_t>(worst.size(), limit));
   if (worst.empty()) return "";
   std::string text = "# Most errors\n";
-  for (const Utterance* utterance : worst) {
+  for (const ScoredUtterance* utterance : worst) {
     text += fmt::format("{}: {} / {}\n{}", utterance->key, utterance->counts.edits.errors(),
-                        utterance->counts.tokens, ShowAlignment(utterance->aligned));
+                        utterance->counts.tokens, ShowErrors(utterance->aligned));
   }
   return text + '\n';
 }
 
-std::string ErrorReport::ByUtterance(Tokens tokens) const {
-  const size_t num_names = options_.utt2spk.empty() ? 1 : 2;
+std::string ByUtterance(const ScoredSet& set) {
   const auto names = [&](const std::string& key, const std::string& speaker) {
-    return num_names == 1 ? Words{key} : Words{key, speaker};
+    return set.has_speakers() ? Cells{key, speaker} : Cells{key};
   };
-  std::vector<Words> rows = {Heading(names("utterance", "speaker"), tokens)};
-  for (const Utterance& utterance : utterances_) {
+  std::vector<Cells> rows = {Heading(names("utterance", "speaker"), set.tokens)};
+  for (const ScoredUtterance& utterance : set.utterances) {
     rows.push_back(Row(names(utterance.key, utterance.speaker), utterance.counts));
   }
-  return "# By utterance\n" + Tabulate(rows, num_names);
+  return "# By utterance\n" + Tabulate(rows, set.has_speakers() ? 2 : 1);
+}
+
+}  // namespace
+
+void ErrorReportOptions::Register(Options& options) {
+  options.Add("num-worst", &num_worst, "Utterances for the report to show aligned.");
+  options.Add("num-confusions", &num_confusions,
+              "Confusion pairs, and unknown words, for the report to list.");
+}
+
+void ErrorReportOptions::Check() const {
+  RequireAtLeast("--num-worst", num_worst, 0);
+  RequireAtLeast("--num-confusions", num_confusions, 0);
+}
+
+std::string FormatErrorReport(const ScoredSet& set,
+                              const std::optional<std::vector<std::string>>& vocabulary,
+                              const ErrorReportOptions& options) {
+  return (set.has_speakers() ? BySpeaker(set) : "") +
+         (vocabulary ? Unknown(set, *vocabulary, options.num_confusions) : "") +
+         Confusions(set, options.num_confusions) + Worst(set, options.num_worst) + ByUtterance(set);
 }
 
 }  // namespace ossicle

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <istream>
+#include <iterator>
 #include <optional>
 #include <unordered_set>
 
@@ -161,18 +162,35 @@ bool TranscriptPair::LacksWordBoundaries() const {
   return (hyp > 0 && (ref == 1) != (hyp == 1)) || std::max(ref, hyp) > kLongestMeanWord;
 }
 
-TranscriptPair ReadTranscriptPair(const std::string& references, const std::string& hypotheses,
-                                  NormalizerOptions options) {
-  TranscriptPair pair{references, hypotheses, ReadTable(references), ReadTable(hypotheses)};
-  RecogniseTrn(pair.references, pair.hypotheses);
-  if (options.language == NormalizerOptions::kAutoLanguage) {
-    options.language = CensusOf(pair.references).CasingLanguage();
+std::vector<TranscriptPair> ReadTranscriptPairs(const std::string& references,
+                                                const std::vector<std::string>& hypotheses,
+                                                const NormalizerOptions& options) {
+  const Table reference_table = ReadTable(references);  // Once, since it may be a pipe.
+  std::vector<TranscriptPair> pairs;
+  for (const std::string& name : hypotheses) {
+    TranscriptPair pair{references, name, reference_table, ReadTable(name), options};
+    RecogniseTrn(pair.references, pair.hypotheses);
+    if (options.language == NormalizerOptions::kAutoLanguage) {
+      pair.normalizer.language = CensusOf(pair.references).CasingLanguage();
+    }
+    const Normalizer normalizer(pair.normalizer);
+    for (Table* table : {&pair.references, &pair.hypotheses}) {
+      for (KeyedTranscript& line : *table) line.words = normalizer.Words(Join(line.words, " "));
+    }
+    pairs.push_back(std::move(pair));
   }
-  const Normalizer normalizer(options);
-  for (Table* table : {&pair.references, &pair.hypotheses}) {
-    for (KeyedTranscript& line : *table) line.words = normalizer.Words(Join(line.words, " "));
-  }
-  return pair;
+  return pairs;
+}
+
+Words ReadVocabulary(const std::string& name, const TranscriptPair& pair) {
+  const Normalizer normalizer(pair.normalizer);
+  Words vocabulary;
+  Input input(name);
+  LineReader(input.stream(), input.name()).ForEach([&](std::string_view line) {
+    std::ranges::move(normalizer.Words(SplitFirstField(line).first),
+                      std::back_inserter(vocabulary));
+  });
+  return vocabulary;
 }
 
 }  // namespace ossicle

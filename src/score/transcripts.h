@@ -19,6 +19,7 @@ struct TranscriptPair {
   std::string hypothesis_name;
   std::vector<KeyedTranscript> references;
   std::vector<KeyedTranscript> hypotheses;
+  NormalizerOptions normalizer = {};  ///< as applied, with the language that was found
 
   /// Throws an Error if one table is in upper case and the other has its words in lower case.
   void RequireSameCase() const;
@@ -29,8 +30,13 @@ struct TranscriptPair {
 };
 
 /// Each name is an rspecifier or a file. It holds words or, in text or binary, integers, after an
-/// id; or it is a .trn file of sclite's, with lines of "word... (id)".
-TranscriptPair ReadTranscriptPair(const std::string& references, const std::string& hypotheses,
-                                  NormalizerOptions options);
+/// id; or it is a .trn file of sclite's, with lines of "word... (id)". There is a pair for each
+/// table of hypotheses.
+std::vector<TranscriptPair> ReadTranscriptPairs(const std::string& references,
+                                                const std::vector<std::string>& hypotheses,
+                                                const NormalizerOptions& options);
+
+/// The first word of each line of a words.txt, a lexicon or a list, normalised as `pair` is.
+std::vector<std::string> ReadVocabulary(const std::string& name, const TranscriptPair& pair);
 
 }  // namespace ossicle

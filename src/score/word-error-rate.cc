@@ -1,12 +1,13 @@
 #include "score/word-error-rate.h"
 
+#include <algorithm>
 #include <ostream>
 #include <unordered_map>
 #include <utility>
 #include <vector>
 
 #include "base/log.h"
-#include "io/codec.h"
+#include "io/table-reader.h"
 
 namespace ossicle {
 namespace {
@@ -71,45 +72,53 @@ std::vector<AlignedToken> AlignTokens(const IntVector& reference, const IntVecto
   return aligned;
 }
 
-void WriteDetails(std::span<const AlignedToken> aligned, std::ostream& stream) {
-  for (const auto& [edit, ref, hyp] : aligned) {
-    switch (edit) {
-      case Edit::kCorrect:
-        stream << "correct " << ref;
-        break;
-      case Edit::kSubstitution:
-        stream << "substitution " << ref << ' ' << hyp;
-        break;
-      case Edit::kInsertion:
-        stream << "insertion " << hyp;
-        break;
-      case Edit::kDeletion:
-        stream << "deletion " << ref;
-        break;
+}  // namespace
+
+std::string ScoredSet::RateLine() const {
+  const EditCounts& edits = total.edits;
+  return fmt::format("{} {:.2f} [ {} / {}, {} ins, {} del, {} sub ]{}", RateName(tokens),
+                     Percent(edits.errors(), total.tokens), edits.errors(), total.tokens,
+                     edits.insertions, edits.deletions, edits.substitutions,
+                     absent_sentences > 0 ? " [PARTIAL]" : "");
+}
+
+std::string ScoredSet::Summary() const {
+  const int64_t sentences = std::ssize(utterances);
+  const int64_t wrong = std::ranges::count_if(utterances, [](const ScoredUtterance& utterance) {
+    return utterance.counts.edits.errors() > 0;
+  });
+  return fmt::format("{}\n%SER {:.2f} [ {} / {} ]\nScored {} sentences, {} not present in hyp.\n",
+                     RateLine(), Percent(wrong, sentences), wrong, sentences, sentences,
+                     absent_sentences);
+}
+
+void ScoredSet::WriteAlignments(std::ostream& stream) const {
+  for (const ScoredUtterance& utterance : utterances) {
+    for (const auto& [edit, ref, hyp] : utterance.aligned) {
+      switch (edit) {
+        case Edit::kCorrect:
+          stream << "correct " << ref;
+          break;
+        case Edit::kSubstitution:
+          stream << "substitution " << ref << ' ' << hyp;
+          break;
+        case Edit::kInsertion:
+          stream << "insertion " << hyp;
+          break;
+        case Edit::kDeletion:
+          stream << "deletion " << ref;
+          break;
+      }
+      stream << '\n';
     }
-    stream << '\n';
   }
 }
 
-}  // namespace
-
-std::string WerTotals::Report() const {
-  return fmt::format(
-      "{} {:.2f} [ {} / {}, {} ins, {} del, {} sub ]{}\n"
-      "%SER {:.2f} [ {} / {} ]\n"
-      "Scored {} sentences, {} not present in hyp.\n",
-      RateName(tokens), Percent(edits.errors(), words), edits.errors(), words, edits.insertions,
-      edits.deletions, edits.substitutions, absent_sentences > 0 ? " [PARTIAL]" : "",
-      Percent(wrong_sentences, sentences), wrong_sentences, sentences, sentences, absent_sentences);
-}
-
-WerTotals Score(const TranscriptPair& pair, ScoringMode mode, Tokens tokens, std::ostream* details,
-                ErrorReport* report) {
-  Tokens counted = tokens;
-  if (tokens == Tokens::kWords && pair.LacksWordBoundaries()) {
+ScoredSet Score(const TranscriptPair& pair, const ScoringTask& task) {
+  const Tokens counted = task.counted();
+  if (counted != task.tokens) {
     Log("the script has no spaces, and the two tables are not both divided into words, so each "
         "character counts as a word.");
-    counted = Tokens::kCharacters;
   }
   Vocabulary vocabulary;
   const NumberedTable references = Number(pair.references, counted, vocabulary);
@@ -120,7 +129,7 @@ WerTotals Score(const TranscriptPair& pair, ScoringMode mode, Tokens tokens, std
          extra.size(), extra.front(), pair.reference_name);
   }
   const std::vector<std::string> absent = KeysMissingFrom(hypotheses, references);
-  if (mode == ScoringMode::kStrict && !absent.empty()) {
+  if (task.mode == ScoringMode::kStrict && !absent.empty()) {
     throw Error(
         "{} has no hypothesis for {} of the {} references, such as {}. Check that every decoding "
         "job finished. --mode=all counts their words as deleted, and --mode=present leaves them "
@@ -128,29 +137,42 @@ WerTotals Score(const TranscriptPair& pair, ScoringMode mode, Tokens tokens, std
         pair.hypothesis_name, absent.size(), references.keys.size(), absent.front());
   }
 
-  WerTotals totals;
-  totals.tokens = tokens;
-  totals.absent_sentences = std::ssize(absent);
+  ScoredSet set;
+  set.tokens = task.tokens;
+  set.absent_sentences = std::ssize(absent);
   for (const std::string& key : references.keys) {
-    if (mode == ScoringMode::kPresent && !hypotheses.words.contains(key)) continue;
+    if (task.mode == ScoringMode::kPresent && !hypotheses.words.contains(key)) continue;
     const IntVector& reference = references.words.at(key);
     const IntVector& hypothesis = hypotheses.words[key];
-    totals.edits += CountEdits(reference, hypothesis);
-    totals.words += std::ssize(reference);
-    ++totals.sentences;
-    if (reference != hypothesis) ++totals.wrong_sentences;
-    if (details == nullptr && report == nullptr) continue;
-    std::vector<AlignedToken> aligned = AlignTokens(reference, hypothesis, vocabulary);
-    if (details != nullptr) WriteDetails(aligned, *details);
-    if (report != nullptr) report->Add(key, std::move(aligned));
+    ScoredUtterance& utterance = set.utterances.emplace_back();
+    utterance.key = key;
+    utterance.counts = {CountEdits(reference, hypothesis), std::ssize(reference)};
+    if (task.align) utterance.aligned = AlignTokens(reference, hypothesis, vocabulary);
+    set.total += utterance.counts;
   }
-  if (totals.words == 0) {
+  if (set.total.tokens == 0) {
     throw Error(
         "there is no word of {} to score, so there is no error rate. Check that its lines are an "
         "id and words, and that the hypotheses have the same ids.",
         pair.reference_name);
   }
-  return totals;
+  return set;
+}
+
+void AssignSpeakers(const std::string& utt2spk, ScoredSet& set) {
+  std::unordered_map<std::string, std::string> speakers;
+  TableReader<std::string> reader(IsTableSpecifier(utt2spk) ? utt2spk : "ark:" + utt2spk);
+  while (reader.Next()) {
+    if (speakers.try_emplace(reader.key(), reader.value()).first->second != reader.value()) {
+      throw Error("{}: this utterance has a second speaker. Keep one.", reader.Place());
+    }
+  }
+  for (ScoredUtterance& utterance : set.utterances) {
+    utterance.speaker = speakers[utterance.key];
+    if (!utterance.speaker.empty()) continue;
+    throw Error("{} has no speaker for {}. Use the utt2spk of the references' data directory.",
+                utt2spk, utterance.key);
+  }
 }
 
 }  // namespace ossicle

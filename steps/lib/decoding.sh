@@ -3,9 +3,9 @@
 # shellcheck disable=SC2034,SC2154
 
 # shellcheck source=steps/lib/model.sh
-. steps/lib/model.sh
+. "$toolkit/steps/lib/model.sh"
 # shellcheck source=utils/lib/stored_lm_weights.sh
-. utils/lib/stored_lm_weights.sh
+. "$toolkit/utils/lib/stored_lm_weights.sh"
 
 # open_decode_dir DECODE-DIR INPUT...: makes $work there, and removes an earlier run's results. Call it
 # before anything else can fail, so that they are never taken for this run's.
@@ -13,7 +13,7 @@ open_decode_dir() {
   local result results=()
   require_apart "$@"
   for result in "$1"/{hyp.txt,hyp_*.txt,wer_*,lat.*.gz,no_result,{lm,grammar,lexicon}_checksum,ctm} \
-    "$1"/{errors.txt,search.conf,chosen_scale,words.txt,frame_shift,acwt,lm_weight,ignore_case} \
+    "$1"/{errors.txt,scored,sources,search.conf,chosen_scale,words.txt,frame_shift,acwt,lm_weight,ignore_case} \
     "$1"/log/{decode,rescore}.*.log "$1"/{score_*,scoring}/; do # The last are from a recipe's own scoring.
     [[ ! -e $result ]] || results+=("${result%/}")
   done
@@ -30,12 +30,12 @@ split_table() {
   local job
   parts=()
   for ((job = 1; job <= nj; job++)); do parts+=("$work/$job"); done
-  utils/split_scp.pl "$1" "${parts[@]/%/.scp}"
+  "$toolkit/utils/split_scp.pl" "$1" "${parts[@]/%/.scp}"
 }
 
 # split_utterances: splits $utterances, and lowers $nj if it must. It sets $num_utterances.
 split_utterances() {
-  num_utterances=$(utils/filter_scp.pl "$utterances" "$utterances" | wc -l)
+  num_utterances=$("$toolkit/utils/filter_scp.pl" "$utterances" "$utterances" | wc -l)
   [[ $utterances != */feats.scp ]] || ((num_utterances)) || die "$utterances is empty. Compute the features first."
   ((num_utterances)) || die "$utterances is empty. Prepare the data first."
   ((nj <= num_utterances)) || nj=$num_utterances
@@ -81,7 +81,7 @@ list_missing() {
   expected=$data/text
   [[ -f $expected ]] || expected=${utterances:-$data/feats.scp}
   [[ -f $expected || ! -f $data/wav.scp ]] || expected=$(audio_table "$data")
-  cat "$@" | utils/filter_scp.pl --exclude - "$expected" | awk '{ print $1 }' >"$work/missing"
+  cat "$@" | "$toolkit/utils/filter_scp.pl" --exclude - "$expected" | awk '{ print $1 }' >"$work/missing"
 }
 
 # require_all_lattices DECODE-DIR TABLE...: dies if the tables, which were made from its lattices,
@@ -174,6 +174,11 @@ best_setting() {
   LC_ALL=C awk '$1 ~ /^%[WC]ER$/ { name = FILENAME; sub(/.*\/wer_/, "", name); print $4, name }' "$@" |
     LC_ALL=C sort -k 1,1n -k 2,2g -k 2,2 |
     awk 'NR == 1 { fewest = $1 } $1 == fewest { tied[count++] = $2 } END { print tied[int(count / 2)] }'
+}
+
+# result_line WER-FILE: prints its error rate, followed by the confidence interval if it has one.
+result_line() {
+  grep -E '^(%[WC]ER|95% CI) ' "$1" | paste -s -d ' '
 }
 
 # finish_lattices GRAPH-DIR: moves the jobs' $work/lat.JOB.gz to $dir, with the words of their

@@ -1,6 +1,7 @@
 # shellcheck shell=bash
 # How every step begins. Set $usage and the defaults of the options, then source this file. It reads
-# path.sh and the command line, and sees to it that the step's jobs end with the step.
+# path.sh and the command line, and sees to it that the step's jobs end with the step. One that
+# reaches all its helpers through $toolkit may set _runs_anywhere=true, and then needs no recipe's folder.
 # shellcheck disable=SC2034,SC2154
 
 # shellcheck source=/dev/null
@@ -8,10 +9,11 @@
 # shellcheck source=utils/parse_options.sh
 . "$(dirname "${BASH_SOURCE[0]}")/../../utils/parse_options.sh"
 (($#)) || die_with_usage
-[[ -d steps/lib && -d utils/lib ]] ||
+toolkit=$(cd -P "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+[[ -d steps/lib && -d utils/lib ]] || ${_runs_anywhere:-false} ||
   die "a step runs from a recipe's folder, which links to steps and utils. utils/new_recipe.sh makes one."
 # shellcheck source=utils/lib/processes.sh
-. utils/lib/processes.sh
+. "$toolkit/utils/lib/processes.sh"
 
 work=
 trap 'stop_children; [[ -z $work ]] || rm -rf "$work"' EXIT

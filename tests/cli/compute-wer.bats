@@ -101,6 +101,12 @@ speaker  utterances  words  errors  ins  del  sub   %WER
 ann               2      4       2    1    0    1  50.00
 bob               1      3       1    0    1    0  33.33
 
+# Confusions
+count  ref  hyp
+1      ***  down
+1      the  ***
+1      the  a
+
 # Most errors
 a: 2 / 3
   ref: the cat sat ****
@@ -163,4 +169,45 @@ END
   write_lines hyp 'a 广洲市 房地产'
   run -0 compute-wer ark:ref ark:hyp
   expect_output '%WER 50.00 [ 1 / 2,'
+}
+
+# write_speakers COUNT: ref, hyp and utt2spk of that many speakers, each with 10 utterances of 4 words.
+# Every other speaker has an error in each utterance, and the rest have none.
+write_speakers() {
+  awk -v count="$1" 'BEGIN {
+    for (i = 0; i < 10 * count; i++) {
+      print "u" i, "a b c d" >"ref"
+      print "u" i, "a b c", (i % 2 ? "x" : "d") >"hyp"
+      print "u" i, "s" i % count >"utt2spk"
+    }
+  }'
+}
+
+@test "the interval is in the log or on a fourth line, and is wider where errors go by speaker" {
+  write_speakers 8
+  run -0 --separate-stderr compute-wer ref hyp
+  [[ ${#lines[@]} == 3 && ${stderr-} == *'95% CI ['*'] over 80 utterances.' ]]
+  compute-wer --print-interval ref hyp >alone
+  compute-wer --print-interval --utt2spk=utt2spk ref hyp >together
+  grep 'over 8 speakers$' together
+  # The speakers' rates are 0 and 25, so Student's interval is 12.5 +- 11.2.
+  awk -F '[][, ]+' '$2 == "CI" { half[n++] = ($4 - $3) / 2 }
+    END { exit !(half[0] < 4.5 && half[1] > 9 && half[1] < 13) }' alone together
+  compute-wer --print-interval --utt2spk=utt2spk <(tac ref) hyp | cmp - together
+}
+
+@test "too few speakers leave the utterances as blocks, and too few of those give no interval" {
+  run -0 compute-wer --print-interval ref hyp
+  [[ ${lines[-1]} == 'no 95% CI for under 6 utterances' ]]
+  write_speakers 4
+  run -0 compute-wer --utt2spk=utt2spk ref hyp
+  expect_output 'over 40 utterances'
+}
+
+@test "the report counts the words outside a vocabulary, normalised as the transcripts are" {
+  printf '\xef\xbb\xbfCAT k a t\r\nON o n\r\n\r\nMAT m a t\r\nSAT s a t' >lexicon
+  run -0 compute-wer --fold-case=lower --report=- --vocabulary=lexicon ref hyp
+  expect_output $'%OOV 42.86 [ 3 / 7, 2 different, 1 recognised ]\ncount  ref\n2      the\n1      yes\n'
+  run -0 compute-wer --cer --fold-case=lower --report=- --vocabulary=lexicon ref hyp
+  expect_output '%OOV 30.00 [ 6 / 20, 3 different,'
 }

@@ -33,7 +33,7 @@ expect_no_results() {
   grep -q '%WER 100.00' exp/decode/wer_0.01
   [[ $(grep -c '^net-output-extract' exp/decode/log/decode.1.log) == 1 ]]
   LC_ALL=C ls exp/decode >listing
-  expect_lines listing errors.txt hyp_0.01.txt hyp_1.0.txt log num_jobs search.conf wer_0.01 wer_1.0
+  expect_lines listing errors.txt hyp_0.01.txt hyp_1.0.txt log num_jobs scored search.conf wer_0.01 wer_1.0
 }
 
 @test "decode_ctc.sh takes more jobs than utterances, segments and CMVN statistics" {

@@ -24,6 +24,8 @@ load miniature
   expect_few_errors stdout
   run -0 ../link transcribe --graph=exp/graph exp/final.nnet an4/wav/fa/an1-fa-b.wav
   expect_output "$(sed -n 's/ (an1-fa-b)//p' an4/etc/an4_train.transcription)"
+  run -0 env -C .. ./link evaluate_model.sh --graph mine/exp/graph mine/exp/final.nnet mine/data/test scores
+  expect_output '/ 18,' '95% CI'
   run -1 ../link compute-nothing
   expect_output "there is no program compute-nothing"
   cd "$prefix/share/ossicle/egs/prompts"

@@ -135,7 +135,7 @@ decode() {
   mkdir exp/lat/{score_9,scoring}
   touch exp/lat/{score_9/ctm.sys,scoring/best_wer,score_notes}
   decode
-  [[ $(echo exp/lat/scor*) == exp/lat/score_notes ]]
+  [[ $(echo exp/lat/score_*) == exp/lat/score_notes && ! -e exp/lat/scoring ]]
 }
 
 @test "an stm that says what the text does is scored, and any other is refused before the work" {

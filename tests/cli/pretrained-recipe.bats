@@ -52,9 +52,9 @@ expected_times() {
 @test "the recipe searches with a language model from plain text, with and without a graph" {
   options=(--model "$shared/tones" --corpus "$shared/data" --lm-text "$shared/text.txt" --nj 1)
   run -0 ./run_ctc.sh "${options[@]}"
-  [[ ${lines[-1]} == '%WER 0.00 [ 0 / 90,'*decode_data_prefix/wer_prefix ]]
+  [[ ${lines[-1]} == '%WER 0.00 [ 0 / 90,'*'95% CI'* && -f exp/tones/decode_data_prefix/wer_prefix ]]
   run -0 ./run_ctc.sh "${options[@]}" --search graph
-  [[ ${lines[-1]} == '%WER 0.00 [ 0 / 90,'*decode_data_graph/* ]]
+  [[ ${lines[-1]} == '%WER 0.00 [ 0 / 90,'* && -f exp/tones/decode_data_graph/wer_graph ]]
 }
 
 @test "the recipe names the cure for what it is given wrongly" {
@@ -99,8 +99,8 @@ expected_times() {
   mkdir exp
   net-import "$shared/tones" exp/final.nnet
   utils/subset_data_dir.sh --first "$shared/data" 5 dev
-  utils/subset_data_dir.sh --last "$shared/data" 5 test
+  utils/subset_data_dir.sh --last "$shared/data" 6 test
   sed -i 's/\.$//' {dev,test}/text
   run -0 steps/evaluate_ctc.sh --acoustic-scales '1 2 3' "$shared/graph" dev test exp
-  [[ ${lines[-1]} == '%WER 0.00 [ 0 / 15,'* ]]
+  [[ ${lines[-1]} == '%WER 0.00 [ 0 / 18,'*'sub ] 95% CI [0.00, 17.59] over 6 utterances' ]]
 }

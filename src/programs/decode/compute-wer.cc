@@ -1,9 +1,12 @@
 #include <optional>
 #include <string>
 
+#include "base/log.h"
 #include "base/tool.h"
 #include "io/output.h"
-#include "score/word-error-rate.h"
+#include "score/blocks.h"
+#include "score/error-report.h"
+#include "score/scoring-options.h"
 
 namespace ossicle {
 namespace {
@@ -21,11 +24,10 @@ constexpr ToolDoc kDoc{
 
 struct ProgramOptions {
   ScoringMode mode = ScoringMode::kStrict;
-  bool cer = false;
-  bool count_spaces = false;
-  NormalizerOptions normalizer;
-  bool check_case = true;
+  ScoringOptions scoring;
+  bool print_interval = false;
   std::string report;
+  std::string vocabulary;
   ErrorReportOptions report_options;
 
   void Register(Options& options) {
@@ -33,45 +35,59 @@ struct ProgramOptions {
     options.AddChoice("mode", &mode, {{"strict", kStrict}, {"present", kPresent}, {"all", kAll}},
                       "A reference without a hypothesis is an error (strict), is left out "
                       "(present), or counts as deleted (all).");
-    options.Add("cer", &cer, "Count characters, however the text is spaced, and print %CER.");
-    options.Add("count-spaces", &count_spaces, "With --cer, the gap between words is a character.");
-    normalizer.Register(options);
-    options.Add("check-case", &check_case, "Fail if only one of the tables is in upper case.");
+    scoring.Register(options);
+    options.Add("print-interval", &print_interval,
+                "Print the confidence interval as a fourth line, and not in the log.");
     options.Add("report", &report,
-                "A file for the errors by speaker and by utterance, with the worst aligned.");
+                "A file for the errors by speaker and by utterance, with the commonest confusions "
+                "and the worst utterances aligned.");
+    options.Add("vocabulary", &vocabulary,
+                "A words.txt, lexicon or word list, for the report to count the words outside it.");
     report_options.Register(options);
     options.AddIgnored("text", "words and integers are both read.");
   }
 
   void Check() const {
-    if (count_spaces && !cer) throw Error("--count-spaces applies to characters. Add --cer.");
-    if (!report_options.utt2spk.empty() && report.empty()) {
-      throw Error("--utt2spk applies to the report. Add --report=FILE, or --report=- to see it.");
+    report_options.Check();
+    if (!vocabulary.empty() && report.empty()) {
+      throw Error(
+          "--vocabulary applies to the report. Add --report=FILE, or --report=- to see it.");
     }
-  }
-
-  Tokens tokens() const {
-    if (!cer) return Tokens::kWords;
-    return count_spaces ? Tokens::kCharactersAndSpaces : Tokens::kCharacters;
   }
 };
 
+void ComputeWer(const ProgramOptions& options, const Arguments& args) {
+  options.Check();
+  std::optional<Output> stats;
+  if (!args[2].empty()) stats.emplace(args[2]);
+  const TranscriptPair pair = std::move(options.scoring.Read(args[0], {args[1]}).front());
+  const ScoringTask task{.mode = options.mode,
+                         .tokens = options.scoring.tokens(),
+                         .lacks_word_boundaries = pair.LacksWordBoundaries(),
+                         .align = stats || !options.report.empty()};
+  ScoredSet set = Score(pair, task);
+  if (!options.scoring.utt2spk.empty()) AssignSpeakers(options.scoring.utt2spk, set);
+
+  if (!options.report.empty()) {
+    std::optional<std::vector<std::string>> vocabulary;
+    if (!options.vocabulary.empty()) {
+      vocabulary = Tokenize(ReadVocabulary(options.vocabulary, pair), task.counted());
+    }
+    WriteAll(options.report, FormatErrorReport(set, vocabulary, options.report_options));
+  }
+  if (stats) {
+    set.WriteAlignments(stats->stream());
+    stats->Commit();
+  }
+  const std::string interval = DescribeInterval(set);
+  WriteAll("-", set.Summary() + (options.print_interval ? interval + '\n' : ""));
+  if (!options.print_interval) Log("{}.", interval);
+}
+
 int Main(int argc, char** argv) {
   ProgramOptions options;
-  return Tool(kDoc).With(options).Run(argc, argv, [&](const Arguments& args) {
-    options.Check();
-    std::optional<Output> stats;
-    if (!args[2].empty()) stats.emplace(args[2]);
-    std::optional<ErrorReport> report;
-    if (!options.report.empty()) report.emplace(options.report_options);
-    const TranscriptPair pair = ReadTranscriptPair(args[0], args[1], options.normalizer);
-    if (options.check_case) pair.RequireSameCase();
-    const WerTotals totals = Score(pair, options.mode, options.tokens(),
-                                   stats ? &stats->stream() : nullptr, report ? &*report : nullptr);
-    if (report) WriteAll(options.report, report->Format(options.tokens()));
-    if (stats) stats->Commit();
-    WriteAll("-", totals.Report());
-  });
+  return Tool(kDoc).With(options).Run(argc, argv,
+                                      [&](const Arguments& args) { ComputeWer(options, args); });
 }
 
 }  // namespace
