@@ -15,6 +15,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view kHeading = "# graph ";
+constexpr std::string_view kLmWeights[] = {"--lm-weight", "--insertion-bonus", "--unk-penalty"};
 
 struct Section {
   std::string fingerprint = {};  ///< empty, as is `location`, if it has no heading
@@ -111,12 +112,24 @@ std::string KeepLmWeights(std::string_view old_defaults, std::string_view defaul
   std::string& options = sections.front().options;
   const size_t given_size = options.size();
   const std::string old_options = SearchDefaultsFor(old_defaults, /*graph_dir=*/"");
-  for (const std::string_view name : {"--lm-weight", "--insertion-bonus", "--unk-penalty"}) {
+  for (const std::string_view name : kLmWeights) {
     const std::string_view line = FindOption(old_options, name);
     if (!line.empty() && FindOption(options, name).empty()) options += fmt::format("{}\n", line);
   }
   // Formatting would drop the comments.
   return options.size() == given_size ? std::string(defaults) : FormatSections(sections);
+}
+
+std::string UntunedSearchDefaults(std::string_view defaults, bool keeps_language) {
+  constexpr std::string_view kNoPriors = "--prior-scale=0";
+  const std::string options = SearchDefaultsFor(defaults, /*graph_dir=*/"");
+  std::string kept;
+  if (FindOption(options, "--prior-scale") == kNoPriors) kept = fmt::format("{}\n", kNoPriors);
+  for (const std::string_view name : kLmWeights) {
+    const std::string_view line = FindOption(options, name);
+    if (keeps_language && !line.empty()) kept += fmt::format("{}\n", line);
+  }
+  return kept;
 }
 
 }  // namespace ossicle

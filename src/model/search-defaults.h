@@ -29,4 +29,8 @@ std::string WithSearchDefaults(std::string_view defaults, const std::string& gra
 /// the network, so a setting for a graph must not erase them. Empty defaults stay empty.
 std::string KeepLmWeights(std::string_view old_defaults, std::string_view defaults);
 
+/// What outlasts a change of the weights: that a network needs no priors and, if it
+/// `keeps_language`, its weights of prefix search. What was tuned for a graph does not.
+std::string UntunedSearchDefaults(std::string_view defaults, bool keeps_language = true);
+
 }  // namespace ossicle

@@ -6,7 +6,9 @@
 #include "base/file-guard.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "feat/feature-config.h"
 #include "io/output.h"
+#include "model/search-defaults.h"
 #include "parallel/launch.h"
 #include "train/input-model.h"
 #include "train/rank-device.h"
@@ -25,6 +27,16 @@ void CheckArguments(const JobOptions& options, const JobFiles& files, int num_ra
   }
   if (options.validation.features.empty() != options.validation.labels.empty()) {
     throw Error("--valid-feats and --valid-labels go together. Give both.");
+  }
+  if (!options.corpus.from_audio) {
+    if (!options.segments.empty() || !options.validation.segments.empty()) {
+      throw Error("segments are parts of recordings. Give --from-audio=true, or leave them out.");
+    }
+    if (!options.cross_validate && options.trainer.augment.distortion.enabled()) {
+      throw Error(
+          "--noise-prob, --reverb-prob and --telephone-prob work on audio. Give --from-audio=true, "
+          "and scp:DATA/wav.scp in place of the features.");
+    }
   }
   options.pipeline.Check();
   options.trainer.Check(options.cross_validate || !options.validation.features.empty(), num_ranks);
@@ -62,12 +74,23 @@ Inputs ReadInputs(const JobOptions& options, const Options& given, const std::st
   return inputs;
 }
 
+CorpusOptions ChooseCorpusOptions(const JobOptions& options, const Model& model) {
+  CorpusOptions corpus = options.corpus;
+  corpus.num_threads = options.trainer.device.num_threads;
+  // The channel that a model stores chose among other recordings, and says nothing of these.
+  if (!options.feature_config.empty()) {
+    corpus.channel = FeatureOptionsOrDefault(model.feature_config).channel;
+  }
+  return corpus;
+}
+
 /// Gives the model what it will have learnt beside its weights, in place of any earlier run's.
 void SetTrainingMetadata(const Corpus& training, Model& model) {
-  if (!model.trained()) model.prior_scale = 1;  // A trained model's may be its user's choice.
+  model.search_defaults = UntunedSearchDefaults(model.search_defaults);
+  // A trained model's may be its user's choice, and a published one's defaults ask for none.
+  if (!model.trained() && model.search_defaults.empty()) model.prior_scale = 1;
   model.label_counts = training.CountLabels(model.topology.output_dim());
   model.speaker_variances = training.SpeakerVariances();
-  model.search_defaults.clear();
 }
 
 Metrics CrossValidate(const JobOptions& options, const Options& given, Synchronizer& ranks,
@@ -76,7 +99,8 @@ Metrics CrossValidate(const JobOptions& options, const Options& given, Synchroni
   const std::unique_ptr<Device> device = SelectRankDevice(trainer_options.device, ranks);
   const CheckpointDirectory disabled({});
   const Model model = ReadInputs(options, given, files.model_in, disabled, ranks).model;
-  const Corpus corpus({files.features, files.labels, options.speakers}, options.corpus, model,
+  const Corpus corpus({files.features, files.labels, options.speakers, options.segments},
+                      ChooseCorpusOptions(options, model), model,
                       trainer_options.batches.frame_limit, ranks);
 
   BatchTrainer trainer(*device, model, trainer_options.optimizer);
@@ -104,13 +128,14 @@ std::optional<Metrics> Train(const JobOptions& options, const Options& given, Sy
                 files.model_in);
   }
 
-  CorpusOptions corpus_options = options.corpus;
+  CorpusOptions corpus_options = ChooseCorpusOptions(options, model);
   if (checkpoints.enabled()) corpus_options.shared_dir = trainer_options.checkpoints.dir;
   const auto read_corpus = [&](const CorpusSource& source) {
     return std::make_unique<Corpus>(source, corpus_options, model,
                                     trainer_options.batches.frame_limit, ranks);
   };
-  const auto training = read_corpus({files.features, files.labels, options.speakers});
+  const auto training =
+      read_corpus({files.features, files.labels, options.speakers, options.segments});
   const auto validation =
       options.validation.features.empty() ? nullptr : read_corpus(options.validation);
   SetTrainingMetadata(*training, model);
@@ -144,6 +169,9 @@ void JobOptions::Register(Options& options) {
   speakers.Register(options);
   validation.speakers.Register(options);
   corpus.Register(options);
+  options.Add("segments", &segments,
+              "With --from-audio: a file that cuts the recordings into utterances.");
+  options.Add("valid-segments", &validation.segments, "The same, for --valid-feats.");
   options.Add("units", &units, "A units.txt to store in the model, which decoding then checks.");
   options.Add("feature-config", &feature_config, "A feats.conf to store in the model.");
   options.Add("binary", &binary, "Write the weights in binary.");
