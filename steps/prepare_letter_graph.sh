@@ -10,21 +10,11 @@ and LANG-DIR/dict/tokens says \"characters\". No data directory is changed.
   --order N        of the language model (default: 3 for words, and 4 for characters)
 Example: steps/prepare_letter_graph.sh data/train data/dev data/test data/lang exp/graph"
 
-lm_text=
-order=
+# shellcheck source=steps/lib/text_graph.sh
+. "$(dirname "$0")/lib/text_graph.sh"
 
-# shellcheck source=steps/lib/step.sh
-. "$(dirname "$0")/lib/step.sh"
-(($# >= 3)) || die_with_usage
-sets=("${@:1:$#-2}") lang=${*: -2:1} graph=${*: -1}
-dict=$lang/dict
-require_files "${sets[@]/%//text}" ${lm_text:+"$lm_text"}
-keep_private "${sets[0]}/text"
-
-prepare-letters --print-args=false --lm-text="$lm_text" "$dict" "${sets[@]}"
+make_dict
 space='<SPACE>'
 [[ $(<"$dict/tokens") == words ]] || space='' order=${order:-4}
 utils/ctc_compile_dict_token.sh --dict-type char --space-char "$space" "$dict" "$dict" "$lang"
-train-ngram-lm --print-args=false --keyed=false --order="${order:-3}" "$dict/lm_text" "$lang/lm.arpa.gz"
-# prepare-letters has counted the words that cannot be spelled.
-utils/mkgraph_ctc.sh --max-unknown-share 1 "$lang" "$lang/lm.arpa.gz" "$graph"
+make_graph

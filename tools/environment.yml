@@ -23,6 +23,7 @@ dependencies:
   - openblas
   - libhwy >=1.0
   - openfst
+  - libsentencepiece
   - openmpi
   - libcurl
   - openssl >=3

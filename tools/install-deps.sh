@@ -13,7 +13,7 @@ declare -A packages_of=(
   [build]="g++ make cmake ninja-build pkg-config perl libboost-program-options-dev libfmt-dev
     libicu-dev zlib1g-dev nlohmann-json3-dev libsndfile1-dev libmpg123-dev libsoxr-dev
     libxxhash-dev libhwy-dev libfst-dev libopenmpi-dev openmpi-bin ffmpeg libtext-csv-perl libtext-csv-xs-perl
-    libcurl4-openssl-dev libssl-dev ca-certificates"
+    libcurl4-openssl-dev libssl-dev ca-certificates libsentencepiece-dev"
   [demo]="asterisk-core-sounds-en asterisk-core-sounds-en-wav pocketsphinx-en-us"
   [package]="dpkg-dev"
   [test]="libgtest-dev libgmock-dev libboost-context-dev libopenblas-dev bats curl

@@ -1,7 +1,9 @@
 #include "lang/pieces.h"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
+#include <utility>
 
 namespace ossicle {
 
@@ -43,6 +45,44 @@ std::vector<int> EncodeBpe(std::string_view word, const std::unordered_map<std::
   std::ranges::transform(pieces, units.begin(), id_of);
   if (std::ranges::count(units, kNoPiece) > 0) return {};
   return units;
+}
+
+bool AreUnigramPieces(std::span<const std::string> pieces) {
+  const auto is_merged = [](const std::string& piece) { return SplitCodePoints(piece).size() > 1; };
+  return std::ranges::find(pieces, kUnknownWordPiece) != pieces.end() &&
+         !std::ranges::is_partitioned(pieces, is_merged);
+}
+
+std::vector<std::vector<int>> EncodeUnigram(std::string_view word,
+                                            const std::unordered_map<std::string, int>& ids,
+                                            int count) {
+  using Path = std::pair<double, std::vector<int>>;  // Its cost, and its pieces.
+  constexpr size_t kLongestPiece = 512;              // SentencePiece's limit.
+  const double harmonic_number = std::log(static_cast<double>(ids.size()) + 1);
+  std::vector<std::string> letters = SplitCodePoints(word);
+  letters.emplace(letters.begin(), kWordMark);
+
+  std::vector<std::vector<Path>> paths_to(letters.size() + 1);
+  paths_to[0].emplace_back();
+  for (size_t end = 1; end <= letters.size(); ++end) {
+    std::vector<Path>& paths = paths_to[end];
+    std::string piece;
+    for (size_t begin = end; begin-- > 0 && end - begin <= kLongestPiece;) {
+      const auto entry = ids.find(piece.insert(0, letters[begin]));
+      if (entry == ids.end()) continue;
+      for (Path path : paths_to[begin]) {
+        path.first += std::log(entry->second * harmonic_number);
+        path.second.push_back(entry->second);
+        paths.push_back(std::move(path));
+      }
+    }
+    std::ranges::sort(paths);
+    if (std::ssize(paths) > count) paths.resize(count);
+  }
+
+  std::vector<std::vector<int>> spellings;
+  for (Path& path : paths_to.back()) spellings.push_back(std::move(path.second));
+  return spellings;
 }
 
 }  // namespace ossicle

@@ -95,6 +95,7 @@ void Tokenizer::IndexNames() {
 void Tokenizer::SetSpace(int space) {
   space_ = space;
   for (int unit = 1; unit <= num_units(); ++unit) has_pieces_ |= unit != space && BeginsWord(unit);
+  has_unigram_pieces_ = AreUnigramPieces(lexicon_.units);
   marks_words_ = has_pieces_ || space != kNoSpace;
   for (int unit = 1; unit <= num_units(); ++unit) {
     const std::string& name = UnitName(unit);
@@ -190,8 +191,23 @@ std::vector<std::string> Tokenizer::SplitTranscript(std::span<const std::string>
 }
 
 std::vector<int> Tokenizer::EncodeWord(std::string_view word) const {
+  std::vector<std::vector<int>> spellings = Spellings(word);
+  return spellings.empty() ? std::vector<int>() : std::move(spellings.front());
+}
+
+std::vector<std::vector<int>> Tokenizer::Spellings(std::string_view word) const {
+  constexpr int kUnigramSpellings = 4;
   if (!is_graphemic_ || word.empty()) return {};
-  if (has_pieces_) return EncodeBpe(word, unit_ids_);
+  if (has_pieces_ && TagLength(word) == word.size()) {
+    if (const auto tag = FindUnit(fmt::format("{}{}", kWordMark, word))) return {{*tag}};
+  }
+  if (has_unigram_pieces_) return EncodeUnigram(word, unit_ids_, kUnigramSpellings);
+  std::vector<int> units = has_pieces_ ? EncodeBpe(word, unit_ids_) : EncodeLetters(word);
+  if (units.empty()) return {};
+  return {std::move(units)};
+}
+
+std::vector<int> Tokenizer::EncodeLetters(std::string_view word) const {
   std::vector<int> units;
   for (const std::string& letter : SplitCharacters(word)) {
     // Our own alphabets keep a letter's marks with it, and published ones list them apart.

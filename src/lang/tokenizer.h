@@ -95,9 +95,13 @@ class Tokenizer {
   /// The entry that stands for words outside the lexicon, or empty if there is none.
   const std::string& oov_word() const { return oov_word_; }
 
-  /// Any word's letters, or its pieces by byte-pair encoding. Empty if a letter is no unit, or if
+  /// Any word's letters, or its pieces as pieces.h finds them. Empty if a letter is no unit, or if
   /// the lexicon shows that the units are not letters, as the phone "B" is not.
   std::vector<int> EncodeWord(std::string_view word) const;
+
+  /// The spellings that a graph should accept. EncodeWord's is first, and only unigram pieces have
+  /// others.
+  std::vector<std::vector<int>> Spellings(std::string_view word) const;
 
   /// Whether the word is a unit's text, or each of its letters is in some unit's text.
   bool Covers(const std::string& word) const;
@@ -105,6 +109,7 @@ class Tokenizer {
  private:
   void IndexNames();
   void SetSpace(int space);
+  std::vector<int> EncodeLetters(std::string_view word) const;
   std::vector<int> FirstPronunciation(const std::string& word, OovStats* stats) const;
 
   Lexicon lexicon_;  // It may have units and no words.
@@ -113,6 +118,7 @@ class Tokenizer {
   bool join_units_ = false;
   bool marks_words_ = false;
   bool has_pieces_ = false;
+  bool has_unigram_pieces_ = false;
   bool is_graphemic_ = true;
   bool has_open_vocabulary_ = true;
   bool words_are_characters_ = false;

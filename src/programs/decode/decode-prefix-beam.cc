@@ -27,8 +27,8 @@ constexpr ToolDoc kDoc{
         "Scores are logarithms or probabilities, with the blank in column 0. The unit\n"
         "<SPACE> parts words; where there is none, each unit is a word. The totals of a text are\n"
         "its whole score, its acoustic score and its language model's, in natural logarithms.\n"
-        "Units with pieces, <s> or [UNK] are a published model's, and have its defaults:\n"
-        "--lm-weight=0.1 --unk-penalty=-8.",
+        "Units with <s>, [UNK] or pieces that prepare-piece-dict did not make are a published\n"
+        "model's, and have its defaults: --lm-weight=0.1 --unk-penalty=-8.",
 };
 
 struct ProgramOptions {
@@ -59,6 +59,7 @@ struct ProgramOptions {
 
 /// No network that is trained here has such units.
 bool HasPublishedUnits(const Tokenizer& tokenizer) {
+  if (tokenizer.FindUnit(std::string(kUnknownWordPiece))) return false;
   for (int unit = 1; unit <= tokenizer.num_units(); ++unit) {
     if (tokenizer.UnitName(unit).starts_with(kWordMark)) return true;
   }

@@ -68,12 +68,12 @@ class LexiconBuilder {
     if (IsUnknownWord(word) || IsReservedWord(word)) return false;
     ++num_words_;
     if (spellings_.contains(word)) return true;
-    std::vector<int> units = tokenizer_.EncodeWord(word);
-    if (units.empty()) {
+    std::vector<std::vector<int>> spellings = tokenizer_.Spellings(word);
+    if (spellings.empty()) {
       unspellable_.Add(word);
       return false;
     }
-    spellings_.emplace(word, std::move(units));
+    spellings_.emplace(word, std::move(spellings));
     return true;
   }
 
@@ -95,8 +95,8 @@ class LexiconBuilder {
       const std::string_view text = tokenizer_.UnitText(unit);
       const bool is_first_piece = tokenizer_.BeginsWord(unit) && unit != tokenizer_.space();
       if (text.empty() && !is_first_piece) continue;
-      if (is_first_piece || has_space) spellings_[Fragment{true, text}.Name()] = {unit};
-      if (!is_first_piece) spellings_[Fragment{false, text}.Name()] = {unit};
+      if (is_first_piece || has_space) spellings_[Fragment{true, text}.Name()] = {{unit}};
+      if (!is_first_piece) spellings_[Fragment{false, text}.Name()] = {{unit}};
     }
   }
 
@@ -105,7 +105,10 @@ class LexiconBuilder {
     for (int unit = 1; unit <= tokenizer_.num_units(); ++unit) {
       lexicon.units.push_back(tokenizer_.UnitName(unit));
     }
-    for (const auto& [word, units] : spellings_) lexicon.pronunciations.push_back({word, units});
+    for (const auto& [word, spellings] : spellings_) {
+      for (const std::vector<int>& units : spellings)
+        lexicon.pronunciations.push_back({word, units});
+    }
     const int space = tokenizer_.space();
     return {std::move(lexicon), space == Tokenizer::kNoSpace ? "" : tokenizer_.UnitName(space),
             config.ToConfig()};
@@ -113,7 +116,7 @@ class LexiconBuilder {
 
  private:
   const Tokenizer& tokenizer_;
-  std::map<std::string, std::vector<int>> spellings_;
+  std::map<std::string, std::vector<std::vector<int>>> spellings_;
   int64_t num_words_ = 0;
   MissingWords unspellable_;
 };
