@@ -8,6 +8,7 @@ namespace ossicle {
 namespace {
 
 constexpr const char* kStateKey = "training";
+constexpr const char* kAdaptedName = "training.adapted_values";
 constexpr const char* kVelocityName = "training.block_velocity";
 
 std::string MomentsName(size_t rank) { return fmt::format("training.moments.{}", rank); }
@@ -29,6 +30,7 @@ ModelFile Checkpoint::ToFile() const {
   for (size_t rank = 0; rank < moments.size(); ++rank) {
     file.AddFloats(MomentsName(rank), moments[rank]);
   }
+  file.AddFloats(kAdaptedName, adapted_values);
   file.AddFloats(kVelocityName, block_velocity);
   for (const auto& [epoch, weights] : best_weights) file.AddFloats(BestWeightsName(epoch), weights);
   return file;
@@ -39,16 +41,20 @@ Checkpoint Checkpoint::FromFile(const ModelFile& file) {
   Checkpoint checkpoint;
   checkpoint.model = Model::FromFile(file);
   checkpoint.state = TrainState::FromJson(file.Text(kStateKey));
+  checkpoint.adapted_values = file.Floats(kAdaptedName);
   const Topology& topology = checkpoint.model.topology;
+  const size_t num_values =
+      checkpoint.adapted_values.empty() ? topology.num_values() : checkpoint.adapted_values.size();
 
   const size_t num_moments = file.Floats(MomentsName(0)).size();
   if (num_moments == 0) throw Error("it lacks {}. Use an earlier checkpoint.", MomentsName(0));
   for (size_t rank = 0; !file.Floats(MomentsName(rank)).empty(); ++rank) {
     checkpoint.moments.push_back(FloatsOfSize(file, MomentsName(rank), num_moments));
   }
-  checkpoint.block_velocity = FloatsOfSize(file, kVelocityName, topology.num_weights());
+  checkpoint.block_velocity =
+      FloatsOfSize(file, kVelocityName, num_values - 2 * topology.num_statistics());
   for (int epoch = 1; epoch <= std::ssize(checkpoint.state.validation); ++epoch) {
-    const SharedFloats weights = FloatsOfSize(file, BestWeightsName(epoch), topology.num_values());
+    const SharedFloats weights = FloatsOfSize(file, BestWeightsName(epoch), num_values);
     if (!weights.empty()) checkpoint.best_weights[epoch] = weights;
   }
   return checkpoint;

@@ -13,6 +13,9 @@ namespace ossicle {
 struct Checkpoint {
   Model model;
   TrainState state;
+  /// In a run with adapters, what it trains: `model` is merged from these, and all that follows has
+  /// their layout. Otherwise empty.
+  SharedFloats adapted_values = {};
   /// The optimiser's: one for each rank if the ranks average, and otherwise one for all.
   std::vector<SharedFloats> moments = {};
   SharedFloats block_velocity = {};          ///< empty unless the ranks average

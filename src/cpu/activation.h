@@ -10,10 +10,6 @@ namespace ossicle::cpu {
 
 void Activate(Activation activation, const float* input, float* output, size_t count);
 
-inline bool IsDifferentiatedFromInput(Activation activation) {
-  return activation.kind == Activation::kGelu || activation.kind == Activation::kSilu;
-}
-
 /// `known` is the activation's input or its output, as IsDifferentiatedFromInput says.
 void ActivateBackward(Activation activation, const float* known, const float* output_gradient,
                       float* input_gradient, size_t count);

@@ -18,7 +18,7 @@ inline bool IsAffineProduct(const IndirectMatrix& a, const IndirectMatrix& b) {
   return a.cols.size() % kAffineUnit == 0 && IsContiguous(a.cols) && IsContiguous(b.rows);
 }
 
-/// Multiplies such factors, neither of them empty. `output.bias` is not null.
+/// Multiplies such factors, neither of them empty.
 void MultiplyAffine(const IndirectMatrix& a, const IndirectMatrix& b, const GemmOutput& output,
                     AlignedFloats& workspace);
 

@@ -112,15 +112,16 @@ class AmxKernel {
     if constexpr (kStrips == 2) Tiles::template Store<1>(sums[1], kLineBytes);
     if constexpr (kBands == 2) Tiles::template Store<2>(sums[0] + kBandRows, kLineBytes);
     if constexpr (kBands * kStrips == 4) Tiles::template Store<3>(sums[1] + kBandRows, kLineBytes);
-    const float* scales = a.scales + row;
+    const float* scales = a.scales;
     for (size_t r = 0; r < rows; ++r) {
       float* to = data + offsets[row + r];
-      const float scale = scales[r];
+      const float* addend = bias != nullptr ? bias : to;
+      const float scale = RowScale<Ops>(scales, row + r);
 #pragma GCC unroll 2
       for (size_t s = 0; s < kStrips; ++s) {
         for (size_t lane = 0; lane < kStripCols; lane += sizeof(Sums) / kWordBytes) {
           StoreSums<Ops>(LoadVector<Sums>(&sums[s][r][lane * kWordBytes]), strips + s * strip_bytes,
-                         lane, scale, bias + s * kStripCols, to + s * kStripCols);
+                         lane, scale, addend + s * kStripCols, to + s * kStripCols);
         }
       }
     }

@@ -5,6 +5,8 @@
 
 #include <cstddef>
 
+#include "device/operands.h"
+
 namespace ossicle::cpu {
 
 /// Attention's matrices are padded to slivers of so many columns, with every instruction set.
@@ -31,8 +33,6 @@ struct Slivers {
   size_t sliver_stride;
   size_t row_stride = kSliver;
 };
-
-enum class Accumulate { kNo, kYes };
 
 /// product = a * b, or product += a * b, in whole slivers. Each element is one chain of
 /// multiply-adds, so its bits do not depend on the other rows.

@@ -12,6 +12,7 @@
 #include "cpu/ctc.h"
 #include "cpu/depthwise.h"
 #include "cpu/gemm.h"
+#include "cpu/graph-sum.h"
 #include "cpu/group-normalizer.h"
 #include "cpu/normalizer.h"
 #include "cpu/recurrence.h"
@@ -32,7 +33,7 @@ constexpr size_t kRowGrain = 16;
 class CpuDevice final : public Device {
  public:
   CpuDevice(int num_threads, Precision precision)
-      : workers_(num_threads), packer_(precision), ctc_solvers_(num_threads) {}
+      : workers_(num_threads), packer_(precision), gemm_(precision), ctc_solvers_(num_threads) {}
 
   std::unique_ptr<Device> Clone() const override {
     return NewCpuDevice(workers_.count(), packer_.precision());
@@ -79,7 +80,11 @@ class CpuDevice final : public Device {
     });
   }
 
-  void Zero(Tensor tensor) override { std::fill_n(tensor.data, tensor.size(), 0.0F); }
+  void Zero(Tensor tensor) override {
+    workers_.Share(tensor.size(), kElementGrain, [&](size_t first, size_t count) {
+      std::fill_n(tensor.data + first, count, 0.0F);
+    });
+  }
 
   void Scale(float factor, Tensor tensor) override {
     workers_.Share(tensor.size(), kElementGrain, [&](size_t first, size_t count) {
@@ -109,6 +114,18 @@ class CpuDevice final : public Device {
     workers_.Share(product.size(), kElementGrain, [&](size_t first, size_t count) {
       cpu::Multiply(a.data + first, b.data + first, product.data + first, count);
     });
+  }
+
+  void MatMul(MatrixOperand a, MatrixOperand b, Tensor product, Accumulate accumulate) override {
+    const auto strided = [](MatrixOperand operand) {
+      const auto matrix = StridedMatrix::Of(operand.matrix);
+      return operand.transposed ? matrix.Transposed() : matrix;
+    };
+    if (accumulate == Accumulate::kYes) {
+      gemm_.MultiplyAdd(workers_, strided(a), strided(b), product);
+    } else {
+      gemm_.Multiply(workers_, strided(a), strided(b), /*bias=*/nullptr, product);
+    }
   }
 
   void Affine(ConstTensor input, TypedTensor weights, ConstTensor bias, Tensor output) override {
@@ -156,10 +173,15 @@ class CpuDevice final : public Device {
 
   void Dropout(float rate, const SequenceLayout& layout, std::span<const uint32_t> keys,
                uint32_t salt, ConstTensor input, Tensor output) override {
-    workers_.For(layout.num_sequences(), [&](int s) {
-      const ConstTensor frames = FramesOf(input, layout, s);
-      cpu::Dropout(rate, DropoutMask::Stream(keys[s], salt), frames.data,
-                   FramesOf(output, layout, s).data, frames.size());
+    workers_.Share(input.rows, kRowGrain, [&](int first, int count) {
+      for (int s = 0; s < layout.num_sequences(); ++s) {
+        const int begin = std::max(first, layout.start(s));
+        const int end = std::min(first + count, layout.start(s) + layout.length(s));
+        if (begin >= end) continue;
+        const size_t cols = input.cols;
+        cpu::Dropout(rate, DropoutMask::Stream(keys[s], salt), (begin - layout.start(s)) * cols,
+                     input.Row(begin), output.Row(begin), (end - begin) * cols);
+      }
     });
   }
 
@@ -268,6 +290,11 @@ class CpuDevice final : public Device {
     });
   }
 
+  void AddGraphLogSum(const UnitGraph& graph, ConstTensor logits, const SequenceLayout& layout,
+                      Tensor gradient, Tensor losses) override {
+    graph_summer_.Add(workers_, graph, logits, layout, gradient, losses);
+  }
+
   void AddConsistencyGradient(float weight, ConstTensor logits, Tensor gradient) override {
     const int half = logits.rows / 2;
     const int cols = logits.cols;
@@ -286,6 +313,10 @@ class CpuDevice final : public Device {
 
   void Norm(ConstTensor values, Tensor norm) override { *norm.data = NormOf(values); }
 
+  void ScaleToUnitNorm(Tensor values) override {
+    if (const float norm = NormOf(values); norm != 0) Scale(1 / norm, values);
+  }
+
   void Update(const UpdateRule& rule, ConstTensor norm, ConstTensor gradient, Tensor weights,
               Tensor first_moment, Tensor second_moment) override {
     if (!std::isfinite(*norm.data)) return;
@@ -300,12 +331,18 @@ class CpuDevice final : public Device {
 
  private:
   void SumRows(ConstTensor tensor, Tensor sums) {
-    Zero(sums);
-    workers_.Share(sums.size(), 64, [&](size_t first, size_t count) {
-      for (int row = 0; row < tensor.rows; ++row) {
-        AddTo(tensor.Row(row) + first, sums.data + first, count);
-      }
+    if (sums.empty()) return;
+    // Each thread takes the rows that it has just made, and that are still in its cache.
+    const size_t pitch = sums.size() + 16;  // The gap is a cache line.
+    partial_sums_.assign(workers_.count() * pitch, 0);
+    workers_.ShareEvenly(tensor.rows, [&](int thread, int first, int count) {
+      AddRows(tensor.Part(static_cast<size_t>(first) * tensor.cols, count, tensor.cols),
+              &partial_sums_[thread * pitch]);
     });
+    std::copy_n(partial_sums_.data(), sums.size(), sums.data);
+    for (int thread = 1; thread < workers_.count(); ++thread) {
+      AddTo(&partial_sums_[thread * pitch], sums.data, sums.size());
+    }
   }
 
   float NormOf(ConstTensor values) {
@@ -336,6 +373,8 @@ class CpuDevice final : public Device {
   Attention attention_{gemm_};
   Recurrence recurrence_;
   std::vector<CtcSolver> ctc_solvers_;
+  GraphSummer graph_summer_;
+  std::vector<float> partial_sums_;
   std::vector<double> block_sums_;
 };
 

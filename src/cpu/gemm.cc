@@ -118,6 +118,17 @@ void PackRightFactor(const IndirectMatrix& b, float* packed) {
   }
 }
 
+Gemm::Gemm(Precision precision) {
+  if (precision == Precision::kBf16) bf16_.emplace(*SupportedKernels(DataType::kBFloat16).front());
+}
+
+void Gemm::MultiplyAdd(Workers& workers, const StridedMatrix& a, const StridedMatrix& b,
+                       Tensor product) {
+  SetMultiples(product_rows_, product.rows, product.cols);
+  MultiplyInto(workers, a_offsets_.Index(a), {b_offsets_.Index(b), b.packed},
+               {product.data, product_rows_.data(), /*bias=*/nullptr});
+}
+
 void Gemm::Multiply(Workers& workers, const StridedMatrix& a, const StridedMatrix& b,
                     const float* bias, Tensor product) {
   Multiply(workers, a_offsets_.Index(a), {b_offsets_.Index(b), b.packed}, bias, product.data,
@@ -152,14 +163,23 @@ void Gemm::MultiplyWeights(Workers& workers, const IndirectMatrix& a, WeightRole
 
 void Gemm::Multiply(Workers& workers, const IndirectMatrix& a, const RightFactor& b,
                     const float* bias, float* product, std::span<const int64_t> product_rows) {
-  const size_t rows = a.rows.size();
   const size_t cols = b.matrix.cols.size();
-  if (rows == 0 || cols == 0) return;
+  if (a.rows.empty() || cols == 0) return;
   const GemmOutput output = {product, product_rows.data(),
                              bias != nullptr ? bias : Scratch(zeros_, cols)};
   if (a.cols.empty()) {
     for (const int64_t row : product_rows) std::copy_n(output.bias, cols, product + row);
     return;
+  }
+  MultiplyInto(workers, a, b, output);
+}
+
+void Gemm::MultiplyInto(Workers& workers, const IndirectMatrix& a, const RightFactor& b,
+                        const GemmOutput& output) {
+  const size_t rows = a.rows.size();
+  const size_t cols = b.matrix.cols.size();
+  if (bf16_ && !b.packed && Bf16Gemm::Suits(a.cols.size(), cols)) {
+    return bf16_->Multiply(workers, a, b.matrix, output);
   }
   workspaces_.resize(workers.count());
   const bool affine = !b.packed && cols >= kColsToPayForPacking && IsAffineProduct(a, b.matrix);

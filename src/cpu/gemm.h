@@ -1,14 +1,16 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
+#include "cpu/bf16-gemm.h"
 #include "cpu/gemm-kernel.h"
 #include "cpu/host-memory.h"
 #include "cpu/quantized-gemm.h"
 #include "cpu/workers.h"
-#include "device/typed-tensor.h"
+#include "device/operands.h"
 
 namespace ossicle::cpu {
 
@@ -62,6 +64,14 @@ void PackRightFactor(const IndirectMatrix& b, float* packed);
 /// workspace is at most 4 MB a thread at any size, and the bits do not depend on the threads.
 class Gemm {
  public:
+  /// At kBf16, it rounds the factors of each product that gains by that. At any precision, weights
+  /// that were prepared keep their own.
+  explicit Gemm(Precision precision = Precision::kFp32);
+
+  /// product += a * b.
+  void MultiplyAdd(Workers& workers, const StridedMatrix& a, const StridedMatrix& b,
+                   Tensor product);
+
   /// product = a * b, plus `bias` on every row if that is not null.
   void Multiply(Workers& workers, const StridedMatrix& a, const StridedMatrix& b, const float* bias,
                 Tensor product);
@@ -81,6 +91,10 @@ class Gemm {
               Tensor output);
 
  private:
+  void MultiplyInto(Workers& workers, const IndirectMatrix& a, const RightFactor& b,
+                    const GemmOutput& output);
+
+  std::optional<Bf16Gemm> bf16_;
   QuantizedGemm quantized_;
   OffsetTables a_offsets_, b_offsets_;
   std::vector<int64_t> product_rows_;

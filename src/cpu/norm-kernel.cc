@@ -1,6 +1,7 @@
 #include "cpu/norm-kernel.h"
 
 #include <algorithm>
+#include <cmath>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/norm-kernel.cc"
@@ -10,6 +11,9 @@
 
 HWY_BEFORE_NAMESPACE();
 namespace ossicle::cpu::HWY_NAMESPACE {
+
+HWY_INLINE float Sqrt(float x) { return std::sqrt(x); }
+#include "device/norm-formula-inl.h"
 
 /// The mean of `term(x)` over the row, in several chains so that no addition waits for the last.
 template <typename Term>
@@ -78,6 +82,63 @@ void NormalizeColumns(const float* row, const float* means, const float* inverse
   });
 }
 
+template <typename D, typename V>
+HWY_INLINE void AddGainAndBiasGradients(D d, size_t i, V normalized, V d_output,
+                                        const NormGradients& gradients) {
+  hn::StoreU(hn::MulAdd(d_output, normalized, hn::LoadU(d, gradients.gain + i)), d,
+             gradients.gain + i);
+  hn::StoreU(d_output + hn::LoadU(d, gradients.bias + i), d, gradients.bias + i);
+}
+
+void NormalizeRowBackward(const float* row, float mean, float inverse_deviation, const float* gain,
+                          const NormGradients& shared, size_t count) {
+  const NormGradients gradients = shared;  // A copy cannot alias the sums.
+  const auto normalized = [=](auto d, size_t i) HWY_ATTR {
+    return (hn::LoadU(d, row + i) - hn::Set(d, mean)) * hn::Set(d, inverse_deviation);
+  };
+  const auto scaled = [=](auto d, size_t i) HWY_ATTR {
+    return hn::LoadU(d, gain + i) * hn::LoadU(d, gradients.output + i);
+  };
+  const double products = SumOver(count, [=](auto d, size_t i) HWY_ATTR {
+    AddGainAndBiasGradients(d, i, normalized(d, i), hn::LoadU(d, gradients.output + i), gradients);
+    return scaled(d, i) * normalized(d, i);
+  });
+  if (gradients.input == nullptr) return;
+  const auto mean_product = static_cast<float>(products / static_cast<double>(count));
+  const auto mean_scaled = static_cast<float>(SumOver(count, scaled) / static_cast<double>(count));
+  ForEachVector(count, [=](auto d, size_t i) HWY_ATTR {
+    hn::StoreU(NormBackward(hn::Set(d, inverse_deviation), normalized(d, i), scaled(d, i),
+                            hn::Set(d, mean_scaled), hn::Set(d, mean_product)),
+               d, gradients.input + i);
+  });
+}
+
+void AddColumnGradients(const float* row, const float* means, const float* inverse_deviations,
+                        const NormGradients& shared, size_t count) {
+  const NormGradients gradients = shared;
+  ForEachVector(count, [=](auto d, size_t i) HWY_ATTR {
+    const auto x =
+        (hn::LoadU(d, row + i) - hn::LoadU(d, means + i)) * hn::LoadU(d, inverse_deviations + i);
+    AddGainAndBiasGradients(d, i, x, hn::LoadU(d, gradients.output + i), gradients);
+  });
+}
+
+void NormalizeColumnsBackward(const float* row, const float* means, const float* inverse_deviations,
+                              const float* gain, float share, const NormGradients& shared,
+                              size_t count) {
+  const NormGradients gradients = shared;
+  ForEachVector(count, [=](auto d, size_t i) HWY_ATTR {
+    const auto inverse = hn::LoadU(d, inverse_deviations + i);
+    const auto g = hn::LoadU(d, gain + i);
+    const auto weight = hn::Set(d, share) * g;
+    hn::StoreU(NormBackward(inverse, (hn::LoadU(d, row + i) - hn::LoadU(d, means + i)) * inverse,
+                            g * hn::LoadU(d, gradients.output + i),
+                            weight * hn::LoadU(d, gradients.bias + i),
+                            weight * hn::LoadU(d, gradients.gain + i)),
+               d, gradients.input + i);
+  });
+}
+
 }  // namespace ossicle::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -104,6 +165,26 @@ HWY_EXPORT(NormalizeColumns);
 void NormalizeColumns(const float* row, const float* means, const float* inverse_deviations,
                       const float* gain, const float* bias, float* output, size_t count) {
   HWY_DYNAMIC_DISPATCH(NormalizeColumns)(row, means, inverse_deviations, gain, bias, output, count);
+}
+
+HWY_EXPORT(NormalizeRowBackward);
+void NormalizeRowBackward(const float* row, float mean, float inverse_deviation, const float* gain,
+                          const NormGradients& gradients, size_t count) {
+  HWY_DYNAMIC_DISPATCH(NormalizeRowBackward)(row, mean, inverse_deviation, gain, gradients, count);
+}
+
+HWY_EXPORT(AddColumnGradients);
+void AddColumnGradients(const float* row, const float* means, const float* inverse_deviations,
+                        const NormGradients& gradients, size_t count) {
+  HWY_DYNAMIC_DISPATCH(AddColumnGradients)(row, means, inverse_deviations, gradients, count);
+}
+
+HWY_EXPORT(NormalizeColumnsBackward);
+void NormalizeColumnsBackward(const float* row, const float* means, const float* inverse_deviations,
+                              const float* gain, float share, const NormGradients& gradients,
+                              size_t count) {
+  HWY_DYNAMIC_DISPATCH(NormalizeColumnsBackward)
+  (row, means, inverse_deviations, gain, share, gradients, count);
 }
 
 }  // namespace ossicle::cpu

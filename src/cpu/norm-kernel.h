@@ -1,6 +1,6 @@
 #pragma once
 
-// The vectorised loops of the batch, layer and group norms' forward passes.
+// The vectorised loops of the batch, layer and group norms.
 
 #include <cstddef>
 
@@ -25,5 +25,26 @@ void NormalizeRow(const float* row, float mean, float inverse_deviation, const f
 /// The same, where each column has its own moments.
 void NormalizeColumns(const float* row, const float* means, const float* inverse_deviations,
                       const float* gain, const float* bias, float* output, size_t count);
+
+/// One row's terms of a norm's backward pass.
+struct NormGradients {
+  const float* output;
+  float* input;  ///< may be null
+  float* gain;   ///< is added to, as is the next
+  float* bias;
+};
+
+/// The backward pass of NormalizeRow, whose moments were the row's own.
+void NormalizeRowBackward(const float* row, float mean, float inverse_deviation, const float* gain,
+                          const NormGradients& gradients, size_t count);
+
+/// Of NormalizeColumns, the gradients of the gain and the bias alone.
+void AddColumnGradients(const float* row, const float* means, const float* inverse_deviations,
+                        const NormGradients& gradients, size_t count);
+
+/// Then that of the input, once those are whole. `share` is that of one row in the moments.
+void NormalizeColumnsBackward(const float* row, const float* means, const float* inverse_deviations,
+                              const float* gain, float share, const NormGradients& gradients,
+                              size_t count);
 
 }  // namespace ossicle::cpu

@@ -12,13 +12,6 @@ namespace {
 float Sqrt(float x) { return std::sqrt(x); }
 #include "device/norm-formula-inl.h"
 
-template <typename Term>
-float MeanOf(int count, const Term& term) {
-  double sum = 0;
-  for (int i = 0; i < count; ++i) sum += term(i);
-  return static_cast<float>(sum / count);
-}
-
 template <typename Task>
 void ForEachRow(Workers& workers, int rows, const Task& task) {
   workers.ShareEvenly(rows, [&](int /*thread*/, int first, int count) {
@@ -26,38 +19,20 @@ void ForEachRow(Workers& workers, int rows, const Task& task) {
   });
 }
 
-/// Calls `action(normalized)`, where `normalized(r, c)` is that element before gain and bias. Each
-/// scope thus gets loops of its own, which the compiler can vectorise.
-template <typename Action>
-void WithNormalized(const NormOperands& norm, const float* inverse, const Action& action) {
-  const ConstTensor x = norm.input;
-  const float* mean = norm.mean.data;
-  if (norm.scope == NormScope::kFrame) {
-    action([=](int r, int c) { return (x.Row(r)[c] - mean[r]) * inverse[r]; });
-  } else {
-    action([=](int r, int c) { return (x.Row(r)[c] - mean[c]) * inverse[c]; });
-  }
-}
-
 }  // namespace
 
-template <typename Term>
-void Normalizer::SumRows(Workers& workers, int rows, double scale, Tensor sums, const Term& term) {
-  const int cols = sums.cols;
+template <typename Task>
+std::span<const double> Normalizer::SumOverThreads(Workers& workers, int rows, size_t size,
+                                                   const Task& task) {
   // The gap keeps the threads off each other's cache lines.
-  const size_t pitch = cols + 16;
+  const size_t pitch = size + 16;
   partial_sums_.assign(workers.count() * pitch, 0);
   workers.ShareEvenly(rows, [&](int thread, int first, int count) {
-    double* own = &partial_sums_[thread * pitch];
-    for (int r = first; r < first + count; ++r) {
-      for (int c = 0; c < cols; ++c) own[c] += term(r, c);
-    }
+    task(first, count, &partial_sums_[thread * pitch]);
   });
-  for (int c = 0; c < cols; ++c) {
-    double sum = 0;
-    for (size_t i = c; i < partial_sums_.size(); i += pitch) sum += partial_sums_[i];
-    sums.data[c] = static_cast<float>(scale * sum);
-  }
+  for (size_t i = pitch; i < partial_sums_.size(); ++i)
+    partial_sums_[i % pitch] += partial_sums_[i];
+  return std::span(partial_sums_).first(size);
 }
 
 const float* Normalizer::InverseDeviations(const NormOperands& norm) {
@@ -70,7 +45,6 @@ const float* Normalizer::InverseDeviations(const NormOperands& norm) {
 void Normalizer::MeasureMoments(Workers& workers, NormScope scope, ConstTensor x, Tensor means,
                                 Tensor variances) {
   float* mean = means.data;
-  const auto square = [](float value) { return value * value; };
   if (scope == NormScope::kFrame) {
     ForEachRow(workers, x.rows, [&](int r) {
       const Moments moments = MeasureRow(x.Row(r), x.cols);
@@ -79,10 +53,17 @@ void Normalizer::MeasureMoments(Workers& workers, NormScope scope, ConstTensor x
     });
     return;
   }
-  const double scale = 1.0 / std::max(x.rows, 1);
-  SumRows(workers, x.rows, scale, means, [=](int r, int c) { return x.Row(r)[c]; });
-  SumRows(workers, x.rows, scale, variances,
-          [=](int r, int c) { return square(x.Row(r)[c] - mean[c]); });
+  const size_t cols = x.cols;
+  const std::span<const double> powers =
+      SumOverThreads(workers, x.rows, 2 * cols, [&](int first, int count, double* sums) {
+        AddColumnPowers(x.Part(first * cols, count, x.cols), sums, sums + cols);
+      });
+  for (size_t c = 0; c < cols; ++c) {
+    const double exact_mean = powers[c] / std::max(x.rows, 1);
+    const double variance = powers[cols + c] / std::max(x.rows, 1) - exact_mean * exact_mean;
+    mean[c] = static_cast<float>(exact_mean);
+    variances.data[c] = static_cast<float>(std::max(variance, 0.0));
+  }
 }
 
 void Normalizer::Forward(Workers& workers, const NormOperands& norm, Tensor output) {
@@ -101,36 +82,41 @@ void Normalizer::Forward(Workers& workers, const NormOperands& norm, Tensor outp
 
 void Normalizer::Backward(Workers& workers, const NormOperands& norm, ConstTensor output_gradient,
                           Tensor input_gradient, Tensor gain_gradient, Tensor bias_gradient) {
-  const int rows = norm.input.rows;
-  const int cols = norm.input.cols;
+  const ConstTensor x = norm.input;
+  const size_t cols = x.cols;
+  const bool by_frame = norm.scope == NormScope::kFrame;
   const float* inverse = InverseDeviations(norm);
-  const float* gain = norm.gain.data;
-  const auto d_output = [=](int r, int c) { return output_gradient.Row(r)[c]; };
-  WithNormalized(norm, inverse, [&](const auto& normalized) {
-    SumRows(workers, rows, 1, bias_gradient, d_output);
-    SumRows(workers, rows, 1, gain_gradient,
-            [&](int r, int c) { return d_output(r, c) * normalized(r, c); });
-    if (input_gradient.empty()) return;
-
-    // Stored statistics do not depend on the input.
-    const float share = norm.scope == NormScope::kBatch ? 1.0F / rows : 0;
-    ForEachRow(workers, rows, [&](int r) {
-      const auto d = [&](int c) { return gain[c] * d_output(r, c); };
-      float* result = input_gradient.Row(r);
-      if (norm.scope == NormScope::kFrame) {
-        const float mean_d = MeanOf(cols, d);
-        const float mean_product = MeanOf(cols, [&](int c) { return d(c) * normalized(r, c); });
-        for (int c = 0; c < cols; ++c) {
-          result[c] = NormBackward(inverse[r], normalized(r, c), d(c), mean_d, mean_product);
+  const auto of_row = [&](int r, float* gain, float* bias) {
+    return NormGradients{output_gradient.Row(r),
+                         input_gradient.empty() ? nullptr : input_gradient.Row(r), gain, bias};
+  };
+  const std::span<const double> totals =
+      SumOverThreads(workers, x.rows, 2 * cols, [&](int first, int count, double* sums) {
+        constexpr int kRun = 64;  // Short enough for a sum of floats to stay accurate.
+        thread_local std::vector<float> run;
+        for (int begin = first; begin < first + count; begin += kRun) {
+          run.assign(2 * cols, 0);
+          for (int r = begin; r < std::min(begin + kRun, first + count); ++r) {
+            const NormGradients gradients = of_row(r, run.data(), run.data() + cols);
+            if (by_frame) {
+              NormalizeRowBackward(x.Row(r), norm.mean.data[r], inverse[r], norm.gain.data,
+                                   gradients, cols);
+            } else {
+              AddColumnGradients(x.Row(r), norm.mean.data, inverse, gradients, cols);
+            }
+          }
+          for (size_t i = 0; i < run.size(); ++i) sums[i] += run[i];
         }
-        return;
-      }
-      for (int c = 0; c < cols; ++c) {
-        result[c] = NormBackward(inverse[c], normalized(r, c), d(c),
-                                 share * gain[c] * bias_gradient.data[c],
-                                 share * gain[c] * gain_gradient.data[c]);
-      }
-    });
+      });
+  std::ranges::copy(totals.first(cols), gain_gradient.data);
+  std::ranges::copy(totals.last(cols), bias_gradient.data);
+  if (by_frame || input_gradient.empty()) return;
+
+  // Stored statistics do not depend on the input.
+  const float share = norm.scope == NormScope::kBatch ? 1.0F / x.rows : 0;
+  ForEachRow(workers, x.rows, [&](int r) {
+    NormalizeColumnsBackward(x.Row(r), norm.mean.data, inverse, norm.gain.data, share,
+                             of_row(r, gain_gradient.data, bias_gradient.data), cols);
   });
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "cpu/workers.h"
@@ -17,9 +18,9 @@ class Normalizer {
                 Tensor input_gradient, Tensor gain_gradient, Tensor bias_gradient);
 
  private:
-  /// sums[c] = the sum over all rows r of term(r, c), times `scale`.
-  template <typename Term>
-  void SumRows(Workers& workers, int rows, double scale, Tensor sums, const Term& term);
+  /// Each thread calls `task(first_row, count, sums)` with so many zeros. Returns their totals.
+  template <typename Task>
+  std::span<const double> SumOverThreads(Workers& workers, int rows, size_t size, const Task& task);
 
   /// Of each group.
   const float* InverseDeviations(const NormOperands& norm);

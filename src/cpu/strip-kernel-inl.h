@@ -41,6 +41,11 @@ struct WideningBf16 {
   }
 };
 
+template <typename Ops>
+[[gnu::always_inline]] inline float RowScale(const float* scales, size_t row) {
+  return std::is_same_v<typename Ops::Sums, typename Ops::Floats> ? 1 : scales[row];
+}
+
 /// Writes the vector of the product that begins at column `lane` of `strip`.
 template <typename Ops>
 [[gnu::always_inline]] inline void StoreSums(typename Ops::Sums sums, const uint8_t* strip,
@@ -116,16 +121,17 @@ template <typename Ops, size_t kRows, size_t kStrips>
   }
 
   const auto [data, offsets, bias] = output;
-  const float* scales = a.scales + row;
+  const float* scales = a.scales;
 #pragma GCC unroll 12
   for (size_t r = 0; r < kRows; ++r) {
     float* to = data + offsets[row + r];
-    const float scale = scales[r];
+    const float* addend = bias != nullptr ? bias : to;
+    const float scale = RowScale<Ops>(scales, row + r);
 #pragma GCC unroll 4
     for (size_t v = 0; v < kVectors; ++v) {
       const size_t s = v / kPerStrip;
       StoreSums<Ops>(sums[r * kVectors + v], strips + s * strip_bytes, v % kPerStrip * kLanes,
-                     scale, bias + s * kStripCols, to + s * kStripCols);
+                     scale, addend + s * kStripCols, to + s * kStripCols);
     }
   }
 }

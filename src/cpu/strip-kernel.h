@@ -26,7 +26,7 @@ inline constexpr int kZeroPoint = 128;
 /// second of each, and so on. The last band is whole, whatever its spare rows hold.
 struct Bands {
   const uint8_t* data;
-  const float* scales;  ///< of each row, in int8
+  const float* scales;  ///< of each row, in int8; not read in bf16
   size_t rows;
   size_t lines;
 
@@ -45,10 +45,13 @@ struct StripHeader {
 
 inline size_t StripBytes(size_t lines) { return sizeof(StripHeader) + lines * kTileBytes; }
 
+/// A shallow or narrow product gains little, and is often a first or last layer, which loses most.
+inline bool IsWorthQuantizing(size_t depth, size_t cols) { return depth >= 128 && cols >= 64; }
+
 struct StripKernel {
   const char* name;
   DataType type;
-  /// Writes whole strips of the product. `output.bias` is not null.
+  /// Writes whole strips of the product.
   void (*multiply)(const Bands& a, const uint8_t* strips, size_t count, const GemmOutput& output);
   /// If so, it sums pairs of products in 16 bits, and no two neighbouring weights may sum to more
   /// than 128 in magnitude.

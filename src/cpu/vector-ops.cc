@@ -36,6 +36,18 @@ void Add(const float* a, const float* b, float* sums, size_t count) {
   });
 }
 
+void AddRows(ConstTensor rows, float* sums) {
+  constexpr int kRowsAtOnce = 8;
+  for (int first = 0; first < rows.rows; first += kRowsAtOnce) {
+    const int end = std::min(first + kRowsAtOnce, rows.rows);
+    ForEachVector(rows.cols, [=](auto d, size_t i) HWY_ATTR {
+      auto sum = hn::LoadU(d, sums + i);
+      for (int row = first; row < end; ++row) sum = sum + hn::LoadU(d, rows.Row(row) + i);
+      hn::StoreU(sum, d, sums + i);
+    });
+  }
+}
+
 void Multiply(const float* a, const float* b, float* products, size_t count) {
   ForEachVector(count, [&](auto d, size_t i) HWY_ATTR {
     hn::StoreU(hn::LoadU(d, a + i) * hn::LoadU(d, b + i), d, products + i);
@@ -96,13 +108,14 @@ HWY_INLINE V Hash(V x) {
   return hn::Xor(x, hn::ShiftRight<16>(x));
 }
 
-void Dropout(float rate, uint32_t stream, const float* input, float* output, size_t count) {
+void Dropout(float rate, uint32_t stream, size_t first, const float* input, float* output,
+             size_t count) {
   const float scale = 1 / (1 - rate);
   const int32_t threshold = DropoutMask::Threshold(rate);
   ForEachVector(count, [&](auto d, size_t i) HWY_ATTR {
     const hn::RebindToUnsigned<decltype(d)> du;
     const hn::RebindToSigned<decltype(d)> di;
-    const auto index = hn::Iota(du, 0) + hn::Set(du, static_cast<uint32_t>(i));
+    const auto index = hn::Iota(du, 0) + hn::Set(du, static_cast<uint32_t>(first + i));
     const auto draw = hn::BitCast(di, hn::ShiftRight<8>(Hash(Hash(index) + hn::Set(du, stream))));
     const auto dropped = hn::RebindMask(d, draw < hn::Set(di, threshold));
     // A product, so that a NaN is not dropped.
@@ -202,6 +215,9 @@ void Add(const float* a, const float* b, float* sums, size_t count) {
   HWY_DYNAMIC_DISPATCH(Add)(a, b, sums, count);
 }
 
+HWY_EXPORT(AddRows);
+void AddRows(ConstTensor rows, float* sums) { HWY_DYNAMIC_DISPATCH(AddRows)(rows, sums); }
+
 HWY_EXPORT(Multiply);
 void Multiply(const float* a, const float* b, float* products, size_t count) {
   HWY_DYNAMIC_DISPATCH(Multiply)(a, b, products, count);
@@ -223,8 +239,9 @@ double SumOfSquares(const float* values, size_t count) {
 }
 
 HWY_EXPORT(Dropout);
-void Dropout(float rate, uint32_t stream, const float* input, float* output, size_t count) {
-  HWY_DYNAMIC_DISPATCH(Dropout)(rate, stream, input, output, count);
+void Dropout(float rate, uint32_t stream, size_t first, const float* input, float* output,
+             size_t count) {
+  HWY_DYNAMIC_DISPATCH(Dropout)(rate, stream, first, input, output, count);
 }
 
 HWY_EXPORT(Softmax);

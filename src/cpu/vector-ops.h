@@ -17,6 +17,10 @@ void Add(const float* a, const float* b, float* sums, size_t count);
 inline void AddTo(const float* values, float* sums, size_t count) {
   Add(sums, values, sums, count);
 }
+
+/// Adds every row to `sums`.
+void AddRows(ConstTensor rows, float* sums);
+
 void Multiply(const float* a, const float* b, float* products, size_t count);
 void Scale(float factor, const float* values, float* products, size_t count);
 double SumOfSquares(const float* values, size_t count);
@@ -29,8 +33,9 @@ struct ArrayPair {
 /// sums = addend + the sum of a * b over the pairs, element by element. `addend` may be null.
 void SumProducts(std::span<const ArrayPair> pairs, const float* addend, float* sums, size_t count);
 
-/// `stream` is as in DropoutMask.
-void Dropout(float rate, uint32_t stream, const float* input, float* output, size_t count);
+/// `stream` is as in DropoutMask, and the elements are numbered from `first`.
+void Dropout(float rate, uint32_t stream, size_t first, const float* input, float* output,
+             size_t count);
 
 /// Writes the softmax, and returns the log of the sum of e^logit.
 float Softmax(const float* logits, float* output, size_t count);

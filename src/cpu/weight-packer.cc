@@ -18,11 +18,6 @@ DataType TypeOf(Precision precision) {
   return precision == Precision::kInt8 ? DataType::kInt8 : DataType::kBFloat16;
 }
 
-/// A shallow or narrow product gains little, and is often a first or last layer, which loses most.
-bool IsWorthQuantizing(size_t depth, size_t cols) {
-  return depth >= 128 && depth <= QuantizedWeights::kMaxDepth && cols >= 64;
-}
-
 }  // namespace
 
 WeightPacker::WeightPacker(Precision precision) : precision_(precision) {
@@ -72,7 +67,8 @@ PreparedTensor WeightPacker::Prepare(Workers& workers, WeightRole role, ConstTen
   if (role == kRecurrent || role == kBiRecurrent)
     return PrepareRecurrent(weights, role == kRecurrent ? 1 : 2);
   const auto factor = StridedMatrix::OfWeights(role, weights);
-  if (kernel_ != nullptr && IsWorthQuantizing(factor.rows, factor.cols)) {
+  if (kernel_ != nullptr && IsWorthQuantizing(factor.rows, factor.cols) &&
+      static_cast<size_t>(factor.rows) <= QuantizedWeights::kMaxDepth) {
     const auto memory =
         arena_.Allocate(QuantizedWeights::Bytes(kernel_->type, factor.rows, factor.cols));
     TypedTensor quantized(

@@ -11,6 +11,7 @@
 #include "cuda/ctc.h"
 #include "cuda/element-ops.h"
 #include "cuda/gemm.h"
+#include "cuda/graph-sum.h"
 #include "cuda/normalization.h"
 #include "cuda/prefetcher.h"
 #include "cuda/queue.h"
@@ -111,6 +112,19 @@ class CudaDevice final : public Device {
 
   void Multiply(ConstTensor a, ConstTensor b, Tensor product) override {
     Run([&] { cuda::Multiply(stream(), a, b, product); });
+  }
+
+  void MatMul(MatrixOperand a, MatrixOperand b, Tensor product, Accumulate accumulate) override {
+    Run([&] {
+      const auto [a_scratch, b_scratch] = workspace_.Partition<std::byte, std::byte>(
+          gemm_.ScratchBytes(a.matrix), gemm_.ScratchBytes(b.matrix));
+      const auto factor_of = [&](MatrixOperand operand, std::byte* scratch) {
+        const Factor factor = gemm_.FactorOf(operand.matrix, scratch);
+        return operand.transposed ? factor.Transposed() : factor;
+      };
+      gemm_.Multiply(factor_of(a, a_scratch), factor_of(b, b_scratch), product.data,
+                     /*keep=*/accumulate == Accumulate::kYes ? 1 : 0);
+    });
   }
 
   void Affine(ConstTensor input, TypedTensor weights, ConstTensor bias, Tensor output) override {
@@ -273,6 +287,14 @@ class CudaDevice final : public Device {
     });
   }
 
+  void AddGraphLogSum(const UnitGraph& graph, ConstTensor logits, const SequenceLayout& layout,
+                      Tensor gradient, Tensor losses) override {
+    Run([&] {
+      cuda::AddGraphLogSum(stream(), workspace_, graphs_.Plan(queue_, graph, layout), logits,
+                           gradient, losses);
+    });
+  }
+
   void AddConsistencyGradient(float weight, ConstTensor logits, Tensor gradient) override {
     Run([&] { cuda::AddConsistencyGradient(stream(), weight, logits, gradient); });
   }
@@ -280,6 +302,14 @@ class CudaDevice final : public Device {
   void Norm(ConstTensor values, Tensor norm) override {
     Run([&] {
       cuda::Norm(stream(), values, std::get<0>(workspace_.Partition<float>(kMaxNormParts)), norm);
+    });
+  }
+
+  void ScaleToUnitNorm(Tensor values) override {
+    Run([&] {
+      const auto [scratch, norm] = workspace_.Partition<float, float>(kMaxNormParts, 1);
+      cuda::Norm(stream(), values, scratch, {norm, 1, 1});
+      DivideUnlessZero(stream(), norm, values);
     });
   }
 
@@ -351,6 +381,7 @@ class CudaDevice final : public Device {
   Attention attention_{queue_, workspace_, gemm_};
   TilePlanner tiles_;
   CtcPlanner ctc_;
+  GraphPlanner graphs_;
   std::vector<DropoutSequence> dropout_sequences_;
   CachedArray<DropoutSequence> dropout_table_;
 };

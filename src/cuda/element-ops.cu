@@ -67,6 +67,12 @@ void Scale(cudaStream_t stream, float factor, Tensor tensor) {
   ForEach(stream, tensor.size(), [=] __device__(size_t i) { tensor.data[i] *= factor; });
 }
 
+void DivideUnlessZero(cudaStream_t stream, const float* divisor, Tensor tensor) {
+  ForEach(stream, tensor.size(), [=] __device__(size_t i) {
+    if (*divisor != 0) tensor.data[i] /= *divisor;
+  });
+}
+
 void Add(cudaStream_t stream, ConstTensor a, ConstTensor b, Tensor sum) {
   ForEach(stream, sum.size(), [=] __device__(size_t i) { sum.data[i] = a.data[i] + b.data[i]; });
 }
@@ -100,9 +106,7 @@ void Activate(cudaStream_t stream, Activation activation, ConstTensor input, Ten
 
 void ActivateBackward(cudaStream_t stream, Activation activation, ConstTensor input,
                       ConstTensor output, ConstTensor output_gradient, Tensor input_gradient) {
-  const bool from_input =
-      activation.kind == Activation::kGelu || activation.kind == Activation::kSilu;
-  const float* values = from_input ? input.data : output.data;
+  const float* values = IsDifferentiatedFromInput(activation) ? input.data : output.data;
   ForEach(stream, input_gradient.size(), [=] __device__(size_t i) {
     input_gradient.data[i] = Slope(activation, values[i]) * output_gradient.data[i];
   });

@@ -15,6 +15,7 @@ namespace ossicle::cuda {
 bool CanRunKernels(cudaStream_t stream);
 
 void Scale(cudaStream_t stream, float factor, Tensor tensor);
+void DivideUnlessZero(cudaStream_t stream, const float* divisor, Tensor tensor);
 void Add(cudaStream_t stream, ConstTensor a, ConstTensor b, Tensor sum);
 void AddScaled(cudaStream_t stream, float factor, ConstTensor x, Tensor y);
 void Multiply(cudaStream_t stream, ConstTensor a, ConstTensor b, Tensor product);

@@ -9,6 +9,7 @@
 #include "device/sequence-layout.h"
 #include "device/tensor.h"
 #include "device/typed-tensor.h"
+#include "device/unit-graph.h"
 #include "device/window.h"
 
 namespace ossicle {
@@ -75,6 +76,9 @@ class Device {
 
   /// Element by element. `product` may be `a` or `b`.
   virtual void Multiply(ConstTensor a, ConstTensor b, Tensor product) = 0;
+
+  /// The matrix product. No dimension is 0, and `product` is neither factor.
+  virtual void MatMul(MatrixOperand a, MatrixOperand b, Tensor product, Accumulate accumulate) = 0;
 
   /// output = input * weights' + bias.
   ///   input [frames, in]   weights [out, in]   bias [1, out]   output [frames, out]
@@ -169,12 +173,21 @@ class Device {
   virtual void CtcLoss(ConstTensor logits, const SequenceLayout& layout, Labels labels,
                        Tensor gradient, Tensor losses) = 0;
 
+  /// Adds to each loss the logarithm of a sum over all paths through `graph`, of the product of
+  /// their weights and the posteriors that they emit, and to `gradient` that of this term. It
+  /// passes over an utterance whose loss is not finite. The shapes are CtcLoss's.
+  virtual void AddGraphLogSum(const UnitGraph& graph, ConstTensor logits,
+                              const SequenceLayout& layout, Tensor gradient, Tensor losses) = 0;
+
   /// The second half of `logits` is another view of the first, frame for frame. Adds the gradient
   /// of `weight` times each frame's Kullback-Leibler divergence from its twin, which is held still.
   virtual void AddConsistencyGradient(float weight, ConstTensor logits, Tensor gradient) = 0;
 
   /// The Euclidean norm.   norm [1, 1]
   virtual void Norm(ConstTensor values, Tensor norm) = 0;
+
+  /// Divides by the Euclidean norm, unless that is 0.
+  virtual void ScaleToUnitNorm(Tensor values) = 0;
 
   /// One optimiser step on all or part of the weights. `norm` is that of the whole gradient; if it
   /// is not finite, nothing changes. `second_moment` is empty for SGD, and one number for NovoGrad.

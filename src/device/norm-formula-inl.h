@@ -9,7 +9,8 @@ OSSICLE_FORMULA float InverseDeviation(float variance) {
 
 /// An element's gradient, from that of its normalised value. `mean_d` and `mean_product` are the
 /// group's means of `d_normalized` and of `d_normalized * normalized`.
-OSSICLE_FORMULA float NormBackward(float inverse_deviation, float normalized, float d_normalized,
-                                   float mean_d, float mean_product) {
+template <typename T>
+OSSICLE_FORMULA T NormBackward(T inverse_deviation, T normalized, T d_normalized, T mean_d,
+                               T mean_product) {
   return inverse_deviation * (d_normalized - mean_d - normalized * mean_product);
 }

@@ -14,6 +14,17 @@ namespace ossicle {
 /// kInt8 is for inference on the CPU.
 enum class Precision { kFp32, kTf32, kBf16, kFp16, kInt8 };
 
+/// A factor of a matrix product.
+struct MatrixOperand {
+  ConstTensor matrix;
+  bool transposed = false;
+};
+
+inline MatrixOperand Transposed(ConstTensor matrix) { return {matrix, true}; }
+
+/// Whether an operation adds to its output, or overwrites it.
+enum class Accumulate { kNo, kYes };
+
 struct Activation {
   /// kGelu is the exact one, x Phi(x), and kSilu is x sigmoid(x).
   enum Kind { kSigmoid, kTanh, kRelu, kGelu, kSilu };
@@ -21,6 +32,10 @@ struct Activation {
   Kind kind;
   float ceiling = std::numeric_limits<float>::infinity();  ///< of kRelu
 };
+
+inline bool IsDifferentiatedFromInput(Activation activation) {
+  return activation.kind == Activation::kGelu || activation.kind == Activation::kSilu;
+}
 
 /// One sequence of labels for each utterance of a batch. Labels count from 1; 0 is the blank.
 using Labels = std::span<const std::span<const int>>;
@@ -104,7 +119,8 @@ struct AttentionGradients {
   Tensor position_bias = {};
 };
 
-enum class Algorithm { kSgd, kAdagrad, kRmsProp, kAdamW, kNovoGrad };
+/// The optimiser makes Muon's steps of the others' rules, so no device sees it.
+enum class Algorithm { kSgd, kAdagrad, kRmsProp, kAdamW, kNovoGrad, kMuon };
 
 /// One optimiser step. update-formula-inl.h has the arithmetic.
 struct UpdateRule {

@@ -18,12 +18,12 @@ using PrecisionChoices = std::vector<std::pair<std::string, std::optional<Precis
 
 PrecisionChoices ChoicesForTraining() {
   using enum Precision;
-  return {{"fp32", kFp32}, {"tf32", kTf32}, {"bf16", kBf16}, {"fp16", kFp16}};
+  return {
+      {"auto", std::nullopt}, {"fp32", kFp32}, {"tf32", kTf32}, {"bf16", kBf16}, {"fp16", kFp16}};
 }
 
 PrecisionChoices ChoicesForScoring() {
   PrecisionChoices choices = ChoicesForTraining();
-  choices.emplace(choices.begin(), "auto", std::nullopt);
   choices.emplace_back("int8", Precision::kInt8);
   return choices;
 }
@@ -35,29 +35,23 @@ std::string NameOf(std::optional<Precision> precision) {
 
 Precision CpuPrecision(std::optional<Precision> wanted, Workload workload) {
   using enum Precision;
+  if (!wanted && workload == Workload::kTraining) return CpuAccelerates(kBf16) ? kBf16 : kFp32;
   if (!wanted) {
     for (const Precision precision : {kInt8, kBf16}) {
       if (workload == Workload::kTolerantScoring && CpuAccelerates(precision)) return precision;
     }
     return kFp32;
   }
-  if (workload == Workload::kTraining && wanted != kFp32) {
-    throw Error(
-        "--precision={} needs a GPU, as the CPU trains only in fp32. Use --use-gpu=yes, or "
-        "--precision=fp32.",
-        NameOf(wanted));
-  }
   if (wanted == kTf32 || wanted == kFp16) {
-    throw Error(
-        "--precision={} needs a GPU. Use --use-gpu=yes, or one of auto, fp32, bf16 and int8.",
-        NameOf(wanted));
+    throw Error("--precision={} needs a GPU. Use --use-gpu=yes, or one of auto, fp32{}.",
+                NameOf(wanted), workload == Workload::kTraining ? " and bf16" : ", bf16 and int8");
   }
   return *wanted;
 }
 
 Precision GpuPrecision(std::optional<Precision> wanted, Workload workload, const GpuInfo& gpu) {
   constexpr int kFirstWithBf16 = 8;
-  const bool lower = workload == Workload::kTolerantScoring && gpu.major >= kFirstWithBf16;
+  const bool lower = workload != Workload::kScoring && gpu.major >= kFirstWithBf16;
   return wanted.value_or(lower ? Precision::kBf16 : Precision::kFp32);
 }
 
@@ -98,7 +92,8 @@ void DeviceOptions::Register(Options& options) {
 }
 
 void DeviceOptions::RegisterForTraining(Options& options) {
-  RegisterWith(*this, options, ChoicesForTraining(), "All but fp32 need a GPU's tensor cores.");
+  RegisterWith(*this, options, ChoicesForTraining(),
+               "auto is bf16 where that is faster than fp32. tf32 and fp16 need a GPU.");
 }
 
 std::unique_ptr<Device> SelectTrainingDevice(const DeviceOptions& options) {

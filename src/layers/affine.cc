@@ -28,6 +28,10 @@ void AffineLayer::Forward(const LayerPass& pass) const {
 }
 
 void AffineLayer::Backward(const LayerPass& pass, const LayerGradients& gradients) const {
+  if (gradients.frozen) {
+    return pass.device.MatMul({gradients.output}, {pass.weights[kWeight].floats()},
+                              gradients.inputs[0], Accumulate::kNo);
+  }
   pass.device.AffineBackward(pass.inputs[0], pass.weights[kWeight].floats(), gradients.output,
                              gradients.inputs[0], gradients.weights[kWeight],
                              gradients.weights[kBias]);

@@ -16,6 +16,7 @@ class AffineLayer final : public Layer {
   AffineLayer(FrameShape input, const Options& options);
 
   std::string Signature() const override;
+  BackwardReads backward_reads() const override { return {.output = false}; }
   void Initialize(Random random, std::span<float> weights) const override;
   void Forward(const LayerPass& pass) const override;
   void Backward(const LayerPass& pass, const LayerGradients& gradients) const override;

@@ -1,6 +1,7 @@
 #include "layers/architectures.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 #include "base/text.h"
@@ -10,7 +11,7 @@ namespace ossicle {
 namespace {
 
 /// In the order of Architecture.
-constexpr std::string_view kNames[] = {"blstm", "lstm", "ds1", "ds2", "w2l", "jasper"};
+constexpr std::string_view kNames[] = {"blstm", "lstm", "ds1", "ds2", "w2l", "jasper", "conformer"};
 constexpr int kMaxRepeats = 100;
 
 /// One stage of Wave2Letter+ and Jasper.
@@ -26,6 +27,15 @@ constexpr Stage kMiddleStages[] = {
 constexpr Stage kDilatedStage = {29, 896, 0.4F};
 constexpr Stage kLastStage = {1, 1024, 0.4F};
 
+/// In the order of ConformerSize, as Gulati and others (2020) have them.
+struct ConformerShape {
+  int blocks;
+  int width;
+  int heads;
+};
+
+constexpr ConformerShape kConformerShapes[] = {{16, 144, 4}, {16, 256, 4}, {17, 512, 8}};
+
 int GivenOr(int given, int published) { return given > 0 ? given : published; }
 float GivenOr(float given, float published) { return given >= 0 ? given : published; }
 
@@ -35,6 +45,7 @@ void Check(const ArchitectureOptions& options) {
   RequireInRange("--num-layers", options.num_layers, 0,
                  options.architecture == Architecture::kWave2Letter ? kMaxRepeats : 1000);
   RequireInRange("--cell-dim", options.cell_dim, 0, 1 << 16);
+  RequireInRange("--heads", options.heads, 0, 1 << 10);
   RequireInRange("--width", options.width, 0.001, 32);
   RequireInRange("--kernel-scale", options.kernel_scale, 0.001, 10);
   RequireInRange("--stride", options.stride, 0, 16);
@@ -58,11 +69,13 @@ void RefuseOtherFamiliesOptions(const ArchitectureOptions& options) {
     throw Error("{} is only for {}. Leave it out.", option, Join(names, ", "));
   };
   using Own = ArchitectureOptions;
-  only_for({kBlstm, kLstm, kDeepSpeech, kDeepSpeech2, kWave2Letter}, "--num-layers",
+  only_for({kBlstm, kLstm, kDeepSpeech, kDeepSpeech2, kWave2Letter, kConformer}, "--num-layers",
            &Own::num_layers);
-  only_for({kBlstm, kLstm, kDeepSpeech, kDeepSpeech2}, "--cell-dim", &Own::cell_dim);
+  only_for({kBlstm, kLstm, kDeepSpeech, kDeepSpeech2, kConformer}, "--cell-dim", &Own::cell_dim);
+  only_for({kConformer}, "--size", &Own::size);
+  only_for({kConformer}, "--heads", &Own::heads);
   only_for({kJasper}, "--blocks", &Own::blocks);
-  only_for({kDeepSpeech2, kWave2Letter, kJasper}, "--kernel-scale", &Own::kernel_scale);
+  only_for({kDeepSpeech2, kWave2Letter, kJasper, kConformer}, "--kernel-scale", &Own::kernel_scale);
   only_for({kDeepSpeech}, "--context", &Own::context);
   only_for({kDeepSpeech, kDeepSpeech2}, "--relu-clip", &Own::relu_clip);
   only_for({kBlstm, kLstm, kDeepSpeech}, "--fgate-bias-init", &Own::forget_bias);
@@ -155,6 +168,37 @@ class ProtoWriter {
     Stack(blocks / kStages, repeats, dense ? "dense" : "plain");
   }
 
+  void Conformer() {
+    const ConformerShape shape = kConformerShapes[static_cast<int>(options_.size)];
+    const int heads = GivenOr(options_.heads, shape.heads);
+    // Each head takes an even share, for its pairs of sinusoids.
+    const int width =
+        GivenOr(options_.cell_dim, std::max(1, Scaled(shape.width) / (2 * heads)) * 2 * heads);
+    const int stride = GivenOr(options_.stride, 4);
+    const int second_stride = stride > 2 && stride % 2 == 0 ? 2 : 1;
+
+    // With as many channels as the blocks have, these two would cost as much as seven blocks.
+    int channels = static_cast<int>(std::bit_floor(std::max(1U, width / 4U)));
+    int bins = dim_ = GivenOr(options_.input_dim, 80);
+    for (const int time_stride : {stride / second_stride, second_stride}) {
+      bins = Axis::Same(/*kernel=*/3, /*stride=*/2, /*dilation=*/1).OutputLength(bins);
+      Line("<Conv2d>", bins * channels,
+           fmt::format(" <Channels> {} <Kernel> {}x3 <Stride> {}x2{}", channels,
+                       std::max(3, time_stride | 1), time_stride, GivenRange()));
+      Line("<Silu>", dim_);
+      channels *= 2;
+    }
+    Affine(width);
+    Line("<LayerNorm>", dim_);
+    Dropout(0.1F);
+    for (int i = 0; i < GivenOr(options_.num_layers, shape.blocks); ++i) {
+      Line("<ConformerBlock>", width,
+           fmt::format(" <Heads> {} <HiddenDim> {} <Kernel> {} <DropoutRate> {}{}", heads,
+                       4 * width, Kernel(31), GivenOr(options_.dropout, 0.1F), GivenRange()));
+    }
+    Affine(options_.output_dim);
+  }
+
   std::string Finish() {
     Line("<Softmax>", dim_);
     return "<Nnet>\n" + text_ + "</Nnet>\n";
@@ -232,26 +276,35 @@ void ArchitectureOptions::Register(Options& options) {
   options.AddChoice("arch", &architecture, choices, "The family of network.");
   options.Add("input-dim", &input_dim,
               "Width of a frame, after stacking and deltas. 0 means 120 for blstm, 26 for ds1, 160 "
-              "for ds2, and 64 for w2l and jasper.");
+              "for ds2, 64 for w2l and jasper, and 80 for conformer.");
   options.Add("output-dim", &output_dim, "Number of units, plus one for the blank. Required.");
   options.Add("num-layers", &num_layers,
-              "Recurrent layers, or the layers of a stage of w2l. 0 means 4 for blstm, 1 for ds1, "
-              "5 for ds2 and 3 for w2l.");
-  options.Add("cell-dim", &cell_dim,
-              "Cells in each direction; dense layers are as wide as all directions. 0 means "
-              "--width times 320 for blstm, 2048 for ds1 and 800 for ds2.");
+              "Recurrent layers, Conformer blocks, or the layers of a stage of w2l. 0 means 4 for "
+              "blstm, 1 for ds1, "
+              "5 for ds2, 3 for w2l, and 16 or 17 for conformer.");
+  options.Add(
+      "cell-dim", &cell_dim,
+      "Cells in each direction; dense layers are as wide as all directions. 0 means "
+      "--width times 320 for blstm, 2048 for ds1 and 800 for ds2. For conformer it is the width.");
+  options.AddChoice("size", &size,
+                    {{"small", ConformerSize::kSmall},
+                     {"medium", ConformerSize::kMedium},
+                     {"large", ConformerSize::kLarge}},
+                    "Of conformer: a width of 144, 256 or 512.");
+  options.Add("heads", &heads, "Attention heads of conformer. 0 means 4, or 8 for --size=large.");
   options.Add("blocks", &blocks,
               "Jasper's BxR, such as 5x3; -dense adds dense residuals. Empty means 10x5-dense.");
   options.Add("width", &width, "Multiplies the published numbers of cells and channels.");
   options.Add("kernel-scale", &kernel_scale, "Multiplies the published sizes of the kernels.");
   options.Add("stride", &stride,
-              "The first layer keeps one frame in so many. 0 means 2 for a convolution, else 1.");
+              "The first layer keeps one frame in so many. 0 means 4 for conformer, 2 for another "
+              "convolution, else 1.");
   options.Add("context", &context, "Frames that ds1 splices on each side.");
   options.Add("relu-clip", &relu_clip, "Ceiling of the ReLUs of ds1 and ds2.");
   options.Add("peepholes", &peepholes, "Let the gates of blstm and lstm see the cell.");
   options.Add("dropout", &dropout,
               "Share of a layer's output to drop in training. -1 means 0.05 for ds1, 0.2 to 0.4 "
-              "for w2l and jasper, and else 0.");
+              "for w2l and jasper, 0.1 for conformer, and else 0.");
   options.Add("param-range", &param_range,
               "Initial weights are uniform within this of zero. -1 means 0.1 for blstm and lstm, "
               "and else a range that suits each layer's size.");
@@ -282,6 +335,9 @@ std::string DescribeArchitecture(const ArchitectureOptions& options) {
       break;
     case Architecture::kJasper:
       writer.Jasper();
+      break;
+    case Architecture::kConformer:
+      writer.Conformer();
       break;
   }
   std::string text = writer.Finish();

@@ -6,7 +6,16 @@
 
 namespace ossicle {
 
-enum class Architecture { kBlstm, kLstm, kDeepSpeech, kDeepSpeech2, kWave2Letter, kJasper };
+enum class Architecture {
+  kBlstm,
+  kLstm,
+  kDeepSpeech,
+  kDeepSpeech2,
+  kWave2Letter,
+  kJasper,
+  kConformer
+};
+enum class ConformerSize { kSmall, kMedium, kLarge };
 
 /// What is not set takes the value of the family's published network.
 struct ArchitectureOptions {
@@ -18,6 +27,8 @@ struct ArchitectureOptions {
   int num_layers = 0;
   int cell_dim = 0;
   std::string blocks{};
+  ConformerSize size = ConformerSize::kSmall;
+  int heads = 0;
   float width = 1;
   float kernel_scale = 1;
   int stride = 0;

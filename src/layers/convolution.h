@@ -19,6 +19,7 @@ class SpliceLayer final : public Layer {
   std::string Signature() const override;
   int OutputLength(int input_length) const override { return time_.OutputLength(input_length); }
   int Stride() const override { return time_.stride; }
+  BackwardReads backward_reads() const override { return {.output = false}; }
   void Forward(const LayerPass& pass) const override;
   void Backward(const LayerPass& pass, const LayerGradients& gradients) const override;
 
@@ -50,6 +51,7 @@ class ConvolutionLayer final : public Layer {
   int Stride() const override { return window_.time.stride; }
   int64_t MultiplyAdds() const override { return NumWeights() * window_.output_bins(); }
   void Initialize(Random random, std::span<float> weights) const override;
+  BackwardReads backward_reads() const override { return {.output = false}; }
   void Forward(const LayerPass& pass) const override;
   void Backward(const LayerPass& pass, const LayerGradients& gradients) const override;
 

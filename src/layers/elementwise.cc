@@ -16,6 +16,11 @@ std::string ActivationLayer::Signature() const {
                      activation_.ceiling);
 }
 
+BackwardReads ActivationLayer::backward_reads() const {
+  const bool from_input = IsDifferentiatedFromInput(activation_);
+  return {.inputs = from_input, .output = !from_input};
+}
+
 void ActivationLayer::Forward(const LayerPass& pass) const {
   pass.device.Activate(activation_, pass.inputs[0], pass.output);
 }

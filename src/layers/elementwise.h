@@ -15,6 +15,7 @@ class ActivationLayer final : public Layer {
 
   std::string Signature() const override;
   bool WorksInPlace() const override { return true; }
+  BackwardReads backward_reads() const override;
   void Forward(const LayerPass& pass) const override;
   void Backward(const LayerPass& pass, const LayerGradients& gradients) const override;
 
@@ -30,6 +31,7 @@ class GluLayer final : public Layer {
   GluLayer(FrameShape input, Options /*options*/) : Layer(input, {input.dim / 2}) {}
 
   std::string Signature() const override { return "glu"; }
+  BackwardReads backward_reads() const override { return {.output = false}; }
   void Forward(const LayerPass& pass) const override;
   void Backward(const LayerPass& pass, const LayerGradients& gradients) const override;
 };
@@ -44,6 +46,7 @@ class DropoutLayer final : public Layer {
   DropoutLayer(FrameShape input, Options options) : Layer(input, input), rate_(options.rate) {}
 
   std::string Signature() const override { return "dropout"; }
+  BackwardReads backward_reads() const override { return {.inputs = false, .output = false}; }
   bool WorksInPlace() const override { return true; }
   void Forward(const LayerPass& pass) const override;
   void Backward(const LayerPass& pass, const LayerGradients& gradients) const override;
@@ -64,6 +67,7 @@ class AddLayer final : public Layer {
   AddLayer(FrameShape input, Options options) : Layer(input, input), factor_(options.factor) {}
 
   std::string Signature() const override;
+  BackwardReads backward_reads() const override { return {.inputs = false, .output = false}; }
   bool WorksInPlace() const override { return true; }
   void Forward(const LayerPass& pass) const override;
   void Backward(const LayerPass& pass, const LayerGradients& gradients) const override;

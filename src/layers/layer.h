@@ -57,6 +57,13 @@ struct LayerGradients {
   /// One is empty if no layer before it learns. Without weights, at least one is wanted.
   std::span<const Tensor> inputs;
   std::span<const Tensor> weights;  ///< one for each of parameters()
+  bool frozen = false;              ///< if so, `weights` may be left as they are
+};
+
+/// Whose values a layer's Backward reads, beside what it saved. Training keeps no others.
+struct BackwardReads {
+  bool inputs = true;
+  bool output = true;
 };
 
 /// A function of one or more sequences of frames, and its derivative. A layer holds no weights and
@@ -84,8 +91,10 @@ class Layer {
   /// The input frames from one output frame to the next.
   virtual int Stride() const { return 1; }
 
-  /// Whether, outside training, Forward may write its output over its first input.
+  /// Whether Forward may write its output over its first input.
   virtual bool WorksInPlace() const { return false; }
+
+  virtual BackwardReads backward_reads() const { return {}; }
 
   /// For each output frame, as is the next.
   virtual int64_t MultiplyAdds() const { return NumWeights(); }

@@ -10,6 +10,7 @@ class NormLayer : public Layer {
   using Options = LearningSettings;
 
   void Initialize(Random random, std::span<float> weights) const override;
+  BackwardReads backward_reads() const override { return {.output = false}; }
   void Forward(const LayerPass& pass) const override;
   void Backward(const LayerPass& pass, const LayerGradients& gradients) const override;
 
@@ -71,6 +72,7 @@ class GroupNormLayer final : public Layer {
   std::string Signature() const override;
   bool WorksInPlace() const override { return true; }
   void Initialize(Random random, std::span<float> weights) const override;
+  BackwardReads backward_reads() const override { return {.output = false}; }
   void Forward(const LayerPass& pass) const override;
   void Backward(const LayerPass& pass, const LayerGradients& gradients) const override;
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "layers/attention.h"
+#include "layers/recurrent.h"
 
 namespace ossicle {
 
@@ -58,15 +60,40 @@ std::vector<float> Topology::InitialWeights(uint64_t seed) const {
   return weights;
 }
 
+Topology Topology::Rewritten(const std::function<void(Entry&, bool)>& change) const {
+  Topology copy = *this;
+  copy.num_weights_ = 0;
+  for (Entry& entry : copy.layers_) {
+    change(entry, &entry == &copy.layers_.back());
+    entry.first_weight = copy.num_weights_;
+    copy.num_weights_ += static_cast<int>(entry.layer->NumWeights());
+  }
+  return copy;
+}
+
+int Topology::NumFrontEndLines() const {
+  const auto found = std::ranges::find_if(layers_, [](const Entry& entry) {
+    return dynamic_cast<const AttentionLayer*>(entry.layer.get()) != nullptr ||
+           dynamic_cast<const RecurrentLayer*>(entry.layer.get()) != nullptr;
+  });
+  return found == layers_.end() ? 1 : found->line;
+}
+
 void Topology::Freeze(std::string_view lines) {
   if (Trim(lines).empty()) return;
   for (const std::string_view range : Split(lines, ',')) {
+    if (Trim(range) == "front-end") {
+      const int count = NumFrontEndLines();
+      for (Entry& entry : layers_) entry.frozen |= entry.line < count;
+      continue;
+    }
     const std::vector<std::string_view> ends = Split(range, '-');
     const int first = TryParse<int>(Trim(ends.front())).value_or(0);
     const int last = TryParse<int>(Trim(ends.back())).value_or(0);
     if (ends.size() > 2 || first < 1 || last < first || last > std::ssize(line_markers_)) {
       throw Error(
-          "\"{}\" is not a layer from 1 to {}, or a range of them such as 1-2. net-model-info "
+          "\"{}\" is not a layer from 1 to {}, or a range of them such as 1-2, or front-end. "
+          "net-model-info "
           "numbers them.",
           Excerpt(range), line_markers_.size());
     }

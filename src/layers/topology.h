@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -90,11 +91,18 @@ class Topology {
   /// All num_values() of them.
   std::vector<float> InitialWeights(uint64_t seed) const;
 
-  /// Keeps some lines from learning, as in "1-3,5". It leaves text() as it is.
+  /// Keeps some lines from learning, as in "1-3,5". "front-end" stands for all before the first
+  /// with attention or a recurrence, or else for the first. It leaves text() as it is.
   void Freeze(std::string_view lines);
+
+  /// A copy in which `change` may freeze each layer, or exchange it for one of the same shapes. Its
+  /// text() no longer describes it.
+  Topology Rewritten(const std::function<void(Entry& entry, bool is_last)>& change) const;
 
  private:
   friend class TopologyBuilder;
+
+  int NumFrontEndLines() const;
 
   std::string text_;
   std::vector<std::string> warnings_;

@@ -1,50 +1,26 @@
 #include "model/activations.h"
 
-#include <algorithm>
+#include <utility>
 
 #include "base/error.h"
 
 namespace ossicle {
 
-std::vector<int> AssignSlots(const Topology& topology, bool in_place) {
-  const int num_layers = static_cast<int>(topology.layers().size());
-  std::vector<int> last_reader(num_layers + 1, num_layers);
-  for (int i = 0; i < num_layers; ++i) {
-    for (const Signal input : topology.layers()[i].inputs) last_reader[input] = i;
-  }
-  std::vector<int> slots;
-  std::vector<int> held_until;  // By slot: the last layer that reads what it holds.
-  for (Signal signal = 0; signal <= num_layers; ++signal) {
-    const int writer = signal - 1;
-    auto slot = std::ranges::find_if(held_until, [&](int reader) { return reader < writer; });
-    if (in_place && signal > 0) {
-      const Topology::Entry& entry = topology.layers()[writer];
-      if (entry.layer->WorksInPlace() && last_reader[entry.inputs[0]] == writer) {
-        slot = held_until.begin() + slots[entry.inputs[0]];
-      }
-    }
-    if (slot == held_until.end()) slot = held_until.emplace(slot);
-    *slot = last_reader[signal];
-    slots.push_back(static_cast<int>(slot - held_until.begin()));
-  }
-  return slots;
-}
-
-std::vector<Buffer> MakeBuffers(Device& device, size_t count) {
+std::vector<Buffer> MakeBuffers(Device& device, std::span<const int> slots) {
   std::vector<Buffer> buffers;
-  buffers.reserve(count);
-  for (size_t i = 0; i < count; ++i) buffers.emplace_back(device);
+  for (const int slot : slots) {
+    while (std::ssize(buffers) <= slot) buffers.emplace_back(device);
+  }
   return buffers;
 }
 
-Activations::Activations(Device& device, const Weights& weights, Keep keep)
+Activations::Activations(Device& device, const Weights& weights, StoragePlan plan)
     : device_(device),
       weights_(weights),
-      keep_(keep),
-      slots_(AssignSlots(weights.topology(), /*in_place=*/true)),
-      values_(MakeBuffers(device, slots_.size())),
-      saved_(MakeBuffers(device, slots_.size())),
-      layouts_(slots_.size()) {}
+      plan_(std::move(plan)),
+      values_(MakeBuffers(device, plan_.value_slots)),
+      saved_(MakeBuffers(device, plan_.saved_slots)),
+      layouts_(plan_.value_slots.size()) {}
 
 void Activations::Load(const SequenceLayout& layout, std::span<const float> features) {
   layouts_[0] = layout;
@@ -70,7 +46,7 @@ LayerPass Activations::Pass(int index) {
   inputs_.clear();
   for (const Signal input : entry.inputs) inputs_.push_back(ValuesOf(input));
   const Tensor output = ValuesOf(index + 1);
-  Buffer& saved = saved_[keep_ == Keep::kForBackward ? index : 0];
+  Buffer& saved = saved_[plan_.saved_slots[index]];
   return {.device = device_,
           .layout = layouts_[entry.inputs[0]],
           .inputs = inputs_,
@@ -80,7 +56,7 @@ LayerPass Activations::Pass(int index) {
 }
 
 Tensor Activations::ValuesOf(Signal signal) {
-  return ShapeLike(signal, values_[keep_ == Keep::kForBackward ? signal : slots_[signal]]);
+  return ShapeLike(signal, values_[plan_.value_slots[signal]]);
 }
 
 Tensor Activations::ShapeLike(Signal signal, Buffer& buffer) const {

@@ -4,25 +4,18 @@
 #include <vector>
 
 #include "device/device.h"
+#include "model/storage-plan.h"
 #include "model/weights.h"
 
 namespace ossicle {
 
-/// For each signal, the buffer that it can share with others. A signal holds its slot from the
-/// layer that writes it to the last that reads it. Its gradient is needed over the same stretch,
-/// backwards. With `in_place`, a last reader that can do so writes its output to the same slot.
-std::vector<int> AssignSlots(const Topology& topology, bool in_place = false);
-
 /// The signals of one batch as they pass through a network, in a device's memory.
 class Activations {
  public:
-  enum class Keep {
-    kUntilRead,   ///< enough for a forward pass
-    kForBackward  ///< all of them, and what each layer saves
-  };
-
   /// The device and the weights must outlive this.
-  Activations(Device& device, const Weights& weights, Keep keep);
+  Activations(Device& device, const Weights& weights, StoragePlan plan);
+
+  const StoragePlan& plan() const { return plan_; }
 
   /// Begins a batch. `features` is [frames, input_dim], on the host.
   void Load(const SequenceLayout& layout, std::span<const float> features);
@@ -39,15 +32,14 @@ class Activations {
  private:
   Device& device_;
   const Weights& weights_;
-  Keep keep_;
-  std::vector<int> slots_;               ///< by signal
-  std::vector<Buffer> values_;           ///< by slot, or for a backward pass by signal
-  std::vector<Buffer> saved_;            ///< one for all layers, or for a backward pass by layer
+  StoragePlan plan_;
+  std::vector<Buffer> values_;           ///< by slot
+  std::vector<Buffer> saved_;            ///< by slot
   std::vector<SequenceLayout> layouts_;  ///< by signal
   std::vector<ConstTensor> inputs_;      ///< of the latest pass
 };
 
-/// So many empty buffers.
-std::vector<Buffer> MakeBuffers(Device& device, size_t count);
+/// An empty buffer for each number up to the highest of `slots`.
+std::vector<Buffer> MakeBuffers(Device& device, std::span<const int> slots);
 
 }  // namespace ossicle

@@ -14,7 +14,7 @@ class Executor {
   /// `device` is the one that prepared the weights, or a clone of it. Both must outlive this.
   Executor(Device& device, const Weights& weights)
       : topology_(weights.topology()),
-        activations_(device, weights, Activations::Keep::kUntilRead) {}
+        activations_(device, weights, StoragePlan::ForScoring(weights.topology())) {}
 
   const Topology& topology() const { return topology_; }
 

@@ -1,7 +1,11 @@
 #include "model/network.h"
 
 #include <algorithm>
+#include <map>
 #include <utility>
+
+#include "base/error.h"
+#include "layers/affine.h"
 
 namespace ossicle {
 namespace {
@@ -12,27 +16,44 @@ Buffer Uploaded(Device& device, std::span<const float> values) {
   return buffer;
 }
 
-std::vector<bool> FindSignalsNeedingGradients(const Topology& topology) {
-  std::vector<bool> needed = {false};
-  for (const Topology::Entry& entry : topology.layers()) {
-    needed.push_back(entry.learns() || std::ranges::any_of(entry.inputs, [&](Signal input) {
-                       return needed[input];
-                     }));
+/// The middle one of the lines' outputs that the output layer could read, its own input included.
+Signal FindIntermediateSignal(const Topology& topology) {
+  const std::vector<Topology::Entry>& layers = topology.layers();
+  std::vector<Signal> candidates;
+  if (!layers.empty() && dynamic_cast<const AffineLayer*>(layers.back().layer.get()) != nullptr) {
+    const Signal last = layers.back().inputs[0];
+    bool line_has_weights = false;
+    for (Signal signal = 1; signal <= last; ++signal) {
+      const Topology::Entry& writer = layers[signal - 1];
+      line_has_weights |= writer.layer->NumWeights() > 0;
+      if (writer.line == layers[signal].line || !std::exchange(line_has_weights, false)) continue;
+      const bool fits = topology.DimOf(signal) == topology.DimOf(last) &&
+                        topology.StrideOf(signal) == topology.StrideOf(last);
+      if (fits) candidates.push_back(signal);
+    }
   }
-  return needed;
+  if (candidates.size() >= 2) return candidates[(candidates.size() - 1) / 2];
+  throw Error(
+      "--intermediate-ctc-weight needs an affine output layer, and two layers or blocks before it "
+      "of its input's width. Train this network without it.");
 }
 
 }  // namespace
 
-Network::Network(Device& device, Topology topology, std::span<const float> values)
+Network::Network(Device& device, Topology topology, std::span<const float> values,
+                 const NetworkOptions& options)
     : device_(device),
       values_(Uploaded(device, values)),
-      weights_(std::move(topology), values_.tensor()),
-      activations_(device, weights_, Activations::Keep::kForBackward),
+      weights_(std::move(topology), values_.tensor(), options.constants),
+      intermediate_(options.intermediate ? FindIntermediateSignal(weights_.topology()) : 0),
+      activations_(device, weights_,
+                   StoragePlan::ForTraining(weights_.topology(), options.recompute, intermediate_)),
       gradient_(device),
       needs_gradient_(FindSignalsNeedingGradients(weights_.topology())),
-      slots_(AssignSlots(weights_.topology())),
-      signal_gradients_(MakeBuffers(device, slots_.size())) {
+      slots_(AssignGradientSlots(weights_.topology())),
+      signal_gradients_(MakeBuffers(device, slots_)),
+      intermediate_logits_(device),
+      intermediate_weight_gradient_(device) {
   device.Zero(gradient_.Resize(1, weights_.topology().num_values()));
   for (int i = 0; i < num_layers(); ++i) {
     layer_gradients_.push_back(SliceLayer(weights_.topology(), i, gradient()));
@@ -42,21 +63,24 @@ Network::Network(Device& device, Topology topology, std::span<const float> value
 }
 
 double Network::TrainingFloatsPerFrame(const Topology& topology) {
-  const auto per_output_frame = [&](Signal signal, int floats) {
-    return 1.0 * topology.stride() / topology.StrideOf(signal) * floats;
-  };
-  const std::vector<int> slots = AssignSlots(topology);
-  // By slot, and last the logits', which the loss holds.
-  std::vector<double> gradients(slots.size());
-  double total = per_output_frame(0, topology.input_dim());
-  for (Signal signal = 1; signal <= topology.output_signal(); ++signal) {
-    const Layer& layer = *topology.layers()[signal - 1].layer;
-    total += per_output_frame(signal, layer.output_dim() + layer.SavedPerFrame());
-    double& gradient =
-        signal < topology.output_signal() ? gradients[slots[signal]] : gradients.back();
-    gradient = std::max(gradient, per_output_frame(signal, layer.output_dim()));
+  const StoragePlan plan = StoragePlan::ForTraining(topology, /*recompute=*/false);
+  const std::vector<int> gradient_slots = AssignGradientSlots(topology);
+  std::map<int, double> values, saved, gradients;  // By slot.
+  for (Signal signal = 0; signal <= topology.output_signal(); ++signal) {
+    const auto hold = [&](double& slot, int floats) {
+      slot = std::max(slot, 1.0 * topology.stride() / topology.StrideOf(signal) * floats);
+    };
+    hold(values[plan.value_slots[signal]], topology.DimOf(signal));
+    if (signal == 0) continue;
+    hold(saved[plan.saved_slots[signal - 1]], topology.layers()[signal - 1].layer->SavedPerFrame());
+    // The loss holds the logits' gradient.
+    const int slot = signal < topology.output_signal() ? gradient_slots[signal] : -1;
+    hold(gradients[slot], topology.DimOf(signal));
   }
-  for (const double gradient : gradients) total += gradient;
+  double total = 0;
+  for (const auto* slots : {&values, &saved, &gradients}) {
+    for (const auto& [slot, floats] : *slots) total += floats;
+  }
   return total;
 }
 
@@ -81,13 +105,67 @@ Tensor Network::Forward(const SequenceLayout& layout, std::span<const float> fea
   return activations_.ValuesOf(topology().output_signal());
 }
 
-void Network::Backward(ConstTensor logit_gradient) {
+Tensor Network::IntermediateLogits() {
+  const LayerPass pass = IntermediatePass();
+  topology().layers().back().layer->Forward(pass);
+  return pass.output;
+}
+
+void Network::Backward(ConstTensor logit_gradient, ConstTensor intermediate_gradient) {
+  const std::vector<Topology::Entry>& layers = topology().layers();
   has_gradient_.assign(num_layers() + 1, false);
-  for (Signal output = topology().output_signal(); output > 0; --output) {
-    if (!needs_gradient_[output]) continue;
-    BackwardLayer(output - 1,
-                  output == topology().output_signal() ? logit_gradient : GradientOf(output));
+  for (int i = num_layers() - 1; i >= 0; --i) {
+    const bool is_last = i == num_layers() - 1;
+    const bool ends_line = is_last || layers[i + 1].line != layers[i].line;
+    if (ends_line && activations_.plan().is_recomputed[layers[i].line]) RecomputeLine(i);
+    if (i + 1 == intermediate_ && !intermediate_gradient.empty()) {
+      BackwardIntermediate(intermediate_gradient);
+    }
+    if (needs_gradient_[i + 1]) BackwardLayer(i, is_last ? logit_gradient : GradientOf(i + 1));
   }
+}
+
+void Network::BackwardOutputLayer(ConstTensor logit_gradient) {
+  const int last = num_layers() - 1;
+  const Topology::Entry& entry = topology().layers()[last];
+  device_.Zero(gradient().Part(0, 1, entry.first_weight));
+  has_gradient_.assign(num_layers() + 1, false);
+  // Being the last to run, its line still has its insides.
+  if (entry.learns()) BackwardLayer(last, logit_gradient);
+}
+
+void Network::RecomputeLine(int last_layer) {
+  const std::vector<Topology::Entry>& layers = topology().layers();
+  int first = last_layer;
+  while (first > 0 && layers[first - 1].line == layers[last_layer].line) --first;
+  for (int i = first; i <= last_layer; ++i) layers[i].layer->Forward(TrainingPass(i));
+}
+
+LayerPass Network::IntermediatePass() {
+  LayerPass pass = activations_.Pass(num_layers() - 1);
+  intermediate_input_ = activations_.ValuesOf(intermediate_);
+  if (intermediate_input_.rows != pass.output.rows) {
+    throw Error("the middle layer has other frames than the last. Leave out intermediate CTC.");
+  }
+  pass.inputs = {&intermediate_input_, 1};
+  pass.output = intermediate_logits_.Resize(pass.output.rows, pass.output.cols);
+  return pass;
+}
+
+/// Adds to the gradients of the output layer and of the intermediate signal, which are set by now.
+void Network::BackwardIntermediate(ConstTensor logit_gradient) {
+  const Topology::Entry& entry = topology().layers().back();
+  const bool passes_on = needs_gradient_[intermediate_];
+  if (entry.frozen && !passes_on) return;
+  const Tensor d_input = passes_on ? activations_.ShapeLike(intermediate_, addends_[0]) : Tensor();
+  const Tensor sum = gradient().Part(entry.first_weight, 1, entry.layer->NumWeights());
+  const Tensor addend = intermediate_weight_gradient_.Resize(1, sum.cols);
+  const Tensor matrix = addend.Part(0, entry.layer->output_dim(), entry.layer->input_dim());
+  const Tensor d_weights[] = {matrix, addend.Part(matrix.size(), 1, matrix.rows)};
+  entry.layer->Backward(IntermediatePass(),
+                        {logit_gradient, {&d_input, 1}, d_weights, entry.frozen});
+  if (!entry.frozen) device_.Add(sum, addend, sum);
+  if (passes_on) device_.Add(GradientOf(intermediate_), d_input, GradientOf(intermediate_));
 }
 
 LayerPass Network::TrainingPass(int index) {
@@ -116,7 +194,7 @@ void Network::BackwardLayer(int index, ConstTensor output_gradient) {
     has_gradient_[input] = true;
   }
   entry.layer->Backward(TrainingPass(index),
-                        {output_gradient, input_gradients_, layer_gradients_[index]});
+                        {output_gradient, input_gradients_, layer_gradients_[index], entry.frozen});
   for (size_t i = 0; i < entry.inputs.size(); ++i) {
     if (input_gradients_[i].empty()) continue;
     const Tensor sum = GradientOf(entry.inputs[i]);

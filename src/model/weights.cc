@@ -6,10 +6,13 @@
 
 namespace ossicle {
 
-Weights::Weights(Topology topology, ConstTensor flat) : topology_(std::move(topology)) {
+Weights::Weights(Topology topology, ConstTensor flat, const LayerConstants* constants)
+    : topology_(std::move(topology)) {
   for (int i = 0; i < std::ssize(topology_.layers()); ++i) {
     const std::vector<ConstTensor> parts = SliceLayer(topology_, i, flat);
     tensors_.emplace_back(parts.begin(), parts.end());
+    if (constants == nullptr) continue;
+    for (const ConstTensor constant : (*constants)[i]) tensors_.back().emplace_back(constant);
   }
 }
 

@@ -9,6 +9,9 @@
 
 namespace ossicle {
 
+/// By layer: tensors on a device that follow its parameters in LayerPass::weights.
+using LayerConstants = std::vector<std::vector<ConstTensor>>;
+
 /// A network's weights, where and as a device computes with them. Nothing here changes after it is
 /// made, so the Executors of any number of threads share one copy.
 class Weights {
@@ -18,7 +21,7 @@ class Weights {
   Weights(Device& device, const Model& model);
 
   /// A view of a flat buffer on a device, [1, num_values()], which training updates in place.
-  Weights(Topology topology, ConstTensor flat);
+  Weights(Topology topology, ConstTensor flat, const LayerConstants* constants = nullptr);
 
   const Topology& topology() const { return topology_; }
 

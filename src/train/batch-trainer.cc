@@ -39,11 +39,18 @@ BatchTrainer::Results<T>::Results(T* data, BatchSize size)
       losses{data + 1, 1, static_cast<int>(size.utterances)},
       best_columns{data + 1 + size.utterances, 1, static_cast<int>(size.frames)} {}
 
-BatchTrainer::BatchTrainer(Device& device, const Model& model, const OptimizerOptions& options)
+BatchTrainer::BatchTrainer(Device& device, const Model& model, const OptimizerOptions& options,
+                           const StepSetup& setup)
     : device_(device),
-      network_(device, model.topology, model.weights),
+      setup_(setup),
+      network_(device, model.topology, model.weights,
+               {.recompute = setup.recompute,
+                .intermediate = setup.loss.intermediate_weight > 0,
+                .constants = setup.constants}),
       optimizer_(device, network_, options),
       logit_gradient_(device),
+      intermediate_gradient_(device),
+      intermediate_losses_(device),
       results_(device) {}
 
 BatchSize BatchTrainer::SizeOf(const Batch& batch) const {
@@ -58,12 +65,25 @@ void BatchTrainer::ForwardBackward(const Batch& batch, float loss_scale) {
   loss_scale_ = loss_scale;
   if (batch.empty()) return device_.Zero(network_.gradient());
   const ConstTensor logits = network_.Forward(batch.layout, batch.features, batch.dropout_keys);
-  ComputeLoss(batch, logits);
+  const float share = setup_.loss.intermediate_weight;
+  ComputeLoss(batch, logits, loss_scale * (1 - share));
   if (batch.consistency_weight > 0) {
-    device_.AddConsistencyGradient(batch.consistency_weight, logits, logit_gradient_.tensor());
+    device_.AddConsistencyGradient(loss_scale * batch.consistency_weight, logits,
+                                   logit_gradient_.tensor());
   }
-  if (loss_scale != 1) device_.Scale(loss_scale, logit_gradient_.tensor());
-  network_.Backward(logit_gradient_.tensor());
+  if (optimizer_.body_factor() == 0) return network_.BackwardOutputLayer(logit_gradient_.tensor());
+  network_.Backward(
+      logit_gradient_.tensor(),
+      share > 0 ? DifferentiateIntermediateLoss(batch, loss_scale * share) : ConstTensor());
+}
+
+ConstTensor BatchTrainer::DifferentiateIntermediateLoss(const Batch& batch, float weight) {
+  const ConstTensor logits = network_.IntermediateLogits();
+  const Tensor gradient = intermediate_gradient_.Resize(logits.rows, logits.cols);
+  device_.CtcLoss(logits, network_.output_layout(), batch.labels, gradient,
+                  intermediate_losses_.Resize(1, batch.layout.num_sequences()));
+  device_.Scale(weight, gradient);
+  return gradient;
 }
 
 std::optional<Metrics> BatchTrainer::Update(const Batch& batch, BatchSize total, int64_t step,
@@ -100,10 +120,17 @@ BatchTrainer::Results<float> BatchTrainer::DeviceResults(const Batch& batch) {
   return {results_.Resize(1, 1 + size.utterances + size.frames).data, size};
 }
 
-BatchTrainer::Results<float> BatchTrainer::ComputeLoss(const Batch& batch, ConstTensor logits) {
+BatchTrainer::Results<float> BatchTrainer::ComputeLoss(const Batch& batch, ConstTensor logits,
+                                                       float weight) {
   const Results<float> results = DeviceResults(batch);
-  device_.CtcLoss(logits, network_.output_layout(), batch.labels,
-                  logit_gradient_.Resize(logits.rows, logits.cols), results.losses);
+  const SequenceLayout& layout = network_.output_layout();
+  const Tensor gradient = logit_gradient_.Resize(logits.rows, logits.cols);
+  device_.CtcLoss(logits, layout, batch.labels, gradient, results.losses);
+  if (setup_.denominator != nullptr) {
+    device_.Scale(1 + setup_.loss.crf_ctc_weight, gradient);
+    device_.AddGraphLogSum(setup_.denominator->graph(), logits, layout, gradient, results.losses);
+  }
+  if (weight != 1) device_.Scale(weight, gradient);
   device_.ArgMax(logits, results.best_columns);
   return results;
 }
@@ -124,7 +151,10 @@ Metrics BatchTrainer::ComputeMetrics(const Batch& batch, const Results<const flo
     const SequenceLayout& layout = network_.output_layout();
     CollapsePath(std::span(results.best_columns.data + layout.start(s), layout.length(s)),
                  decoded_);
-    metrics += {.loss = results.losses.data[s],
+    // The numerator of CTC-CRF has the n-gram model too, which no gradient depends on.
+    const Denominator* denominator = setup_.denominator;
+    const double log_prior = denominator != nullptr ? denominator->LogProb(batch.labels[s]) : 0;
+    metrics += {.loss = results.losses.data[s] - log_prior,
                 .utterances = 1,
                 .labels = std::ssize(batch.labels[s]),
                 .errors = EditDistance(batch.labels[s], decoded_)};

@@ -8,15 +8,27 @@
 #include "corpus/batch.h"
 #include "model/model.h"
 #include "model/network.h"
+#include "train/denominator.h"
+#include "train/loss-options.h"
 #include "train/optimizer.h"
 
 namespace ossicle {
 
-/// A network, its CTC loss and its optimiser, one batch at a time. A step waits for the device
+/// All that a BatchTrainer needs beside its model and optimiser. What it points to must outlive
+/// that.
+struct StepSetup {
+  LossOptions loss = {};
+  const Denominator* denominator = nullptr;  ///< for CTC-CRF
+  bool recompute = false;
+  const LayerConstants* constants = nullptr;  ///< for a model with adapters
+};
+
+/// A network, its loss and its optimiser, one batch at a time. A step waits for the device
 /// once.
 class BatchTrainer {
  public:
-  BatchTrainer(Device& device, const Model& model, const OptimizerOptions& options);
+  BatchTrainer(Device& device, const Model& model, const OptimizerOptions& options,
+               const StepSetup& setup = {});
 
   Network& network() { return network_; }
   Optimizer& optimizer() { return optimizer_; }
@@ -59,14 +71,19 @@ class BatchTrainer {
   };
 
   Results<float> DeviceResults(const Batch& batch);
-  Results<float> ComputeLoss(const Batch& batch, ConstTensor logits);
+  /// Also leaves its gradient, times `weight`, in logit_gradient_.
+  Results<float> ComputeLoss(const Batch& batch, ConstTensor logits, float weight = 1);
+  ConstTensor DifferentiateIntermediateLoss(const Batch& batch, float weight);
   Results<const float> DownloadResults(const Batch& batch);
   Metrics ComputeMetrics(const Batch& batch, const Results<const float>& results);
 
   Device& device_;
+  StepSetup setup_;
   Network network_;
   Optimizer optimizer_;
   Buffer logit_gradient_;
+  Buffer intermediate_gradient_;
+  Buffer intermediate_losses_;
   Buffer results_;
   float loss_scale_ = 1;
   std::vector<float> host_results_;

@@ -77,11 +77,12 @@ std::vector<int> EvenLengths(const Bounds& bounds) {
 
 /// Null if the memory runs out.
 std::unique_ptr<BatchTrainer> TryDryRun(Device& device, const Model& model,
-                                        const OptimizerOptions& options, const Bounds& bounds) try {
+                                        const OptimizerOptions& options, const StepSetup& setup,
+                                        const Bounds& bounds) try {
   // Batches of other shapes will call for kernels that these do not load.
   Buffer headroom(device);
   headroom.Resize(1, static_cast<int>(device.Headroom() / sizeof(float)));
-  auto trainer = std::make_unique<BatchTrainer>(device, model, options);
+  auto trainer = std::make_unique<BatchTrainer>(device, model, options, setup);
   std::vector<int> labels(bounds.labels);
   for (int i = 0; i < bounds.labels; ++i) labels[i] = 1 + i % (model.topology.output_dim() - 1);
 
@@ -100,10 +101,11 @@ std::unique_ptr<BatchTrainer> TryDryRun(Device& device, const Model& model,
 
 std::unique_ptr<BatchTrainer> NewPreallocatedTrainer(Device& device, const Model& model,
                                                      const OptimizerOptions& options,
+                                                     const StepSetup& setup,
                                                      const std::vector<Workload>& workloads,
                                                      int num_ranks) {
   const Bounds wanted = BoundsOf(workloads, num_ranks, INT_MAX);
-  if (auto trainer = TryDryRun(device, model, options, wanted)) return trainer;
+  if (auto trainer = TryDryRun(device, model, options, setup, wanted)) return trainer;
 
   const std::string failure =
       fmt::format("the largest batch, of {} frames, does not fit in the memory of the {}.",
@@ -114,7 +116,7 @@ std::unique_ptr<BatchTrainer> NewPreallocatedTrainer(Device& device, const Model
     const int advised = limit * 0.9;
     const Bounds bounds = BoundsOf(workloads, num_ranks, advised);
     if (bounds.frames == 0) break;
-    if (!TryDryRun(device, model, options, BoundsOf(workloads, num_ranks, limit))) continue;
+    if (!TryDryRun(device, model, options, setup, BoundsOf(workloads, num_ranks, limit))) continue;
     throw Error("{} --frame-limit={} fits{}.", failure, advised,
                 bounds.length < wanted.length ? ", though longer utterances will be skipped" : "");
   }

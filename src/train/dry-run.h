@@ -22,6 +22,7 @@ struct Workload {
 /// --frame-limit that was tried and does.
 std::unique_ptr<BatchTrainer> NewPreallocatedTrainer(Device& device, const Model& model,
                                                      const OptimizerOptions& options,
+                                                     const StepSetup& setup,
                                                      const std::vector<Workload>& workloads,
                                                      int num_ranks);
 

@@ -1,5 +1,6 @@
 #include "train/optimizer.h"
 
+#include <algorithm>
 #include <cmath>
 
 namespace ossicle {
@@ -10,8 +11,9 @@ void OptimizerOptions::Register(Options& options) {
                      {"Adagrad", Algorithm::kAdagrad},
                      {"RMSProp", Algorithm::kRmsProp},
                      {"AdamW", Algorithm::kAdamW},
-                     {"NovoGrad", Algorithm::kNovoGrad}},
-                    "The optimiser.");
+                     {"NovoGrad", Algorithm::kNovoGrad},
+                     {"Muon", Algorithm::kMuon}},
+                    "The optimiser. Muon leaves vectors and the output layer to AdamW.");
   options.Add("momentum", &momentum, "Momentum of SGD, Adagrad and RMSProp.");
   options.Add("adagrad-epsilon", &adagrad_epsilon, "Added under the root by Adagrad and RMSProp.");
   options.Add("rms-prop-rho", &rms_prop_rho, "Decay of RMSProp's mean square.");
@@ -20,6 +22,7 @@ void OptimizerOptions::Register(Options& options) {
   options.Add("adam-epsilon", &adam_epsilon, "Added to the divisor of AdamW and NovoGrad.");
   options.Add("novograd-beta1", &novograd_beta1, "NovoGrad's momentum.");
   options.Add("novograd-beta2", &novograd_beta2, "Decay of NovoGrad's mean squared norms.");
+  options.Add("muon-momentum", &muon_momentum, "Muon's momentum.");
   options.Add("weight-decay", &weight_decay,
               "Each step shrinks the weights by this times the learning rate.");
   options.AddChoice("gradient-scale", &gradient_scale,
@@ -40,6 +43,7 @@ void OptimizerOptions::Check() const {
   RequireInRange("--adam-beta2", adam_beta2, 0, kBelowOne);
   RequireInRange("--novograd-beta1", novograd_beta1, 0, kBelowOne);
   RequireInRange("--novograd-beta2", novograd_beta2, 0, kBelowOne);
+  RequireInRange("--muon-momentum", muon_momentum, 0, kBelowOne);
   RequireInRange("--batch-norm-momentum", batch_norm_momentum, 0, 1);
   RequireAtLeast("--adagrad-epsilon", adagrad_epsilon, 1e-30);
   RequireAtLeast("--adam-epsilon", adam_epsilon, 1e-30);
@@ -48,7 +52,7 @@ void OptimizerOptions::Check() const {
 }
 
 Optimizer::Optimizer(Device& device, Network& network, const OptimizerOptions& options)
-    : device_(device), network_(network), options_(options), moments_(device) {
+    : device_(device), network_(network), options_(options), muon_(device), moments_(device) {
   const Topology& topology = network.topology();
   const bool novograd = options.algorithm == Algorithm::kNovoGrad;
   const auto add = [](std::vector<ParameterGroup>& groups, const ParameterGroup& group) {
@@ -64,6 +68,11 @@ Optimizer::Optimizer(Device& device, Network& network, const OptimizerOptions& o
     }
     group.learn_rate_coef = entry.layer->settings().learn_rate_coef;
     group.max_grad = entry.layer->settings().max_grad;
+    const int cols = static_cast<int>(tensor.shape.back());
+    const bool is_last = &entry == &topology.layers().back();
+    if (options.algorithm == Algorithm::kMuon && !is_last && Muon::Suits(group.size / cols, cols)) {
+      group.muon_rows = group.size / cols;
+    }
     if (novograd) {
       weight_groups_.push_back(group);
     } else {
@@ -82,9 +91,15 @@ Optimizer::Optimizer(Device& device, Network& network, const OptimizerOptions& o
 
 bool Optimizer::ParameterGroup::TryMerge(const ParameterGroup& next) {
   const bool same_settings = learn_rate_coef == next.learn_rate_coef && max_grad == next.max_grad;
-  if (offset + size != next.offset || !same_settings) return false;
+  if (offset + size != next.offset || !same_settings || muon_rows + next.muon_rows > 0)
+    return false;
   size += next.size;
   return true;
+}
+
+/// Block momentum smooths the steps already, and a long mean on top would make them lag twice.
+float Optimizer::Shortened(float decay) const {
+  return std::pow(decay, 1 / (1 - options_.block_momentum));
 }
 
 UpdateRule Optimizer::Rule(int64_t step, BatchSize batch) const {
@@ -99,18 +114,15 @@ UpdateRule Optimizer::Rule(int64_t step, BatchSize batch) const {
   } else if (options_.gradient_scale == GradientScale::kPerFrame) {
     rule.gradient_scale = 1.0F / batch.frames;
   }
-  // Block momentum smooths the steps already, and a long mean on top would make them lag twice.
-  const auto shortened = [&](float beta) {
-    return std::pow(beta, 1 / (1 - options_.block_momentum));
-  };
-  if (options_.algorithm == Algorithm::kAdamW) {
-    rule.first_decay = shortened(options_.adam_beta1);
+  if (options_.algorithm == Algorithm::kAdamW || options_.algorithm == Algorithm::kMuon) {
+    rule.algorithm = Algorithm::kAdamW;
+    rule.first_decay = Shortened(options_.adam_beta1);
     rule.second_decay = options_.adam_beta2;
     rule.first_correction = 1 / (1 - std::pow(rule.first_decay, step));
     rule.second_correction = 1 / (1 - std::pow(rule.second_decay, step));
     rule.epsilon = options_.adam_epsilon;
   } else if (options_.algorithm == Algorithm::kNovoGrad) {
-    rule.first_decay = shortened(options_.novograd_beta1);
+    rule.first_decay = Shortened(options_.novograd_beta1);
     rule.second_decay = options_.novograd_beta2;
     // Its momentum is a sum and not a mean, so a shorter memory would shorten the step too.
     rule.first_correction = (1 - rule.first_decay) / (1 - options_.novograd_beta1);
@@ -131,11 +143,35 @@ Tensor Optimizer::SecondMoment(size_t group_index) const {
 
 void Optimizer::Update(UpdateRule rule, ConstTensor norm, const ParameterGroup& group,
                        Tensor second_moment) {
-  const auto part = [&](Tensor flat) { return flat.Part(group.offset, 1, group.size); };
+  const int rows = std::max(group.muon_rows, 1);
+  const auto part = [&](Tensor flat) { return flat.Part(group.offset, rows, group.size / rows); };
+  const Tensor gradient = part(network_.gradient());
   rule.learn_rate *= group.learn_rate_coef;
   rule.max_element = group.max_grad;
-  device_.Update(rule, norm, part(network_.gradient()), part(network_.weights()),
-                 part(moments_.tensor()), second_moment);
+  if (group.muon_rows > 0) {
+    rule.first_decay = Shortened(options_.muon_momentum);
+    muon_.Update(rule, norm, gradient, part(network_.weights()), part(moments_.tensor()));
+  } else {
+    device_.Update(rule, norm, gradient, part(network_.weights()), part(moments_.tensor()),
+                   second_moment);
+  }
+}
+
+void Optimizer::UpdateWeights(UpdateRule rule, ConstTensor norm, size_t group_index) {
+  ParameterGroup body = weight_groups_[group_index];
+  const Tensor second_moment = SecondMoment(group_index);
+  const int64_t body_size = network_.topology().layers().back().first_weight - body.offset;
+  if (body_factor_ == 1 || body_size <= 0) return Update(rule, norm, body, second_moment);
+
+  if (body_size < body.size) {
+    ParameterGroup head = body;
+    head.offset += body_size;
+    head.size -= body.size = static_cast<int>(body_size);
+    Update(rule, norm, head,
+           second_moment.empty() ? Tensor() : second_moment.Part(body_size, 1, head.size));
+  }
+  rule.learn_rate *= body_factor_;
+  if (body_factor_ > 0) Update(rule, norm, body, second_moment);
 }
 
 void Optimizer::Step(int64_t step, float learn_rate, BatchSize batch, Tensor norm,
@@ -144,9 +180,7 @@ void Optimizer::Step(int64_t step, float learn_rate, BatchSize batch, Tensor nor
   UpdateRule rule = Rule(step, batch);
   rule.learn_rate = learn_rate;
   rule.gradient_scale /= loss_scale;
-  for (size_t i = 0; i < weight_groups_.size(); ++i) {
-    Update(rule, norm, weight_groups_[i], SecondMoment(i));
-  }
+  for (size_t i = 0; i < weight_groups_.size(); ++i) UpdateWeights(rule, norm, i);
 
   // The gradient holds the batch's statistics, so SGD with this rule makes a moving average:
   //   stored += momentum * (batch - stored)

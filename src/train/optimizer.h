@@ -6,6 +6,7 @@
 
 #include "base/options.h"
 #include "model/network.h"
+#include "train/muon.h"
 
 namespace ossicle {
 
@@ -26,6 +27,7 @@ struct OptimizerOptions {
   float adam_epsilon = 1e-8F;
   float novograd_beta1 = 0.95F;
   float novograd_beta2 = 0.98F;
+  float muon_momentum = 0.95F;
   float weight_decay = 0;
   float clip_norm = 0;
   GradientScale gradient_scale = GradientScale::kSum;
@@ -46,6 +48,10 @@ class Optimizer {
   /// loss. Writes its norm to `norm`; if that is not finite, nothing else changes.
   void Step(int64_t step, float learn_rate, BatchSize batch, Tensor norm, float loss_scale = 1);
 
+  /// From now on, multiplies the rate of all layers but the last by this. At 0 they stand still.
+  void set_body_factor(float factor) { body_factor_ = factor; }
+  float body_factor() const { return body_factor_; }
+
   std::vector<float> DownloadMoments() const;
   void UploadMoments(std::span<const float> moments);
 
@@ -56,18 +62,23 @@ class Optimizer {
     int size;
     float learn_rate_coef = 1;
     float max_grad = 0;
+    int muon_rows = 0;  ///< above 0, it is one matrix, which Muon updates
 
     /// Takes in `next`, if that follows it and has the same settings.
     bool TryMerge(const ParameterGroup& next);
   };
 
+  float Shortened(float decay) const;
   UpdateRule Rule(int64_t step, BatchSize batch) const;
   Tensor SecondMoment(size_t group_index) const;
+  void UpdateWeights(UpdateRule rule, ConstTensor norm, size_t group_index);
   void Update(UpdateRule rule, ConstTensor norm, const ParameterGroup& group, Tensor second_moment);
 
   Device& device_;
   Network& network_;
   OptimizerOptions options_;
+  float body_factor_ = 1;
+  Muon muon_;
   /// Most networks are one or two groups. For NovoGrad, each tensor is one.
   std::vector<ParameterGroup> weight_groups_;
   std::vector<ParameterGroup> statistic_groups_;

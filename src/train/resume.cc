@@ -42,6 +42,8 @@ Identity ComputeIdentity(const TrainerOptions& options, Synchronizer& ranks, con
         {"version of the validation features or their CMVN statistics", validation_features},
         {"--opt-algorithm", std::to_string(static_cast<int>(options.optimizer.algorithm))},
         {"--freeze", DescribeFrozen(model.topology)},
+        {"--adapter-rank", std::to_string(options.adapter_rank)},
+        {"--criterion", std::to_string(static_cast<int>(options.loss.kind))},
         {"--seed", std::to_string(options.seed)}};
   });
   return identity;
@@ -144,7 +146,8 @@ Checkpoint ResumeOrStart(const TrainerOptions& options, Synchronizer& ranks,
       Log("carrying on from {}.", newest->path);
     });
     start = Distribute(std::move(start), ranks);
-    model.weights = start.model.weights;
+    // Adapters go on from the weights that they began with.
+    if (start.adapted_values.empty()) model.weights = start.model.weights;
   }
   start.model = std::move(model);
   start.state.identity = std::move(identity);

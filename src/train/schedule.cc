@@ -16,6 +16,8 @@ void ScheduleOptions::Register(Options& options) {
       {{"constant", Decay::kConstant}, {"halving", Decay::kHalving}, {"cosine", Decay::kCosine}},
       "How the rate falls. Halving follows the validation accuracy, as in EESEN.");
   options.Add("warmup-epochs", &warmup_epochs, "Epochs over which the rate first rises from 0.");
+  options.Add("freeze-epochs", &freeze_epochs,
+              "Only the output layer learns in the first so many epochs. The others then warm up.");
   options.Add("final-rate-share", &final_rate_share,
               "Where the cosine ends, as a share of the peak.");
   options.Add("start-halving-inc", &start_halving_gain,
@@ -40,6 +42,7 @@ void ScheduleOptions::Check(bool has_validation) const {
   RequireAtLeast("--num-epochs", num_epochs, 1);
   RequireInRange("--learn-rate", learn_rate, 0, 1e30);
   RequireAtLeast("--warmup-epochs", warmup_epochs, 0);
+  RequireAtLeast("--freeze-epochs", freeze_epochs, 0);
   RequireInRange("--final-rate-share", final_rate_share, 0, 1);
   RequireInRange("--halving-factor", halving_factor, 0, 1);
   RequireAtLeast("--patience", patience, 0);
@@ -82,6 +85,15 @@ float Schedule::LearnRate(double epochs) const {
     share *= std::pow(options_.halving_factor, ReplayHalving().times);
   }
   return static_cast<float>(options_.learn_rate * share);
+}
+
+float Schedule::BodyFactor(double epochs) const {
+  if (options_.freeze_epochs == 0) return 1;
+  const double thawed = epochs - options_.freeze_epochs;
+  if (thawed <= 0) return 0;
+  // LearnRate has the warm-up from the start, which this exchanges for one from the thaw.
+  const double warmup = options_.warmup_epochs;
+  return thawed >= warmup ? 1 : static_cast<float>(thawed / std::min(epochs, warmup));
 }
 
 std::string Schedule::ReasonToStop(int epochs_done) const {

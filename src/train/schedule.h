@@ -16,6 +16,7 @@ struct ScheduleOptions {
   float learn_rate = 0.008F;
   Decay decay = Decay::kConstant;
   float warmup_epochs = 0;
+  float freeze_epochs = 0;
   float final_rate_share = 0;
 
   float start_halving_gain = 0.5F;
@@ -42,6 +43,9 @@ class Schedule {
 
   /// For the step that ends `epochs` into training, such as 2.25.
   float LearnRate(double epochs) const;
+
+  /// On that, for all layers but the last: 0 for --freeze-epochs, and then a warm-up of their own.
+  float BodyFactor(double epochs) const;
 
   /// Why training is over after `epochs_done`, with the way to go on; empty if it is not.
   std::string ReasonToStop(int epochs_done) const;

@@ -7,8 +7,17 @@ namespace ossicle {
 void TrainerOptions::Register(Options& options) {
   schedule.Register(options);
   optimizer.Register(options);
+  loss.Register(options);
   options.Add("freeze", &freeze,
-              "Layers that do not learn, such as 1-3,5, as net-model-info numbers them.");
+              "Layers that do not learn, such as 1-3,5, as net-model-info numbers them. front-end "
+              "is all before the first attention or recurrence.");
+  options.Add(
+      "adapter-rank", &adapter_rank,
+      "Above 0, such as 16: train only the output layer and low-rank adapters (LoRA) on the "
+      "other affine maps, and merge them into the model.");
+  options.Add("recompute", &recompute,
+              "Compute each block's activations again in the backward pass. It saves most of a "
+              "batch's memory, takes a third longer, and changes no result.");
   batches.Register(options);
   options.Add("valid-num-sequence", &valid_num_sequences,
               "The most utterances in a validation batch; 0 is as in training.");
@@ -35,6 +44,8 @@ void TrainerOptions::RegisterForRanks(Options& options) {
 void TrainerOptions::Check(bool has_validation, int num_ranks) const {
   RequireAtLeast("--max-bad-steps", max_bad_steps, 1);
   RequireAtLeast("--valid-num-sequence", valid_num_sequences, 0);
+  RequireInRange("--adapter-rank", adapter_rank, 0, 1024);
+  loss.Check();
   batches.Check();
   optimizer.Check();
   schedule.Check(has_validation);
@@ -57,6 +68,7 @@ std::string TrainerOptions::Settings() const {
   Options options;
   copy.schedule.Register(options);
   copy.optimizer.Register(options);
+  copy.loss.Register(options);
   copy.batches.Register(options);
   copy.augment.Register(options);
   copy.RegisterForRanks(options);

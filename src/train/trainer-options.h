@@ -7,6 +7,7 @@
 #include "feat/augment.h"
 #include "gpu/select-device.h"
 #include "parallel/sync-options.h"
+#include "train/loss-options.h"
 #include "train/optimizer.h"
 #include "train/reporter.h"
 #include "train/schedule.h"
@@ -20,6 +21,9 @@ struct TrainerOptions {
   bool allow_changed_settings = false;
   bool allow_untrained = false;
   std::string freeze;
+  int adapter_rank = 0;
+  bool recompute = false;
+  LossOptions loss;
   BatchOptions batches;
   OptimizerOptions optimizer;
   ScheduleOptions schedule;

@@ -18,6 +18,17 @@
 #include "train/stop-signal.h"
 
 namespace ossicle {
+namespace {
+
+int64_t NumLearningWeights(const Topology& topology) {
+  int64_t count = 0;
+  for (const Topology::Entry& entry : topology.layers()) {
+    if (entry.learns()) count += entry.layer->NumWeights();
+  }
+  return count;
+}
+
+}  // namespace
 
 Trainer::Trainer(const TrainerOptions& options, Synchronizer& ranks, Device& device,
                  CheckpointDirectory& checkpoints, Checkpoint start, const Corpus& training,
@@ -41,14 +52,22 @@ Trainer::Trainer(const TrainerOptions& options, Synchronizer& ranks, Device& dev
     validator_.emplace(*validation, model_.pipeline, options.ValidationBatches(), ranks);
   }
 
+  if (options.loss.kind == LossKind::kCtcCrf) CompileDenominator();
+  const Model trainable = options.adapter_rank > 0 ? StartAdapters(start.adapted_values) : model_;
+  model_.weights = {};
+  const StepSetup setup = {.loss = options.loss,
+                           .denominator = denominator_ ? &*denominator_ : nullptr,
+                           .recompute = options.recompute,
+                           .constants = adapters_ ? &adapters_->constants() : nullptr};
+
   // The averager takes its memory first, so that the dry run finds out whether the rest fits.
   OptimizerOptions optimizer = options.optimizer;
   if (averaging()) {
-    StartAveraging(start.block_velocity);
+    StartAveraging(trainable, start.block_velocity);
     optimizer.block_momentum = BlockMomentum();
   }
-  batch_trainer_ = NewPreallocatedTrainer(device, model_, optimizer, workloads, ranks.size());
-  model_.weights = {};
+  batch_trainer_ =
+      NewPreallocatedTrainer(device, trainable, optimizer, setup, workloads, ranks.size());
   if (!start.moments.empty()) batch_trainer_->optimizer().UploadMoments(start.moments.front());
 
   const bool scale_loss = options.device.precision == Precision::kFp16;
@@ -56,8 +75,31 @@ Trainer::Trainer(const TrainerOptions& options, Synchronizer& ranks, Device& dev
                   state_.ranks[ranks.rank()]);
 }
 
-void Trainer::StartAveraging(std::span<const float> block_velocity) try {
-  averager_.emplace(device_, ranks_, model_.weights, model_.topology.num_statistics(),
+Model Trainer::StartAdapters(const SharedFloats& values) try {
+  Model trainable =
+      adapters_.emplace(device_, model_, options_.adapter_rank, options_.seed).trainable();
+  if (values.empty()) return trainable;
+  if (values.size() != trainable.weights.size()) {
+    throw Error("the checkpoint's adapters do not fit the model. Use an earlier checkpoint.");
+  }
+  trainable.weights = values;
+  return trainable;
+} catch (const std::bad_alloc&) {
+  throw Error("the model's weights do not fit in the memory of the {}.", device_.Description());
+}
+
+void Trainer::CompileDenominator() {
+  std::vector<std::span<const int>> sentences;
+  for (const Utterance& utterance : training_.utterances())
+    sentences.emplace_back(utterance.labels);
+  denominator_.emplace(sentences, model_.topology.output_dim(), options_.loss.crf_order);
+  Log("the denominator has {} {}-grams, and {} states.", denominator_->num_ngrams(),
+      denominator_->order(), denominator_->graph().num_states());
+  model_.prior_scale = 0;  // The n-gram model has accounted for the priors.
+}
+
+void Trainer::StartAveraging(const Model& trainable, std::span<const float> block_velocity) try {
+  averager_.emplace(device_, ranks_, trainable.weights, trainable.topology.num_statistics(),
                     block_velocity);
 } catch (const std::bad_alloc&) {
   throw Error(
@@ -107,15 +149,17 @@ int Trainer::StepsPerBlock() const {
   return averaging() ? options_.sync.PeriodFor(ranks_.size(), plan_->StepsInEpoch()) : 1;
 }
 
+/// At the middle of the latest step, so that neither the first rate nor the last is zero.
+double Trainer::EpochsDone() const {
+  return state_.epochs_done + plan_->ShareDone() - plan_->ShareOfStep() / 2;
+}
+
 TrainingProgress Trainer::CurrentProgress() const {
-  const double share = plan_->ShareDone();
-  // The rate is that at the middle of the latest step, so neither the first nor the last is zero.
-  const double epochs = state_.epochs_done + share - plan_->ShareOfStep() / 2;
   return {.epoch = state_.epochs_done + 1,
           .num_epochs = options_.schedule.num_epochs,
-          .share_of_epoch = share,
+          .share_of_epoch = plan_->ShareDone(),
           .step = worker_->state().updates,
-          .learn_rate = schedule_.LearnRate(epochs)};
+          .learn_rate = schedule_.LearnRate(EpochsDone())};
 }
 
 void Trainer::PlanEpoch() {
@@ -136,7 +180,7 @@ void Trainer::StartReporting() {
                                          .on_gpu = !device_.Uuid().empty(),
                                          .hosts = ranks_.AllGather(HostName(), kPurpose)};
   Log("training {} weights on {} utterances ({} of audio). The device's peak is {:.0f} GFLOP/s.",
-      model_.topology.num_weights(), training_.utterances().size(),
+      NumLearningWeights(batch_trainer_->network().topology()), training_.utterances().size(),
       FormatDuration(training_.StoredFrames() * reference.frame_shift), peak_rate_ / 1e9);
 
   if (ranks_.size() > 1) {
@@ -168,6 +212,7 @@ void Trainer::TrainEpoch() {
   while (true) {
     do {
       ++state_.position.batches_done;
+      batch_trainer_->optimizer().set_body_factor(schedule_.BodyFactor(EpochsDone()));
       worker_->Step(loader_, CurrentProgress().learn_rate, block_);
       if (worker_->bad_steps_in_a_row() >= options_.max_bad_steps) FailOnBadSteps();
     } while (plan_->steps_taken() % StepsPerBlock() != 0 && !plan_->finished());
@@ -278,8 +323,11 @@ void Trainer::SaveCheckpoint() {
 
 /// Only the root's result is whole.
 Checkpoint Trainer::CollectCheckpoint() {
-  Checkpoint checkpoint = {.model = model_, .state = state_, .best_weights = best_weights_};
-  checkpoint.model.weights = DownloadFiniteWeights();
+  const SharedFloats values = DownloadFiniteWeights();
+  Checkpoint checkpoint = {.model = ranks_.is_root() ? ModelWith(values) : model_,
+                           .state = state_,
+                           .adapted_values = adapters_ ? values : SharedFloats(),
+                           .best_weights = best_weights_};
   if (averager_) checkpoint.block_velocity = averager_->DownloadVelocity();
   // Ranks that sum their gradients all have the same moments.
   Synchronizer& owners = averaging() ? ranks_ : alone_;
@@ -305,8 +353,15 @@ SharedFloats Trainer::DownloadFiniteWeights() {
   return weights;
 }
 
+Model Trainer::ModelWith(SharedFloats trained_values) const {
+  Model model = model_;
+  model.weights = adapters_ ? adapters_->Merge(trained_values) : std::move(trained_values);
+  return model;
+}
+
 void Trainer::WarnIfNotLearning() {
-  const bool warming_up = state_.epochs_done <= options_.schedule.warmup_epochs;
+  const bool warming_up =
+      state_.epochs_done <= options_.schedule.freeze_epochs + options_.schedule.warmup_epochs;
   const bool finished = !schedule_.ReasonToStop(state_.epochs_done).empty();
   if (!ranks_.is_root() || warned_of_not_learning_ || warming_up || finished) return;
   const std::string diagnosis =
@@ -328,10 +383,8 @@ Model Trainer::FinalModel() {
   RequireLearning();
   std::vector<int> epochs = schedule_.BestEpochs();
   std::erase_if(epochs, [&](int epoch) { return !best_weights_.contains(epoch); });
-  Model model = model_;
-  model.weights =
-      validator_ && !epochs.empty() ? SelectBestWeights(epochs) : DownloadFiniteWeights();
-  return model;
+  return ModelWith(validator_ && !epochs.empty() ? SelectBestWeights(epochs)
+                                                 : DownloadFiniteWeights());
 }
 
 /// The mean of `epochs`, which come best first; or the best alone, if that validates better.
@@ -342,7 +395,7 @@ SharedFloats Trainer::SelectBestWeights(std::vector<int> epochs) {
     std::ranges::sort(epochs);
     std::vector<SharedFloats> models(epochs.size());
     std::ranges::transform(epochs, models.begin(), [&](int epoch) { return best_weights_[epoch]; });
-    SharedFloats mean = CombineWeights(model_.topology, models);
+    SharedFloats mean = CombineWeights(batch_trainer_->network().topology(), models);
     device_.Upload(mean, batch_trainer_->network().weights());
     const Metrics of_mean = validator_->Run(*batch_trainer_);
 

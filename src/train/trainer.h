@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 
+#include "model/adapters.h"
 #include "parallel/model-averager.h"
 #include "train/data-parallel-worker.h"
 #include "train/epoch-plan.h"
@@ -50,9 +51,13 @@ class Trainer {
   bool averaging() const { return options_.sync.Averages(ranks_.size()); }
   float BlockMomentum() const;
   int StepsPerBlock() const;
+  double EpochsDone() const;
   TrainingProgress CurrentProgress() const;
 
-  void StartAveraging(std::span<const float> block_velocity);
+  /// Returns the model that the steps work on.
+  Model StartAdapters(const SharedFloats& values);
+  void CompileDenominator();
+  void StartAveraging(const Model& trainable, std::span<const float> block_velocity);
   void PlanEpoch();
   void StartReporting();
   void TrainEpoch();
@@ -64,6 +69,7 @@ class Trainer {
   Checkpoint CollectCheckpoint();
   void WaitForCheckpoint();
   SharedFloats DownloadFiniteWeights();
+  Model ModelWith(SharedFloats trained_values) const;
   void WarnIfNotLearning();
   void RequireLearning() const;
   Model FinalModel();
@@ -83,6 +89,8 @@ class Trainer {
   Schedule schedule_;
 
   double peak_rate_ = 0;
+  std::optional<Adapters> adapters_;
+  std::optional<Denominator> denominator_;
   std::optional<ModelAverager> averager_;
   std::unique_ptr<BatchTrainer> batch_trainer_;
   std::optional<DataParallelWorker> worker_;

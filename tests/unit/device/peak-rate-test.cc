@@ -50,6 +50,10 @@ class ModelledDevice final : public Device {
   void Download(ConstTensor, std::span<float>) override {}
   void Copy(ConstTensor, Tensor) override {}
   void Zero(Tensor) override {}
+  void MatMul(MatrixOperand, MatrixOperand, Tensor, Accumulate) override {}
+  void AddGraphLogSum(const UnitGraph&, ConstTensor, const SequenceLayout&, Tensor,
+                      Tensor) override {}
+  void ScaleToUnitNorm(Tensor) override {}
   void Scale(float, Tensor) override {}
   void AffineBackward(ConstTensor, ConstTensor, ConstTensor, Tensor, Tensor, Tensor) override {}
   void Activate(Activation, ConstTensor, Tensor) override {}

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <map>
+#include <span>
+#include <vector>
+
+#include "device/operands.h"
+#include "device/unit-graph.h"
+
+namespace ossicle {
+
+/// The denominator of CTC-CRF (Xiang and Ou, 2019): an n-gram model of the training labels,
+/// composed with the CTC topology. As in lattice-free MMI, the model is not smoothed, which keeps
+/// the graph small, and a sentence may end anywhere.
+class Denominator {
+ public:
+  static constexpr int kMaxOrder = 6;
+
+  /// `order` is at least 2; or 0, for the highest up to 4 that is cheap beside a network.
+  Denominator(Labels sentences, int num_columns, int order);
+
+  int order() const { return order_; }
+  int num_ngrams() const { return static_cast<int>(probabilities_.size()); }
+  const UnitGraph& graph() const { return graph_; }
+
+  /// The model's natural logarithm of a sentence. An n-gram that it lacks, as only validation can
+  /// have, counts as one in the number of columns.
+  double LogProb(std::span<const int> labels) const;
+
+ private:
+  using Ngram = std::vector<int>;  ///< before the start of a sentence, its units are 0
+
+  void Compile(int num_columns);
+
+  int order_;
+  std::map<Ngram, float> probabilities_;
+  UnitGraph graph_;
+};
+
+}  // namespace ossicle
