@@ -80,11 +80,12 @@ void NetworkPlan::NameLine(std::string_view name) {
 
 void NetworkPlan::AddCtcHead(const std::string& theirs, const Shape& shape, int blank) {
   AddLine("<AffineTransform>", static_cast<int>(shape[0]));
-  MapAffine("", {theirs}, shape);
+  const bool is_theirs = shape[0] > 1;
+  MapAffine("", is_theirs ? std::vector{theirs} : std::vector<std::string>(), shape);
   Then("weight", MoveRowToTop(blank, shape[1]));
   Then("bias", MoveRowToTop(blank, 1));
   AddLine("<Softmax>", dim_);
-  head_ = Within(theirs, "weight");
+  if (is_theirs) head_ = Within(theirs, "weight");
 }
 
 NetworkPlan::Rule& NetworkPlan::RuleOf(const std::string& ours) {
@@ -138,7 +139,7 @@ Topology NetworkPlan::BuildTopology() const {
 }
 
 void NetworkPlan::Check(const PretrainedTensors& tensors) const {
-  if (tensors.FindShape(head_) == nullptr) {
+  if (!head_.empty() && tensors.FindShape(head_) == nullptr) {
     throw Error(
         "it has no CTC head ({}), so it cannot transcribe. Use a model that was fine-tuned for "
         "speech recognition.",

@@ -34,6 +34,7 @@ class NetworkPlan {
   void NameLine(std::string_view name);
 
   /// The last two lines: an affine one with the row `blank` moved to the top, and the softmax.
+  /// A head of the blank alone is zeros, and none of theirs.
   void AddCtcHead(const std::string& theirs, const Shape& shape, int blank);
 
   /// Our tensor is theirs, each of the given shape, one after another. With none, it is zeros.

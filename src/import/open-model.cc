@@ -75,12 +75,12 @@ ModelFile ReadAnyFormat(Input& input, ModelFileType& type) {
 
 /// Calls `use(file)`, and puts the input's name before any error.
 template <typename Use>
-auto WithModelFile(const std::string& name, ModelFileType* type, Use&& use) {
+auto WithModelFile(const std::string& name, ModelFileType* type, HeadNeed head, Use&& use) {
   ModelFileType unwanted{};
   if (type == nullptr) type = &unwanted;
   if (IsPretrainedName(name)) {
     *type = ModelFileType::kTransformers;
-    ModelFile file = OpenPretrainedModel(name);
+    ModelFile file = OpenPretrainedModel(name, head);
     return At(name, [&] { return use(std::move(file)); });
   }
   Input input = OpenInput(name);
@@ -97,11 +97,15 @@ auto WithModelFile(const std::string& name, ModelFileType* type, Use&& use) {
 }  // namespace
 
 Model OpenModel(const std::string& name, ModelFileType* type) {
-  return WithModelFile(name, type, Model::FromFile);
+  return WithModelFile(name, type, HeadNeed::kRequired, Model::FromFile);
+}
+
+Model OpenModelToTune(const std::string& name, ModelFileType* type) {
+  return WithModelFile(name, type, HeadNeed::kOptional, Model::FromFile);
 }
 
 ModelFile OpenModelFile(const std::string& name, ModelFileType* type) {
-  return WithModelFile(name, type, [](ModelFile file) { return file; });
+  return WithModelFile(name, type, HeadNeed::kRequired, [](ModelFile file) { return file; });
 }
 
 }  // namespace ossicle

@@ -17,7 +17,11 @@ enum class ModelFileType { kModel, kCheckpoint, kEesen, kTransformers };
 /// The weights of a format 2 file are mapped, and not read. Errors name the file.
 Model OpenModel(const std::string& name, ModelFileType* type = nullptr);
 
-/// The same, with all that the file holds, as format 2 would hold it.
+/// As OpenModel, but a published model may have no CTC head. It then has no units, and an output
+/// layer of the blank alone.
+Model OpenModelToTune(const std::string& name, ModelFileType* type = nullptr);
+
+/// As OpenModel, with all that the file holds, as format 2 would hold it.
 ModelFile OpenModelFile(const std::string& name, ModelFileType* type = nullptr);
 
 }  // namespace ossicle

@@ -11,7 +11,8 @@
 
 namespace ossicle {
 
-/// The columns of the CTC head, and which of them is the blank.
+/// The columns of the CTC head, and which of them is the blank. A model that was published
+/// without a head has only the blank.
 struct CtcHead {
   int outputs = 0;
   int blank = 0;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <functional>
 
 #include "base/progress.h"
 #include "base/text.h"
@@ -20,14 +21,15 @@ struct Family {
   const char* model_type;
   const char* architecture;
   const char* tokenizer_class;
+  const char* encoder;  ///< its module, if it is also published without a CTC head
   CtcHead default_head;
   ModelPlan (*plan)(const JsonObject& config, const JsonObject& extractor, CtcHead head);
 };
 
 constexpr Family kFamilies[] = {
-    {"wav2vec2", "Wav2Vec2ForCTC", "Wav2Vec2CTCTokenizer", {32, 0}, PlanWav2Vec2},
-    {"hubert", "HubertForCTC", "Wav2Vec2CTCTokenizer", {32, 0}, PlanHubert},
-    {"parakeet_ctc", "ParakeetForCTC", "ParakeetTokenizer", {1025, 1024}, PlanParakeet},
+    {"wav2vec2", "Wav2Vec2ForCTC", "Wav2Vec2CTCTokenizer", "wav2vec2", {32, 0}, PlanWav2Vec2},
+    {"hubert", "HubertForCTC", "Wav2Vec2CTCTokenizer", "hubert", {32, 0}, PlanHubert},
+    {"parakeet_ctc", "ParakeetForCTC", "ParakeetTokenizer", nullptr, {1025, 1024}, PlanParakeet},
 };
 
 JsonObject ReadConfig(PretrainedFolder& folder) {
@@ -47,14 +49,21 @@ const Family& FindFamily(const JsonObject& config) {
   if (family == std::end(kFamilies)) {
     config.Refuse("model_type", "Ossicle imports only wav2vec2, hubert and parakeet_ctc.");
   }
-  const std::vector<std::string> architectures = config.Texts("architectures");
-  if (!architectures.empty() && std::ranges::count(architectures, family->architecture) == 0) {
-    throw Error(
-        "config.json: architectures is {}, and not {}. It has no CTC head, so it cannot "
-        "transcribe. Use a model that was fine-tuned for speech recognition.",
-        Excerpt(architectures[0]), family->architecture);
-  }
   return *family;
+}
+
+bool HasHead(const JsonObject& config, const Family& family, HeadNeed need) {
+  const std::vector<std::string> architectures = config.Texts("architectures");
+  if (architectures.empty() || std::ranges::count(architectures, family.architecture) > 0) {
+    return true;
+  }
+  const bool can_be_tuned = family.encoder != nullptr;
+  if (can_be_tuned && need == HeadNeed::kOptional) return false;
+  throw Error(
+      "config.json: architectures is {}, and not {}. It has no CTC head, so it cannot "
+      "transcribe. Use a model that was fine-tuned for speech recognition{}.",
+      Excerpt(architectures[0]), family.architecture,
+      can_be_tuned ? ", or fine-tune this one with run_ctc.sh --fine-tune" : "");
 }
 
 JsonObject ReadFeatureExtractor(PretrainedFolder& folder) {
@@ -127,23 +136,42 @@ CtcHead FindHead(const JsonObject& config, const Family& family,
   return {outputs, blank};
 }
 
+/// What a model has beside its encoder. By default, that is nothing but the blank.
+struct OutputLayer {
+  CtcHead head = {.outputs = 1, .blank = 0};
+  std::vector<std::string> units;
+  PretrainedTensors adapter;
+};
+
+OutputLayer ReadOutputLayer(PretrainedFolder& folder, const JsonObject& config,
+                            const Family& family) {
+  const PretrainedTokenizer tokenizer(folder, config.Has("tokenizer_class")
+                                                  ? config.Text("tokenizer_class", "")
+                                                  : family.tokenizer_class);
+  PretrainedTensors adapter = ReadAdapter(folder, config, tokenizer);
+  const CtcHead head = FindHead(config, family, tokenizer, adapter);
+  return {head, tokenizer.Units(head.outputs, head.blank), std::move(adapter)};
+}
+
 /// A model that has passed every check, and of whose weights nothing has been read.
 class Converter {
  public:
-  explicit Converter(PretrainedFolder& folder) {
+  Converter(PretrainedFolder& folder, HeadNeed need) {
     const JsonObject config = ReadConfig(folder);
     const Family& family = FindFamily(config);
+    const bool has_head = HasHead(config, family, need);
+    if (!has_head && !folder.language().empty()) {
+      throw Error("it has no CTC head, so no language can be chosen. Leave out \":{}\".",
+                  folder.language());
+    }
     if (folder.Find("adapter_config.json")) {
       throw Error(
           "it has an adapter of PEFT (adapter_config.json), which Ossicle does not implement. Save "
           "the model after merge_and_unload().");
     }
     const JsonObject extractor = ReadFeatureExtractor(folder);
-    const PretrainedTokenizer tokenizer(folder, config.Has("tokenizer_class")
-                                                    ? config.Text("tokenizer_class", "")
-                                                    : family.tokenizer_class);
-    const PretrainedTensors adapter = ReadAdapter(folder, config, tokenizer);
-    const CtcHead head = FindHead(config, family, tokenizer, adapter);
+    const auto [head, units, adapter] =
+        has_head ? ReadOutputLayer(folder, config, family) : OutputLayer();
     ModelPlan model = family.plan(config, extractor, head);
     plan_ = std::move(model.network);
     const Topology topology = plan_.BuildTopology();
@@ -151,12 +179,13 @@ class Converter {
     texts_.AddText("topology", topology.text());
     texts_.AddText("features", model.feature_config);
     texts_.AddText("pipeline", model.pipeline.ToConfig());
-    texts_.AddText("units", Join(tokenizer.Units(head.outputs, head.blank), "\n"));
+    texts_.AddText("units", Join(units, "\n"));
     texts_.AddText("prior-scale", "0");
     texts_.AddText("search-defaults", kSearchDefaults);
 
     // Last, so that a model on the hub is refused before its weights are downloaded.
-    tensors_ = PretrainedTensors::OfModel(folder);
+    tensors_ = PretrainedTensors::OfModel(folder, has_head);
+    if (!has_head) tensors_.KeepModule(family.encoder);
     RequireWholeAdapter(tensors_, adapter);
     tensors_.Overlay(adapter);
     plan_.Check(tensors_);
@@ -213,8 +242,8 @@ class Converter {
   PretrainedTensors tensors_;
 };
 
-ModelFile OpenThroughCache(PretrainedFolder& folder) {
-  const Converter converter(folder);
+ModelFile OpenThroughCache(PretrainedFolder& folder, HeadNeed head) {
+  const Converter converter(folder, head);
   std::error_code ignored;
   std::string source = folder.place();
   if (!folder.on_hub()) source = std::filesystem::canonical(source, ignored);
@@ -227,7 +256,8 @@ ModelFile OpenThroughCache(PretrainedFolder& folder) {
   return cached ? *std::move(cached) : converter.InMemory();
 }
 
-ModelFile WithFolder(const std::string& name, ModelFile (*open)(PretrainedFolder&)) {
+ModelFile WithFolder(const std::string& name,
+                     const std::function<ModelFile(PretrainedFolder&)>& open) {
   try {
     PretrainedFolder folder(name);
     try {
@@ -247,12 +277,14 @@ ModelFile WithFolder(const std::string& name, ModelFile (*open)(PretrainedFolder
 
 bool IsPretrainedName(const std::string& name) { return PretrainedFolder::Recognize(name); }
 
-ModelFile OpenPretrainedModel(const std::string& name) {
-  return WithFolder(name, OpenThroughCache);
+ModelFile OpenPretrainedModel(const std::string& name, HeadNeed head) {
+  return WithFolder(name, [&](PretrainedFolder& folder) { return OpenThroughCache(folder, head); });
 }
 
 ModelFile ConvertPretrainedModel(const std::string& name) {
-  return WithFolder(name, [](PretrainedFolder& folder) { return Converter(folder).InMemory(); });
+  return WithFolder(name, [](PretrainedFolder& folder) {
+    return Converter(folder, HeadNeed::kRequired).InMemory();
+  });
 }
 
 }  // namespace ossicle

@@ -6,6 +6,7 @@
 #include <bit>
 #include <cstring>
 #include <set>
+#include <utility>
 
 #include "base/shell-word.h"
 #include "base/text.h"
@@ -63,17 +64,18 @@ Safetensors ParseWeights(const SharedBytes& bytes, const std::string& place) {
   return Safetensors::Parse(bytes);
 }
 
-[[noreturn]] void RefuseForNoWeights(PretrainedFolder& folder) {
+[[noreturn]] void RefuseForNoWeights(PretrainedFolder& folder, bool has_head) {
   // To look for a pickle on the hub would be to download it.
   if (folder.on_hub()) {
     const std::string& place = folder.place();
     const size_t begin = place.find(':') + 1;
     throw Error("it has no model.safetensors, so its weights are probably a pickle. {}",
-                PickleAdvice(place.substr(begin, place.find('@') - begin)));
+                PickleAdvice(place.substr(begin, place.find('@') - begin), has_head));
   }
   for (const char* pickle : {"pytorch_model.bin", "pytorch_model.bin.index.json"}) {
     if (folder.Find(pickle)) {
-      throw Error("its weights are a pickle, {}. {}", pickle, PickleAdvice(folder.place()));
+      throw Error("its weights are a pickle, {}. {}", pickle,
+                  PickleAdvice(folder.place(), has_head));
     }
   }
   throw Error(
@@ -82,11 +84,11 @@ Safetensors ParseWeights(const SharedBytes& bytes, const std::string& place) {
 
 }  // namespace
 
-PretrainedTensors PretrainedTensors::OfModel(PretrainedFolder& folder) {
+PretrainedTensors PretrainedTensors::OfModel(PretrainedFolder& folder, bool has_head) {
   PretrainedTensors tensors;
   if (tensors.AddFile(folder, "model.safetensors")) return tensors;
   const std::optional<JsonObject> index = folder.ReadJson("model.safetensors.index.json");
-  if (!index) RefuseForNoWeights(folder);
+  if (!index) RefuseForNoWeights(folder, has_head);
 
   const JsonObject weight_map = index->Object("weight_map");
   std::set<std::string> shards;
@@ -123,6 +125,17 @@ bool PretrainedTensors::AddFile(PretrainedFolder& folder, const std::string& fil
 void PretrainedTensors::Overlay(const PretrainedTensors& other) {
   for (const auto& [name, entry] : other.entries_) entries_[name] = entry;
   files_.insert(files_.end(), other.files_.begin(), other.files_.end());
+}
+
+void PretrainedTensors::KeepModule(const std::string& module) {
+  const std::string prefix = module + ".";
+  const auto is_outside = [&](const auto& entry) { return !entry.first.starts_with(prefix); };
+  if (std::ranges::all_of(entries_, is_outside)) {
+    for (auto& [name, entry] : std::exchange(entries_, {})) {
+      entries_.emplace(prefix + name, std::move(entry));
+    }
+  }
+  std::erase_if(entries_, is_outside);
 }
 
 std::vector<std::string> PretrainedTensors::Names() const {
@@ -176,12 +189,13 @@ std::string QuoteTensorName(const std::string& name) {
   return name.size() <= kLongest && std::ranges::all_of(name, is_visible) ? name : Excerpt(name);
 }
 
-std::string PickleAdvice(const std::string& source) {
+std::string PickleAdvice(const std::string& source, bool has_head) {
   return fmt::format(
       "A pickle can run code, so Ossicle never opens one. If you trust it, convert it with "
       "transformers, and use the folder \"converted\":\n"
       "  python -c 'import sys, transformers as t; [c.from_pretrained(sys.argv[1])"
-      ".save_pretrained(\"converted\") for c in (t.AutoModelForCTC, t.AutoProcessor)]' {}",
+      ".save_pretrained(\"converted\") for c in ({})]' {}",
+      has_head ? "t.AutoModelForCTC, t.AutoProcessor" : "t.AutoModel, t.AutoFeatureExtractor",
       ShellQuoted(source));
 }
 

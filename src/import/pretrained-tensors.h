@@ -15,14 +15,19 @@ namespace ossicle {
 /// parts of a normalised weight are called weight_g and weight_v, whatever their file calls them.
 class PretrainedTensors {
  public:
-  /// Those of model.safetensors, or of the shards that its index lists.
-  static PretrainedTensors OfModel(PretrainedFolder& folder);
+  /// Those of model.safetensors, or of the shards that its index lists. `has_head` decides only
+  /// the advice on a pickle.
+  static PretrainedTensors OfModel(PretrainedFolder& folder, bool has_head = true);
 
   /// Adds the tensors of one file. False if there is no such file.
   bool AddFile(PretrainedFolder& folder, const std::string& file);
 
   /// Adds the tensors of `other`, in the place of any that have the same names.
   void Overlay(const PretrainedTensors& other);
+
+  /// Drops the tensors outside a module. If none is inside, the module was saved by itself, and all
+  /// are put into it.
+  void KeepModule(const std::string& module);
 
   std::vector<std::string> Names() const;
 
@@ -56,7 +61,7 @@ class PretrainedTensors {
 std::string QuoteTensorName(const std::string& name);
 
 /// Why a pickle is refused, and how to convert the model `source`, as transformers names it.
-std::string PickleAdvice(const std::string& source);
+std::string PickleAdvice(const std::string& source, bool has_head = true);
 
 /// Whether a file that begins so is one of PyTorch's: a pickle, or a zip archive that holds one.
 bool MayBePickle(std::string_view start);

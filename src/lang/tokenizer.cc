@@ -9,6 +9,7 @@
 #include "base/unicode.h"
 #include "lang/fragments.h"
 #include "lang/pieces.h"
+#include "lang/segmenter.h"
 
 namespace ossicle {
 namespace {
@@ -182,6 +183,8 @@ std::vector<std::string> Tokenizer::SplitTranscript(std::span<const std::string>
     for (std::string& word : SplitWords(written)) {
       if (words_are_characters_) {
         std::ranges::move(SpellWord(word), std::back_inserter(words));
+      } else if (!has_open_vocabulary_) {
+        std::ranges::move(SegmentByLexicon(word, lexicon_), std::back_inserter(words));
       } else {
         words.push_back(std::move(word));
       }

@@ -13,8 +13,8 @@ constexpr ToolDoc kDoc{
     .example = "prepare-labels --oov='<UNK>' data/lang data/train/text ark,t:exp/labels.tr.gz",
     .details =
         "A word gets its most probable pronunciation, or among equals the first. Where the units\n"
-        "are characters, the space unit goes between words. Where the lexicon has the characters\n"
-        "of Chinese or Thai for words, the text may be spaced in any way.",
+        "are characters, the space unit goes between words. Chinese, Thai and the like may be\n"
+        "spaced in any way: what is not a word of the lexicon is divided into its words.",
 };
 
 Tally WriteLabels(const Tokenizer& tokenizer, double max_oov_rate, const std::string& text,

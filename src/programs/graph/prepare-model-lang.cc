@@ -10,7 +10,7 @@
 #include "base/unicode.h"
 #include "import/open-model.h"
 #include "io/output.h"
-#include "lang/fragments.h"
+#include "lang/open-vocabulary.h"
 #include "lang/respeller.h"
 #include "lm/arpa.h"
 #include "lm/respell.h"
@@ -89,18 +89,7 @@ class LexiconBuilder {
     Warn("{}. They are left out; write numbers and symbols as they are spoken.", finding);
   }
 
-  void AddFragments() {
-    const bool has_space = tokenizer_.space() != Tokenizer::kNoSpace;
-    for (int unit = 1; unit <= tokenizer_.num_units(); ++unit) {
-      const std::string_view text = tokenizer_.UnitText(unit);
-      const bool is_first_piece = tokenizer_.BeginsWord(unit) && unit != tokenizer_.space();
-      if (text.empty() && !is_first_piece) continue;
-      if (is_first_piece || has_space) spellings_[Fragment{true, text}.Name()] = {{unit}};
-      if (!is_first_piece) spellings_[Fragment{false, text}.Name()] = {{unit}};
-    }
-  }
-
-  Lang Build(const NormalizerOptions& config) const {
+  Lang Build(const NormalizerOptions& config, bool open_vocabulary) const {
     Lexicon lexicon;
     for (int unit = 1; unit <= tokenizer_.num_units(); ++unit) {
       lexicon.units.push_back(tokenizer_.UnitName(unit));
@@ -109,6 +98,7 @@ class LexiconBuilder {
       for (const std::vector<int>& units : spellings)
         lexicon.pronunciations.push_back({word, units});
     }
+    if (open_vocabulary) OpenVocabulary(tokenizer_, lexicon);
     const int space = tokenizer_.space();
     return {std::move(lexicon), space == Tokenizer::kNoSpace ? "" : tokenizer_.UnitName(space),
             config.ToConfig()};
@@ -166,8 +156,7 @@ int Main(int argc, char** argv) {
     const NormalizerOptions config =
         options.arpa ? CopyArpa(args[1], args[3], tokenizer, lexicon)
                      : CopyText(args[1], args[3], options.sentences, tokenizer, lexicon);
-    if (options.open_vocabulary) lexicon.AddFragments();
-    lexicon.Build(config).Write(args[2]);
+    lexicon.Build(config, options.open_vocabulary).Write(args[2]);
   });
 }
 

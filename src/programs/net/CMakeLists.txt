@@ -1,4 +1,5 @@
-ossicle_programs(net-average net-change-units net-model-info USES import)
+ossicle_programs(net-average net-model-info USES import)
+ossicle_programs(net-change-units USES import tune)
 ossicle_programs(net-copy net-import SHARING copy-model.cc USES import recognizer)
 ossicle_programs(net-initialize USES model)
 ossicle_programs(net-output-extract USES gpu import)

@@ -23,8 +23,9 @@ struct CopyModelOptions {
 };
 
 struct SourceModel {
-  explicit SourceModel(std::string input_name)
-      : name(std::move(input_name)), model(OpenModel(name, &type)) {}
+  explicit SourceModel(std::string input_name, bool allow_no_head = false)
+      : name(std::move(input_name)),
+        model(allow_no_head ? OpenModelToTune(name, &type) : OpenModel(name, &type)) {}
 
   std::string name;
   ModelFileType type{};

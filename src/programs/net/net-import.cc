@@ -20,10 +20,11 @@ constexpr ToolDoc kDoc{
         "the model gives its search defaults. The options from --units on override what is found.",
 };
 
-void Import(CopyModelOptions options, const Options& given, const Arguments& args) {
+void Import(CopyModelOptions options, bool allow_no_head, const Options& given,
+            const Arguments& args) {
   std::error_code ignored;
   const bool is_experiment = std::filesystem::exists(args[0] + "/final.nnet", ignored);
-  const SourceModel source(is_experiment ? args[0] + "/final.nnet" : args[0]);
+  const SourceModel source(is_experiment ? args[0] + "/final.nnet" : args[0], allow_no_head);
   // Our own experiments have EESEN's files too, but their models know better.
   const bool lacks_pipeline = !source.model.trained() && source.model.pipeline == PipelineOptions();
   if (is_experiment && lacks_pipeline && options.eesen_dir.empty()) options.eesen_dir = args[0];
@@ -33,8 +34,13 @@ void Import(CopyModelOptions options, const Options& given, const Arguments& arg
 int Main(int argc, char** argv) {
   CopyModelOptions options;
   Tool tool(kDoc);
-  return tool.With(options).Run(
-      argc, argv, [&](const Arguments& args) { Import(options, tool.options(), args); });
+  bool allow_no_head = false;
+  return tool
+      .With("allow-no-head", &allow_no_head,
+            "Take a published model with no CTC head too, to fine-tune it.")
+      .With(options)
+      .Run(argc, argv,
+           [&](const Arguments& args) { Import(options, allow_no_head, tool.options(), args); });
 }
 
 }  // namespace

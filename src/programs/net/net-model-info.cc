@@ -13,12 +13,18 @@ constexpr ToolDoc kDoc{
 
 int Main(int argc, char** argv) {
   ModelInfoOptions options;
-  return Tool(kDoc).With(options).Run(argc, argv, [&](const Arguments& args) {
-    constexpr const char* kTypeNames[] = {"model", "checkpoint", "eesen", "transformers"};
-    ModelFileType type{};
-    const std::string description = DescribeModel(OpenModel(args[0], &type), options);
-    fmt::print("file-type {}\n{}", kTypeNames[static_cast<int>(type)], description);
-  });
+  bool allow_no_head = false;
+  return Tool(kDoc)
+      .With(options)
+      .With("allow-no-head", &allow_no_head, "Take a published model with no CTC head too.")
+      .Run(argc, argv, [&](const Arguments& args) {
+        constexpr const char* kTypeNames[] = {"model", "checkpoint", "eesen", "transformers"};
+        ModelFileType type{};
+        const Model model =
+            allow_no_head ? OpenModelToTune(args[0], &type) : OpenModel(args[0], &type);
+        const std::string description = DescribeModel(model, options);
+        fmt::print("file-type {}\n{}", kTypeNames[static_cast<int>(type)], description);
+      });
 }
 
 }  // namespace
