@@ -42,3 +42,46 @@ report() { utils/lib/report.pl exp page.html && cat page.html; }
   run -1 utils/lib/report.pl exp exp/decode/errors.txt
   expect_lines exp/decode/errors.txt "# Most errors"
 }
+
+# score_decoding DIR HYPOTHESIS: a scored decode directory, of six utterances that are recognised alike.
+score_decoding() {
+  mkdir -p data graph "$1"
+  printf 'u%s a <b> c\n' {1..6} >data/text
+  printf 'u%s\n' {1..6}" $2" >"$1/hyp_greedy.txt"
+  write_lines graph/words.txt 'a 1' 'c 2'
+  steps/score.sh data graph "$1"
+}
+
+@test "the report has the interval, the confusions, the unknown words and the settings, all as text" {
+  score_decoding exp/decode 'a <i> c'
+  write_lines exp/decode/sources 'model <u>mine'
+  cp -r "$OSSICLE_ROOT/tests/stored/2/checkpoints" exp/nnet
+  run -0 report
+  expect_output '6 sub ] 95% CI [' 'by greedy search. 33.33% of the reference, or 6 of 18, is out of' \
+    '<td>6</td><td>&#60;b&#62;</td><td>&#60;i&#62;</td>' '<td>&#60;u&#62;mine</td>' \
+    '<td>--learn-rate</td><td>0.05</td>' '<td>--subsample</td><td>2</td>' '<td>&#60;BiLstm&#62;'
+  run -1 grep -E '<[biu]>' page.html
+  echo damaged >exp/nnet/epoch-00003-batch-00000000.ckpt
+  run -0 report
+  expect_output 'records no settings' 'Commonest confusions'
+}
+
+@test "several runs are overlaid, each in its own colour, with the settings that differ" {
+  local run
+  write_metrics '"loss":2,"verdict":""'
+  mv exp first
+  write_metrics '"loss":0.5,"valid_loss":0.7,"valid_token_accuracy":100,"verdict":""'
+  mv exp '<second>'
+  for run in first '<second>'; do cp -r "$OSSICLE_ROOT/tests/stored/2/checkpoints" "$run/nnet"; done
+  perl -pi -e 's/learn-rate=0.05/learn-rate=0.07/' first/nnet/*.ckpt
+  score_decoding first/decode_test 'a c'
+  score_decoding '<second>/decode_test' 'a <b> c'
+
+  env -C .. "$OSSICLE_ROOT/steps/report.sh" recipe/{first,'<second>'}
+  run -0 cat first/comparison.html
+  expect_output '<td>--learn-rate</td><td>0.07</td><td>0.05</td>' 'WER 33.33' '<td>0.00 to 17.59</td>'
+  [[ $output != *--num-epochs* && $output != *'<second>'* ]]
+  grep -o '<polyline stroke="var(--c.' <<<"$output" | grep -o '.$' | expect_lines - 0 1 1 1 1
+  run -1 steps/report.sh first data
+  expect_output 'data has no finished epoch'
+}

@@ -5,14 +5,15 @@ package Ossicle::Report::Training;
 use strict;
 use warnings;
 
-use Exporter              qw(import);
-use JSON::PP              qw(decode_json);
-use List::Util            qw(max sum0);
-use Ossicle::Report::Html qw(section figure table bar legend line_chart);
-use Ossicle::Script       qw(warning);
-use Ossicle::Table        qw(each_line);
+use Exporter               qw(import);
+use JSON::PP               qw(decode_json);
+use List::Util             qw(max sum0);
+use Ossicle::Report::Chart qw(line_chart);
+use Ossicle::Report::Html  qw(section figure table bar legend);
+use Ossicle::Script        qw(warning);
+use Ossicle::Table         qw(each_line);
 
-our @EXPORT_OK = qw(training_sections);
+our @EXPORT_OK = qw(training_sections overlaid_training);
 
 my @USES = qw(computing waiting syncing);
 
@@ -31,13 +32,10 @@ my %VERDICT_OF = (
 
 sub training_sections {
     my ($metrics) = @_;
-    my @epochs    = -f $metrics ? _read_epochs($metrics) : () or return;
-    my $curve     = sub {
-        my ($name, $key) = @_;
-        return [ $name, map { defined $_->{$key} ? [ @{$_}{ 'epoch', $key } ] : () } @epochs ];
-    };
-    my $curves = sub {
-        return line_chart($curve->(training => $_[0]), $curve->(validation => "valid_$_[0]"));
+    my @epochs    = _read_epochs($metrics) or return;
+    my $curve     = sub { return [ $_[0], _points(epoch => $_[1], @epochs) ] };
+    my $curves    = sub {
+        return line_chart([ $curve->(training => $_[0]), $curve->(validation => "valid_$_[0]") ]);
     };
     my $latest  = $epochs[-1];
     my $minutes = sum0(map { $_->{seconds} } @epochs) / 60;
@@ -56,9 +54,46 @@ sub training_sections {
             100 * $latest->{share_of_peak},
             _verdict($latest)
         ),
-        figure('Frames a second',                line_chart($curve->(all => 'frames_per_second'))),
+        figure('Frames a second', line_chart([ $curve->(all => 'frames_per_second') ])),
         figure("Where each rank's time went, %", _time_table(@epochs))
       );
+}
+
+# One curve for each experiment directory, in each chart.
+sub overlaid_training {
+    my @dirs = @_;
+    my @runs = map { [ _read_epochs("$_/metrics.jsonl") ] } @dirs;
+    return if !grep { @{$_} } @runs;
+    for my $epochs (@runs) {
+        my $seconds = 0;
+        for my $epoch (@{$epochs}) {
+            $epoch->{minutes}      = ($seconds += $epoch->{seconds}) / 60;
+            $epoch->{valid_errors} = 100 - $epoch->{valid_token_accuracy}
+              if defined $epoch->{valid_token_accuracy};
+        }
+    }
+    my $chart = sub {
+        my ($x, $y) = @_;
+        return line_chart(
+            [ map { [ $dirs[$_], _points($x, $y, @{ $runs[$_] }) ] } 0 .. $#dirs ],
+            x_name      => $x,
+            logarithmic => 1
+        );
+    };
+    return section(
+        'Training',
+        'The vertical axes are logarithmic. Curves compare only among runs with the same units and '
+          . 'validation set.',
+        figure('Training loss for each label',       $chart->(epoch   => 'loss')),
+        figure('Validation loss for each label',     $chart->(epoch   => 'valid_loss')),
+        figure('Validation token errors, %',         $chart->(epoch   => 'valid_errors')),
+        figure('Validation token errors by time, %', $chart->(minutes => 'valid_errors'))
+    );
+}
+
+sub _points {
+    my ($x, $y, @epochs) = @_;
+    return map { defined $_->{$y} ? [ @{$_}{ $x, $y } ] : () } @epochs;
 }
 
 sub _verdict {
@@ -70,6 +105,7 @@ sub _verdict {
 
 sub _read_epochs {
     my ($metrics) = @_;
+    return if !-f $metrics;
     my @epochs;
     each_line(
         $metrics,
