@@ -57,6 +57,10 @@ std::string CanonicalSettings(FeatureOptions features) {
     features.energy_floor = defaults.energy_floor;
     if (features.kind == FeatureKind::kFbank) features.htk_compat = false;
   }
+  if (!features.add_pitch) {
+    features.pitch = defaults.pitch;
+    features.pitch_features = defaults.pitch_features;
+  }
 
   Options options;
   features.Register(options);

@@ -29,6 +29,11 @@ void FeatureOptions::Register(Options& options) {
   options.Add("full-scale", &full_scale,
               "Value of a sample at full scale. With 1, samples lie between -1 and 1.");
   if (kind != FeatureKind::kWaveform) RegisterFrames(options);
+  if (kind != FeatureKind::kFbank) return;
+  options.Add("add-pitch", &add_pitch,
+              "Append Kaldi's pitch features. The remaining options concern only those.");
+  pitch.RegisterAsAddition(options);
+  pitch_features.Register(options);
 }
 
 void FeatureOptions::RegisterFrames(Options& options) {
@@ -114,6 +119,7 @@ void FeatureOptions::Check() const {
   RequireInRange("--dither", dither, 0, 32768);
   RequireInRange("--full-scale", full_scale, 1, 32768);
   if (kind != FeatureKind::kWaveform) CheckFrames();
+  if (add_pitch) CheckPitch();
 }
 
 void FeatureOptions::CheckFrames() const {
@@ -156,13 +162,34 @@ void FeatureOptions::CheckFilters() const {
   }
 }
 
+void FeatureOptions::CheckPitch() const {
+  const PitchOptions complete = Pitch();
+  complete.Check();
+  pitch_features.Check();
+  if (FrameShift() * double{pitch.resample_frequency} !=
+      complete.FrameShift() * double{sample_frequency}) {
+    throw Error(
+        "pitch would drift from the filterbanks, since --frame-shift={} is not a whole number of "
+        "samples at both {} and {} Hz. Change it, --sample-frequency or --resample-frequency.",
+        frame_shift_ms, sample_frequency, pitch.resample_frequency);
+  }
+}
+
 int FeatureOptions::FftSize() const {
   if (fft_size != 0) return fft_size;
   const unsigned length = FrameLength();
   return static_cast<int>(round_to_power_of_two ? std::bit_ceil(length) : length);
 }
 
-int FeatureOptions::Dim() const {
+PitchOptions FeatureOptions::Pitch() const {
+  PitchOptions complete = pitch;
+  complete.sample_frequency = sample_frequency;
+  complete.frame_shift_ms = frame_shift_ms;
+  complete.snip_edges = snip_edges && !center_frames;
+  return complete;
+}
+
+int FeatureOptions::SpectralDim() const {
   if (kind == FeatureKind::kWaveform) return 1;
   if (kind == FeatureKind::kFbank) return num_mel_bins + (use_energy ? 1 : 0);
   if (kind == FeatureKind::kMfcc) return num_ceps;

@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include "base/options.h"
+#include "feat/pitch-options.h"
 
 namespace ossicle {
 
@@ -58,6 +59,9 @@ struct FeatureOptions {
   // Filterbanks only.
   bool use_log_fbank = true;
   bool use_power = true;
+  bool add_pitch = false;
+  PitchOptions pitch;  ///< Pitch() completes it.
+  PitchFeatureOptions pitch_features;
 
   // MFCCs only.
   int num_ceps = 13;
@@ -86,8 +90,13 @@ struct FeatureOptions {
   /// The upper edge of the last filter, in Hz.
   float HighFreq() const { return high_freq > 0 ? high_freq : sample_frequency / 2 + high_freq; }
 
-  /// The number of columns.
-  int Dim() const;
+  /// The pitch's settings, with the rate, shift and edges of these frames.
+  PitchOptions Pitch() const;
+
+  /// The number of columns. Any of pitch follow those of the spectrum.
+  int Dim() const { return SpectralDim() + PitchDim(); }
+  int SpectralDim() const;
+  int PitchDim() const { return add_pitch ? pitch_features.Dim() : 0; }
 
  private:
   int SamplesIn(float ms) const {
@@ -97,6 +106,7 @@ struct FeatureOptions {
   void RegisterFilters(Options& options);
   void CheckFrames() const;
   void CheckFilters() const;
+  void CheckPitch() const;
 };
 
 }  // namespace ossicle

@@ -10,10 +10,15 @@
 
 namespace ossicle {
 
+FeatureStream::FeatureStream(const FeatureOptions& options) : plan_(options) {
+  if (options.add_pitch) pitch_.emplace(options.Pitch(), options.pitch_features);
+}
+
 void FeatureStream::Begin(std::string_view utterance, int64_t expected_samples) {
   // A damaged header may promise any length.
   constexpr int64_t kMaxReserved = int64_t{1} << 28;
   dither_key_ = Random(options().seed).For(utterance).Bits();
+  if (pitch_) pitch_->Begin(Random(options().seed).For(utterance));
   buffer_.clear();
   undithered_.clear();
   buffer_start_ = next_frame_ = 0;
@@ -23,6 +28,7 @@ void FeatureStream::Begin(std::string_view utterance, int64_t expected_samples) 
 }
 
 void FeatureStream::Accept(std::span<const float> samples) {
+  if (pitch_) pitch_->Accept(samples);
   const int64_t first_new = NumSamples();
   buffer_.insert(buffer_.end(), samples.begin(), samples.end());
   if (options().dither != 0) {
@@ -54,15 +60,28 @@ void FeatureStream::Accept(std::span<const float> samples) {
 }
 
 Matrix FeatureStream::TakeFrames() {
-  const int frames = static_cast<int>(rows_.size() / options().Dim());
-  return {frames, options().Dim(), std::exchange(rows_, {})};
+  return TakeRows(pitch_ ? std::min(NumRows(), pitch_->num_frames()) : NumRows());
+}
+
+Matrix FeatureStream::TakeRows(int count) {
+  if (!pitch_) return {count, options().Dim(), std::exchange(rows_, {})};
+  std::vector<float> pasted;
+  pasted.reserve(static_cast<size_t>(count) * options().Dim());
+  auto row = rows_.begin();
+  for (int left = count; left > 0; --left, row += options().SpectralDim()) {
+    pasted.insert(pasted.end(), row, row + options().SpectralDim());
+    pitch_->PopFrame(&pasted);
+  }
+  rows_.erase(rows_.begin(), row);
+  return {count, options().Dim(), std::move(pasted)};
 }
 
 Matrix FeatureStream::Finish() {
   const int64_t frames = NumFrames(NumSamples());
   while (next_frame_ < frames)
     ComputeNext(std::min<int64_t>(kFramesPerBlock, frames - next_frame_));
-  Matrix feats = TakeFrames();
+  if (pitch_) pitch_->Finish();
+  Matrix feats = TakeRows(NumRows());
   if (options().subtract_mean) {
     DoubleMatrix stats;
     AccumulateCmvnStats(feats, &stats);
@@ -98,7 +117,7 @@ void FeatureStream::Condition(std::span<float> samples, float* previous) const {
 
 void FeatureStream::ComputeNext(int count) {
   Analyse(FrameStart(next_frame_), FrameEnd(next_frame_ + count - 1), count);
-  const int dim = options().Dim();
+  const int dim = options().SpectralDim();
   for (int left = count; left > 0; --left, ++next_frame_) {
     if (options().dither != 0 && IsDigitalSilence(next_frame_)) {
       std::ranges::copy(SilentRow(), rows_.end() - left * dim);
@@ -154,7 +173,7 @@ const std::vector<float>& FeatureStream::SilentRow() {
     Condition(noise, &previous);
     ComputeFrames(plan_, noise.data(), kFramesPerBlock, scratch_, rows);
   }
-  silent_row_.resize(options().Dim());
+  silent_row_.resize(options().SpectralDim());
   for (size_t i = 0; i < rows.size(); ++i) {
     silent_row_[i % silent_row_.size()] += rows[i] / (kBlocks * kFramesPerBlock);
   }

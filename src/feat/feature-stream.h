@@ -1,12 +1,14 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
 
 #include "base/matrix.h"
 #include "feat/frame-plan.h"
+#include "feat/pitch-features.h"
 
 namespace ossicle {
 
@@ -15,9 +17,11 @@ namespace ossicle {
 ///
 /// Under dither, every frame of digital silence gets the same row, the mean of those of dither
 /// alone, so that its edges can be found in the features.
+///
+/// With pitch, frames come in the blocks of a PitchStream.
 class FeatureStream {
  public:
-  explicit FeatureStream(const FeatureOptions& options) : plan_(options) {}
+  explicit FeatureStream(const FeatureOptions& options);
 
   const FeatureOptions& options() const { return plan_.options; }
 
@@ -42,6 +46,8 @@ class FeatureStream {
   /// Scales the samples, and pre-emphasises them if that is not left to the frames. `previous` is
   /// the scaled sample before them, and becomes their last.
   void Condition(std::span<float> samples, float* previous) const;
+  int NumRows() const { return static_cast<int>(rows_.size() / options().SpectralDim()); }
+  Matrix TakeRows(int count);
   void ComputeNext(int count);
   void Analyse(int64_t start, int64_t end, int count);
   bool IsDigitalSilence(int64_t frame) const;
@@ -56,7 +62,8 @@ class FeatureStream {
   int64_t next_frame_ = 0;
   std::vector<float> padded_;
   std::vector<float> scratch_;
-  std::vector<float> rows_;
+  std::vector<float> rows_;  // Without their pitch.
+  std::optional<PitchStream> pitch_;
   std::vector<float> silent_row_;
 };
 

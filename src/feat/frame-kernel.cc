@@ -267,7 +267,7 @@ void ComputeFramesForTarget(const FramePlan& plan, const float* samples, int cou
   float* cells = spare.From(places).data;
   grid.Fill(samples, count, cells);
 
-  const int dim = options.Dim();
+  const int dim = options.SpectralDim();
   const bool first_goes_last =
       options.htk_compat && (options.use_energy || options.kind == FeatureKind::kMfcc);
   rows.resize(rows.size() + count * dim);

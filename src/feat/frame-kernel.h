@@ -14,7 +14,7 @@ namespace ossicle {
 /// The most frames that one call of ComputeFrames takes.
 inline constexpr int kFramesPerBlock = 32;
 
-/// Appends a row of plan.options.Dim() features to `rows` for each of `count` frames.
+/// Appends a row of plan.options.SpectralDim() features to `rows` for each of `count` frames.
 ///   samples  [(count - 1) * shift + length], from the start of the first frame
 ///   scratch  resized as needed; keep it between calls
 void ComputeFrames(const FramePlan& plan, const float* samples, int count,

@@ -134,7 +134,8 @@ class PauseDetector::Impl {
       : band_levels_(options),
         music_(options),
         change_points_(FramePlan(options).window, options.FrameShift()),
-        frames_per_second_(options.sample_frequency / options.FrameShift()) {}
+        frames_per_second_(options.sample_frequency / options.FrameShift()),
+        spectral_dim_(options.SpectralDim()) {}
 
   std::vector<int> SpeechFrames(const Matrix& features) const;
 
@@ -160,6 +161,7 @@ class PauseDetector::Impl {
   MusicDetector music_;
   ChangePointLocator change_points_;
   double frames_per_second_;
+  int spectral_dim_;
 };
 
 std::vector<int> PauseDetector::Impl::SpeechFrames(const Matrix& features) const {
@@ -185,11 +187,12 @@ std::vector<FrameRange> PauseDetector::Impl::DigitalSilences(const Matrix& featu
   // Its frames are all the same, and are those that have it in their middle shifts.
   const double span = std::floor(change_points_.frame_length());
   const double middle = change_points_.frame_length() / 2;
+  const auto spectrum = [&](int frame) { return features.Row(frame).first(spectral_dim_); };
   std::vector<FrameRange> cuts;
   for (FrameRange run; run.begin < features.rows(); run.begin = run.end) {
     run.end = run.begin + 1;
     while (run.end < features.rows() &&
-           std::ranges::equal(features.Row(run.end), features.Row(run.begin))) {
+           std::ranges::equal(spectrum(run.end), spectrum(run.begin))) {
       ++run.end;
     }
     if (run.size() < Frames(kMinDigitalSilence)) continue;

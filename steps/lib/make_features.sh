@@ -1,18 +1,20 @@
 # shellcheck shell=bash
 # The body of make_fbank.sh, make_mfcc.sh and make_spectrogram.sh, which set $kind and source it.
+# make_fbank_pitch.sh sets $features and $more_usage too, and defines print_more_config.
 
 : "${kind:?}"
-usage="Usage: steps/make_$kind.sh [OPTIONS] DATA-DIR [LOG-DIR [FEATURE-DIR]]
-Computes $kind features for a data directory, and writes its feats.scp and feats.conf. Audio at
+declare -F print_more_config >/dev/null || features=$kind more_usage=
+usage="Usage: steps/make_$features.sh [OPTIONS] DATA-DIR [LOG-DIR [FEATURE-DIR]]
+Computes $features features for a data directory, and writes its feats.scp and feats.conf. Audio at
 another sample rate is resampled. The folders default to DATA-DIR/log and DATA-DIR/data. If the same
 audio and settings have been computed into FEATURE-DIR before, those archives are used again.
-$(printf '  %-30s' "--$kind-config FILE")options of compute-$kind-feats (default: conf/$kind.conf; '' for none)
+$(printf '  %-30s' "--$kind-config FILE")options of compute-$kind-feats (default: conf/$kind.conf; '' for none)$more_usage
   --nj N                        most jobs to run (default: 4)
   --cmd LAUNCHER                runs the jobs (default: utils/run.pl)
   --compress BOOL               store about one byte a number (default: true)
   --write-utt2num-frames BOOL   (default: true)
   --write-utt2dur BOOL          (default: true)
-Example: steps/make_$kind.sh --nj 8 data/train exp/make_$kind/train $kind"
+Example: steps/make_$features.sh --nj 8 data/train exp/make_$features/train $features"
 
 nj=4
 cmd=utils/run.pl
@@ -49,10 +51,10 @@ print_config() {
   done
 }
 
-# configured NAME: prints the value that the configuration gives the option, if it gives one.
+# configured NAME [FILE]: prints the value that the configuration gives the option, if it gives one.
 configured() {
   sed -nE "s/^[[:space:]]*--${1//-/[-_]}[[:space:]]*=[[:space:]]*([^#[:space:]]*).*/\1/p" \
-    "$work/feats.conf" | tail -n 1 | tr -d "\"'"
+    "${2:-$work/feats.conf}" | tail -n 1 | tr -d "\"'"
 }
 
 # The tables that this step replaces may be about other utterances, so they are left out of the check.
@@ -154,13 +156,18 @@ report_skipped() {
 }
 
 keep_private "$data"/{wav.scp,segments,feats.scp,feats.conf,utt2dur,utt2num_frames}
-open_archives "$feature_dir" "raw_$kind" "$data"
+open_archives "$feature_dir" "raw_$features" "$data"
 log_prefix=$log_dir/make_${prefix##*/raw_}
 validate_sources
 {
   echo "# $kind"
   [[ -z $config ]] || print_config "$config"
 } >"$work/feats.conf"
+if [[ $features != "$kind" ]]; then
+  more_config=$(print_more_config)
+  echo "$more_config" >>"$work/feats.conf"
+  config=$work/feats.conf
+fi
 
 utterances=$data/wav.scp warps=()
 [[ ! -f $data/segments ]] || utterances=$data/segments
@@ -175,10 +182,10 @@ settings=$(settings_checksum "$work/feats.conf" "--compress=$compress" "${warps[
 steps/lib/archives.pl audio-origins "$data" "$prefix" >"$work/origins"
 num_utterances=$(wc -l <"$work/origins")
 steps/lib/archives.pl find "$prefix" "$settings" "$work/origins" >"$work/entries"
-damaged=false outcome="The $kind features are up to date"
+damaged=false outcome="The $features features are up to date"
 if [[ ! -s $work/entries ]]; then
   compute_features
-  outcome="Made $kind features"
+  outcome="Made $features features"
 fi
 write_tables
 report_skipped

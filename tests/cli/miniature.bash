@@ -77,6 +77,22 @@ add_to_folder() {
   echo "${words^}." >"$1/$2 $3.txt"
 }
 
+# make_miniature_data: the corpus as data/train and data/test.
+make_miniature_data() {
+  each_miniature_utterance add_to_data
+  utils/fix_data_dir.sh data/train
+  utils/fix_data_dir.sh data/test
+}
+
+add_to_data() {
+  local set=train
+  [[ $1 != fz ]] || set='test'
+  mkdir -p "data/$set"
+  echo "$1-$2 $PWD/$3" >>"data/$set/wav.scp"
+  echo "$1-$2 $4" >>"data/$set/text"
+  echo "$1-$2 $1" >>"data/$set/utt2spk"
+}
+
 # expect_few_errors FILE: its last line is an error rate of under 20%.
 expect_few_errors() {
   tail -n 1 "$1" | grep -E '^%[WC]ER 1?[0-9]\.' || { cat "$1" && false; }

@@ -4,22 +4,10 @@
 load common
 load miniature
 
-add_to_data() {
-  local set=train
-  [[ $1 != fz ]] || set='test'
-  mkdir -p "data/$set"
-  echo "$1-$2 $PWD/$3" >>"data/$set/wav.scp"
-  echo "$1-$2 $4" >>"data/$set/text"
-  echo "$1-$2 $1" >>"data/$set/utt2spk"
-}
-
 @test "a network that is trained on pieces gives words in every search" {
   make_miniature_recipe "$BATS_TEST_TMPDIR/recipe"
-  each_miniature_utterance add_to_data
-  for set in train test; do
-    utils/fix_data_dir.sh "data/$set"
-    steps/make_fbank.sh --nj 1 "data/$set"
-  done
+  make_miniature_data
+  for set in train test; do steps/make_fbank.sh --nj 1 "data/$set"; done
   steps/prepare_piece_graph.sh --num-pieces 8 data/{train,test,lang} exp/graph
   (($(wc -l <data/lang/units.txt) == 8))
   grep '^GONG 1 ▁[GO]* [GON]' data/lang/lexiconp.txt
@@ -31,7 +19,7 @@ add_to_data() {
   steps/decode_ctc_lexfree.sh --nj 1 --lm data/lang/lm.arpa.gz data/test exp/prefix
   steps/decode_ctc_lat.sh --nj 1 exp/graph data/test exp/lattices
   for folder in plain prefix lattices; do
-    utils/best_wer.sh "exp/$folder"/wer_* >best
+    grep WER "exp/$folder"/wer_* | utils/best_wer.sh >best
     expect_few_errors best
   done
   # It is not taken for a published model.

@@ -43,7 +43,7 @@ kaldi_defaults() {
   local program
   for program in add-deltas apply-cmvn compute-cmvn-stats compute-{fbank,mfcc,spectrogram}-feats \
     copy-{feats,int-vector,matrix} extract-segments feat-to-{dim,len} {splice,subsample}-feats \
-    wav-to-duration; do
+    wav-to-duration paste-feats {compute,process}-kaldi-pitch-feats; do
     kaldi_defaults "$program"
     "$OSSICLE_BIN/$program" --help >our.help
     sed -nE 's/^  --([a-z0-9-]+=[^ ]*).*/\1/p' our.help | sort >our.defaults
@@ -53,7 +53,8 @@ kaldi_defaults() {
   expect_lines differences \
     compute-fbank-feats\ --{debug-mel=false,max-feature-vectors=-1} \
     compute-mfcc-feats\ --{debug-mel=false,max-feature-vectors=-1} \
-    "compute-spectrogram-feats --max-feature-vectors=-1" "wav-to-duration --read-entire-file=false"
+    "compute-spectrogram-feats --max-feature-vectors=-1" "wav-to-duration --read-entire-file=false" \
+    compute-kaldi-pitch-feats\ --{max-frames-latency=0,recompute-frame=500}
   local option
   while read -r program option; do
     "$program" --help | grep -E -- "^  ${option%=*} +No effect"
