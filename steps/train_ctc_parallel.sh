@@ -11,8 +11,13 @@ run moves to EXP-DIR/previous.N, and training starts afresh.
   --train-config FILE   options for the trainer; they replace all of the defaults below with
                         those of train-ctc
   --seed N              of the initial weights, batches and augmentation (default: 777)
-  --init-model FILE     start from this model, and not from nnet.proto
-  --fine-tune FILE      the same, with the units changed to those of EXP-DIR/units.txt
+  --init-model MODEL    start from this file, transformers folder or hf:OWNER/NAME, not nnet.proto
+  --fine-tune MODEL     the same, with the units changed to those of EXP-DIR/units.txt
+  --from-audio BOOL     read wav.scp and segments, and compute the features in the trainer (default:
+                        true if there is no feats.scp, the model is a published one, or
+                        --train-config asks for audio, noise, reverberation or the telephone band)
+  --feature-config FILE a feats.conf, for audio and a model that has none (default: that of
+                        TRAIN-DATA, or else filterbanks as conf/fbank.conf says)
   --num-gpus N          train on N GPUs, with a rank on each; 0 is the CPU (default: 0, or one for
                         each rank if --cmd asks for a GPU)
   --num-ranks N         train in N ranks on CPUs (default: 1)
@@ -21,7 +26,8 @@ run moves to EXP-DIR/previous.N, and training starts afresh.
   --cmd COMMAND         the job launcher (default: utils/run.pl)
 These go to train-ctc-parallel when given, and override --train-config:
   --sync  --sync-period  --block-momentum  --batch-size  --sync-timeout  --precision  --freeze
-  --verbose  --allow-untrained  --allow-changed-settings  --ignore-eesen-dropout
+  --criterion  --adapter-rank  --recompute  --verbose  --allow-untrained  --allow-changed-settings
+  --ignore-eesen-dropout
 EESEN's options, with its defaults. One that is given overrides --train-config.
   --num-sequence 5  --valid-num-sequence 10  --frame-num-limit 1000000  --sort-by-len true
   --learn-rate 1e-4  --momentum 0.9  --max-iters 25  --min-iters 0  --min-len 0
@@ -35,13 +41,16 @@ train_config=
 seed=777
 init_model=
 fine_tune=
+from_audio=
+feature_config=
 num_threads=
 num_gpus=
 num_ranks=1
 cmd=utils/run.pl
 feats_tmpdir=
 copy_feats=true
-trainer_options=(precision freeze verbose allow_untrained allow_changed_settings ignore_eesen_dropout)
+trainer_options=(precision freeze criterion adapter_rank recompute verbose allow_untrained
+  allow_changed_settings ignore_eesen_dropout)
 rank_options=(sync sync_period block_momentum batch_size sync_timeout)
 
 # The variable, train-ctc's option, and EESEN's default.
@@ -63,6 +72,8 @@ done
 . "$(dirname "$0")/lib/step.sh"
 # shellcheck source=steps/lib/experiment.sh
 . steps/lib/experiment.sh
+# shellcheck source=steps/lib/training_data.sh
+. steps/lib/training_data.sh
 (($# == 3)) || die_with_usage
 train=$1 valid=$2 dir=$3
 
@@ -87,19 +98,16 @@ if [[ -n $fine_tune ]]; then
   require_files "$dir/units.txt"
   init_model=$fine_tune
 fi
-require_files "$train/feats.scp" "$valid/feats.scp" "$dir"/labels.{tr,cv}.gz \
-  "${init_model:-$dir/nnet.proto}" ${train_config:+"$train_config"}
+require_files "$dir"/labels.{tr,cv}.gz ${train_config:+"$train_config"}
+[[ $init_model == hf:* || -d ${init_model%:*} ]] || require_files "${init_model:-$dir/nnet.proto}"
 for output in "$dir"/{final.nnet{,.old},nnet/{new-units.nnet,epoch-*.ckpt}}; do
   [[ ! $init_model -ef $output ]] ||
     die "the initial model $init_model would be lost, as this run replaces $output. Train in another" \
       "directory. Or copy it to $dir/init.nnet, give that, and remove any earlier run's $dir/nnet."
 done
-[[ ! -f $train/feats.conf || ! -f $valid/feats.conf ]] ||
-  compare-feature-configs --print-args=false {"$train","$valid"}/feats.conf
-for data in "$train" "$valid"; do
-  steps/lib/archives.pl check-features "$data"
-  steps/lib/archives.pl check-cmvn "$data"
-done
+model_info=
+[[ -z $init_model ]] || describe_model "$init_model"
+choose_training_data
 require_current_labels "$dir"
 
 trainer='train-ctc-parallel'
@@ -140,24 +148,11 @@ done
 [[ $feats_tmpdir != *XXX ]] || feats_tmpdir=$(dirname "$feats_tmpdir")
 if $copy_feats && [[ -n $feats_tmpdir ]]; then options+=("--cache-dir=$feats_tmpdir"); fi
 
-keep_private "$dir"/{final.nnet,labels.tr.gz} {"$train","$valid"}/feats.scp ${init_model:+"$init_model"}
+keep_private "$dir"/{final.nnet,labels.tr.gz} {"$train","$valid"}/"$table" ${init_model:+"$init_model"}
 lock_experiment "$dir"
 mkdir -p "$dir/nnet"
-# A job may wait for hours, and be submitted again after days. It reads copies of the tables, so that
-# it keeps its features whatever becomes of the data directories.
 make_work_dir "$dir" training
-mkdir "$work"/{train,valid}
-for table in feats.scp feats.conf cmvn.scp utt2spk; do
-  [[ ! -f $train/$table ]] || cp "$train/$table" "$work/train"
-  [[ ! -f $valid/$table ]] || cp "$valid/$table" "$work/valid"
-done
-[[ ! -f $train/cmvn.scp ]] ||
-  options+=("--cmvn-stats=scp:$work/train/cmvn.scp" "--utt2spk=ark:$work/train/utt2spk")
-[[ ! -f $valid/cmvn.scp ]] ||
-  options+=("--valid-cmvn-stats=scp:$work/valid/cmvn.scp" "--valid-utt2spk=ark:$work/valid/utt2spk")
-[[ ! -f $train/feats.conf ]] || options+=("--feature-config=$work/train/feats.conf")
-[[ ! -f $train/frame_shift ]] ||
-  options+=("--frame-shift=$(read_text "$train/frame_shift" | LC_ALL=C awk 'NF { print 1000 * $1 }')")
+add_training_data_options
 [[ ! -f $dir/units.txt ]] || options+=("--units=$dir/units.txt")
 
 if [[ -z $init_model ]]; then
@@ -179,9 +174,9 @@ run_job() {
     --num-threads "$num_threads" --gpu "$gpus_per_rank" "$dir/log/train.log" \
     "$trainer" --print-args=false "${options[@]}" --seed="$seed" --num-threads="$num_threads" \
     --use-gpu="$use_gpu" --num-ranks="$num_ranks" "--checkpoint-dir=$dir/nnet" \
-    "--metrics=$dir/metrics.jsonl" "--valid-feats=scp:$work/valid/feats.scp" \
+    "--metrics=$dir/metrics.jsonl" "--valid-feats=scp:$work/valid/$table" \
     "--valid-labels=ark:$dir/labels.cv.gz" \
-    "scp:$work/train/feats.scp" "ark:$dir/labels.tr.gz" "$init_model" "$dir/final.nnet"
+    "scp:$work/train/$table" "ark:$dir/labels.tr.gz" "$init_model" "$dir/final.nnet"
 }
 
 # Checkpoints are named for their place in the run.

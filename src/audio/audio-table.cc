@@ -6,12 +6,6 @@
 namespace ossicle {
 namespace {
 
-/// A path may end in brackets, which for a matrix would be a range.
-std::string SourceOf(const Location& location) {
-  if (location.range.empty()) return location.input;
-  return fmt::format("{}[{}]", location.input, location.range);
-}
-
 Audio RequireSamples(Audio audio) {
   if (audio.num_samples() == 0) throw Skip("empty", "its audio has no samples.");
   return audio;
@@ -32,6 +26,11 @@ void WithSourceInErrors(const std::string& source, const ReadSpecifier& specifie
 
 }  // namespace
 
+std::string AudioSourceOf(const Location& location) {
+  if (location.range.empty()) return location.input;
+  return fmt::format("{}[{}]", location.input, location.range);
+}
+
 Tally ForEachRecording(const std::string& rspecifier,
                        const std::function<void(const std::string& key, const Audio&)>& action) {
   const ReadSpecifier specifier = ReadSpecifier::Parse(rspecifier);
@@ -45,7 +44,7 @@ Tally ForEachRecording(const std::string& rspecifier,
   for (TableCursor script(rspecifier); script.Next();) {
     if (progress.Due()) progress.Show(script.Fraction(), tally.Summary());
     const std::string place = script.Place(true);
-    const std::string source = SourceOf(script.location());
+    const std::string source = AudioSourceOf(script.location());
     std::optional<Audio> audio;
     try {
       WithSourceInErrors(source, specifier, [&] {
@@ -76,7 +75,7 @@ RecordingTable::RecordingTable(const std::string& rspecifier)
     return;
   }
   for (TableCursor script(rspecifier); script.Next();) {
-    if (!sources_.emplace(script.key(), SourceOf(script.location())).second) {
+    if (!sources_.emplace(script.key(), AudioSourceOf(script.location())).second) {
       throw Error("{}: this id occurs twice. utils/fix_data_dir.sh removes repeats.",
                   script.Place(true));
     }

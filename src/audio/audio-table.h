@@ -15,6 +15,10 @@
 
 namespace ossicle {
 
+/// A line of a wav.scp as OpenAudio takes it. A path may end in brackets, which for a matrix would
+/// be a range.
+std::string AudioSourceOf(const Location& location);
+
 /// ForEachEntry, for recordings. It skips those that have no samples.
 Tally ForEachRecording(const std::string& rspecifier,
                        const std::function<void(const std::string& key, const Audio&)>& action);

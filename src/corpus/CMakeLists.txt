@@ -1,1 +1,1 @@
-ossicle_library(USES model parallel)
+ossicle_library(USES augment model parallel)

@@ -8,6 +8,7 @@
 
 #include "base/progress.h"
 #include "base/tally.h"
+#include "corpus/audio-index.h"
 #include "device/operands.h"
 #include "feat/feature-config.h"
 #include "io/checksum.h"
@@ -35,8 +36,7 @@ std::unordered_map<std::string, IntVector> ReadLabels(const std::string& rspecif
 }
 
 /// --min-frames and --max-frames count a waveform in frames of 10 ms, so that their defaults serve.
-int RowsPerFrame(const Model& model) {
-  const FeatureOptions features = FeatureOptionsOrDefault(model.feature_config);
+int RowsPerFrame(const FeatureOptions& features) {
   if (features.kind != FeatureKind::kWaveform) return 1;
   return static_cast<int>(std::clamp(features.sample_frequency / 100, 1.0F, 1e5F));
 }
@@ -92,6 +92,9 @@ ScratchArchive ScratchFor(const CorpusOptions& options, const Synchronizer& rank
 }  // namespace
 
 void CorpusOptions::Register(Options& options) {
+  options.Add("from-audio", &from_audio,
+              "The tables of features are tables of recordings, such as scp:wav.scp, and the "
+              "model's features are computed from them in each epoch.");
   options.Add("min-frames", &min_frames, "Skip utterances with fewer frames, before subsampling.");
   options.Add("max-frames", &max_frames, "Skip utterances with more frames, before subsampling.");
   options.Add("cache-dir", &cache_dir,
@@ -101,16 +104,22 @@ void CorpusOptions::Register(Options& options) {
 Corpus::Corpus(CorpusSource source, const CorpusOptions& options, const Model& model,
                int frame_limit, Synchronizer& ranks)
     : source_(std::move(source)),
+      options_(options),
+      feature_options_(FeatureOptionsOrDefault(model.feature_config)),
       pauses_(model.pipeline.keep_pauses > 0 ? PauseDetector()
                                              : PauseDetector::For(model.feature_config)),
       scratch_(ScratchFor(options, ranks)),
+      spool_(ScratchFor(options, ranks)),
+      computed_stats_(ScratchFor(options, ranks)),
       host_cache_(options.cache_dir, ScratchArchive::Readers::kAllRanks) {
   const bool cached = !options.cache_dir.empty();
+  const bool copy_all = cached && ranks.size() == 1;
+  FeatureIndex index;
+  if (from_audio()) index = ReadAudio(model, copy_all, ranks);
   ranks.RunWithHeartbeat("to index the features", [&] {
     if (!ranks.is_root()) return;
-    const bool copy_all = cached && ranks.size() == 1;
-    SelectUtterances(IndexFeatures(source_.features, scratch_, copy_all), options, model,
-                     frame_limit);
+    if (!from_audio()) index = IndexFeatures(source_.features, scratch_, copy_all);
+    SelectUtterances(index, model, frame_limit);
   });
   if (ranks.size() > 1) {
     BroadcastUtterances(ranks);
@@ -121,14 +130,45 @@ Corpus::Corpus(CorpusSource source, const CorpusOptions& options, const Model& m
   }
 }
 
-void Corpus::SelectUtterances(const FeatureIndex& index, const CorpusOptions& options,
-                              const Model& model, int frame_limit) {
+FeatureIndex Corpus::ReadAudio(const Model& model, bool copy_all, Synchronizer& ranks) {
+  feature_options_.channel = options_.channel;
+  SpeakerStats& speakers = source_.speakers;
+  const bool computes_stats = model.pipeline.cmvn == CmvnScope::kSpeaker && speakers.stats.empty();
+  if (computes_stats && speakers.utt2spk.empty()) {
+    throw Error("this model normalises features by speaker. Give --{}utt2spk=ark:DATA/utt2spk.",
+                speakers.prefix);
+  }
+  // Those near the limit are left to CheckLength, which counts their frames.
+  const double frame_seconds =
+      RowsPerFrame(feature_options_) * feature_options_.FrameShiftMs() / 1000;
+  AudioIndex index = IndexAudio({.recordings = source_.features,
+                                 .segments = source_.segments,
+                                 .utt2spk = computes_stats ? speakers.utt2spk : "",
+                                 .features = feature_options_,
+                                 .pauses = pauses_,
+                                 .max_seconds = options_.max_frames * frame_seconds + 10,
+                                 .copy_all = copy_all,
+                                 .num_threads = options_.num_threads},
+                                scratch_, spool_, ranks);
+  audio_checksum_ = index.checksum;
+  if (!computes_stats) return std::move(index.utterances);
+
+  if (ranks.is_root() && index.speaker_stats.empty()) {
+    if (index.utterances.entries.empty()) index.utterances.skipped.RequireEnough(source_.features);
+    throw Error("{} names no utterance of {}.", speakers.utt2spk, source_.features);
+  }
+  for (const auto& [speaker, stats] : index.speaker_stats) computed_stats_.AddEntry(speaker, stats);
+  computed_stats_.Finish();
+  speakers.stats = "ark:" + ranks.Broadcast(computed_stats_.path(), "to share the CMVN statistics");
+  return std::move(index.utterances);
+}
+
+void Corpus::SelectUtterances(const FeatureIndex& index, const Model& model, int frame_limit) {
   auto labels = ReadLabels(source_.labels, model.topology.output_dim());
   FeaturePipeline pipeline(model.pipeline, source_.speakers);
-  const int rows_per_frame = RowsPerFrame(model);
+  const int rows_per_frame = RowsPerFrame(feature_options_);
   std::unordered_set<std::string_view> seen;
-  Tally tally;
-  tally.CountUnreadable(index.num_unreadable);
+  Tally tally = index.skipped;
   for (const FeatureEntry& entry : index.entries) {
     const auto check_and_add = [&] {
       if (!seen.insert(entry.key).second) {
@@ -139,10 +179,12 @@ void Corpus::SelectUtterances(const FeatureIndex& index, const CorpusOptions& op
       const auto found = labels.find(entry.key);
       if (found == labels.end()) throw Skip("without labels", "it is not in {}.", source_.labels);
       if (found->second.empty()) throw Skip("without labels", "its transcript is empty.");
-      CheckLength(entry.shape.rows, found->second, options, model, frame_limit, rows_per_frame);
+      CheckLength(entry.shape.rows, found->second, options_, model, frame_limit, rows_per_frame);
       if (const DoubleMatrix* stats = pipeline.RequireStats(entry.key)) {
         AddSpeakerVariances(*stats);
-        stats_checksum_ = Crc32(std::as_bytes(stats->values()), stats_checksum_);
+        if (computed_stats_.path().empty()) {
+          stats_checksum_ = Crc32(std::as_bytes(stats->values()), stats_checksum_);
+        }
       }
       const int min_frames = MinFrames(found->second, entry.shape.rows, model);
       utterances_.push_back({entry, std::move(found->second), min_frames});
@@ -173,18 +215,24 @@ void Corpus::BroadcastUtterances(Synchronizer& ranks) {
   Packet packet;
   packet.Put(utterances_.size());
   for (const auto& [entry, labels, min_frames] : utterances_) {
-    packet.Put(entry.key).Put(entry.location.input).Put(entry.location.range).Put(entry.shape);
+    entry.PutIn(packet);
     packet.Put(labels).Put(min_frames);
   }
   ranks.BroadcastBytes(packet.bytes(), "to share the index");
   utterances_.resize(packet.Take<size_t>());
   for (auto& [entry, labels, min_frames] : utterances_) {
-    entry = {packet.Take<std::string>(),
-             {packet.Take<std::string>(), packet.Take<std::string>()},
-             packet.Take<MatrixShape>()};
+    entry = FeatureEntry::TakeFrom(packet);
     labels = packet.Take<std::vector<int>>();
     min_frames = packet.Take<int>();
   }
+}
+
+/// The features, or the samples as a column.
+Matrix Corpus::ReadStored(const Utterance& utterance, LocationOpener& opener) const {
+  if (!from_audio()) return ReadAt<Matrix>(opener, utterance.entry.location);
+  Samples samples = ReadSamples(utterance.entry, feature_options_.sample_frequency);
+  const int size = static_cast<int>(samples.size());
+  return {size, 1, std::move(samples)};
 }
 
 void Corpus::CacheOnEachHost(Synchronizer& ranks) {
@@ -195,9 +243,8 @@ void Corpus::CacheOnEachHost(Synchronizer& ranks) {
     if (ranks.rank() != copier) return;
     LocationOpener opener;
     for (const Utterance& utterance : utterances_) {
-      const Location copy = At(utterance.key(), [&] {
-        return host_cache_.Add(ReadAt<Matrix>(opener, utterance.entry.location));
-      });
+      const Location copy =
+          At(utterance.key(), [&] { return host_cache_.Add(ReadStored(utterance, opener)); });
       offsets.push_back(FileOffset::Parse(copy.input)->offset);
     }
     host_cache_.Finish();
@@ -207,7 +254,15 @@ void Corpus::CacheOnEachHost(Synchronizer& ranks) {
   offsets = ranks.Broadcast(offsets, kPurpose);
   for (size_t i = 0; i < utterances_.size(); ++i) {
     utterances_[i].entry.location = {fmt::format("{}:{}", path, offsets[i]), ""};
+    utterances_[i].entry.clip = {};
   }
+}
+
+std::vector<int> Corpus::FramesToKeep(const Utterance& utterance, const Matrix& features) const {
+  // Training hears what scoring will, unless that leaves the labels no room.
+  std::vector<int> speech = pauses_.SpeechFrames(features);
+  if (std::ssize(speech) == features.rows() || std::ssize(speech) < utterance.min_frames) return {};
+  return speech;
 }
 
 int64_t Corpus::StoredFrames() const {
@@ -228,7 +283,7 @@ std::vector<float> Corpus::CountLabels(int num_columns) const {
 
 uint32_t Corpus::Fingerprint() const {
   LocationOpener opener;
-  const Matrix sample = ReadAt<Matrix>(opener, utterances_.front().entry.location);
+  const Matrix sample = from_audio() ? Matrix() : ReadStored(utterances_.front(), opener);
   uint32_t checksum = Crc32(std::as_bytes(lengths()), Crc32(std::as_bytes(sample.values())));
   for (const Utterance& utterance : utterances_) {
     checksum = Crc32(std::as_bytes(std::span(utterance.key())), checksum);
@@ -238,6 +293,7 @@ uint32_t Corpus::Fingerprint() const {
 }
 
 uint32_t Corpus::ChecksumFeatures(Synchronizer& ranks) const {
+  if (from_audio()) return audio_checksum_ + stats_checksum_;
   constexpr std::string_view kPurpose = "to read the features for their checksum";
   // A sum comes out the same however the utterances are divided.
   uint32_t sum = stats_checksum_;
@@ -248,8 +304,7 @@ uint32_t Corpus::ChecksumFeatures(Synchronizer& ranks) const {
     Progress progress;
     for (size_t i = first; i < end; ++i) {
       const Utterance& utterance = utterances_[i];
-      const Matrix features =
-          At(utterance.key(), [&] { return ReadAt<Matrix>(opener, utterance.entry.location); });
+      const Matrix features = At(utterance.key(), [&] { return ReadStored(utterance, opener); });
       sum +=
           Crc32(std::as_bytes(features.values()), Crc32(std::as_bytes(std::span(utterance.key()))));
       if (progress.Due()) progress.Show(1.0 * (i - first) / (end - first), "reading the features");

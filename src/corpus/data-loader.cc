@@ -1,12 +1,21 @@
 #include "corpus/data-loader.h"
 
+#include "augment/feature-augment.h"
+#include "augment/waveform-augment.h"
+#include "corpus/audio-loader.h"
 #include "io/table-reader.h"
 
 namespace ossicle {
 
 DataLoader::DataLoader(const Corpus& corpus, const PipelineOptions& pipeline,
                        const AugmentOptions& augment)
-    : corpus_(corpus), pipeline_(pipeline, corpus.speakers()), augment_(augment) {}
+    : corpus_(corpus), pipeline_(pipeline, corpus.speakers()), augment_(augment) {
+  if (!corpus.from_audio()) return;
+  audio_ = std::make_unique<AudioLoader>(corpus, pipeline, augment);
+  augment_.speed = 0;
+}
+
+DataLoader::~DataLoader() { Stop(); }
 
 void DataLoader::Start(std::span<const std::vector<int>> plan, Random random) {
   Stop();
@@ -68,13 +77,16 @@ void DataLoader::Load(std::span<const int> indices, Random random, Batch& batch)
   batch.Clear();
   batch.consistency_weight = augment_.consistency_weight;
   std::vector<std::pair<const Utterance*, Matrix>> second_views;
-  for (const int index : indices) {
-    const Utterance& utterance = corpus_.utterances()[index];
+  std::vector<Views> from_audio;
+  if (audio_) from_audio = audio_->Load(indices, random);
+  for (size_t i = 0; i < indices.size(); ++i) {
+    const Utterance& utterance = corpus_.utterances()[indices[i]];
     try {
       At(utterance.key(), [&] {
-        Matrix features = ReadNormalized(utterance);
-        if (augment_.NumViews() > 1) second_views.emplace_back(&utterance, features);
-        Append(utterance, std::move(features), random, /*view=*/0, batch);
+        Views views = audio_ ? std::move(from_audio[i]) : ReadViews(utterance);
+        for (Matrix& view : views) pipeline_.Normalize(utterance.key(), &view);
+        if (views.size() > 1) second_views.emplace_back(&utterance, std::move(views[1]));
+        Append(utterance, std::move(views[0]), random, /*view=*/0, batch);
       });
       batch.stored_frames += utterance.stored_frames();
     } catch (const Skip& skip) {
@@ -87,26 +99,31 @@ void DataLoader::Load(std::span<const int> indices, Random random, Batch& batch)
   }
 }
 
-Matrix DataLoader::ReadNormalized(const Utterance& utterance) {
-  const auto& [key, location, shape] = utterance.entry;
+Views DataLoader::ReadViews(const Utterance& utterance) {
+  const auto& [key, location, shape, clip] = utterance.entry;
   Matrix features = ReadAt<Matrix>(opener_, location);
   if (features.rows() != shape.rows || features.cols() != shape.cols) {
     throw Error("{} changed during the run. Start the run again.", location.input);
   }
-  // Training hears what scoring will, unless that leaves the labels no room.
-  const std::vector<int> speech = corpus_.pauses().SpeechFrames(features);
-  if (std::ssize(speech) < features.rows() && std::ssize(speech) >= utterance.min_frames) {
-    features = SelectFrames(features, speech);
-  }
-  pipeline_.Normalize(key, &features);
-  return features;
+  const std::vector<int> kept = corpus_.FramesToKeep(utterance, features);
+  Views views;
+  views.push_back(kept.empty() ? std::move(features) : SelectFrames(features, kept));
+  if (augment_.NumViews() > 1) views.push_back(views.front());
+  return views;
 }
 
 void DataLoader::Append(const Utterance& utterance, Matrix features, Random random, int view,
                         Batch& batch) {
   random = random.For(utterance.key());
-  features = pipeline_.Expand(
-      Augment(std::move(features), augment_, utterance.min_frames, random.For("augment"), view));
+  const Random draws = random.For("augment");
+  if (const FeatureOptions& options = corpus_.feature_options();
+      options.kind == FeatureKind::kWaveform) {
+    features = AugmentWaveform(features, options.sample_frequency, augment_, utterance.min_frames,
+                               draws, view);
+  } else {
+    features = Augment(std::move(features), augment_, utterance.min_frames, draws, view);
+  }
+  features = pipeline_.Expand(std::move(features));
   batch.features.insert(batch.features.end(), features.values().begin(), features.values().end());
   // The texts seed the masks, so rewording one would change what a seed gives.
   Random dropout = random.For(view == 0 ? "dropout" : "twin's dropout");

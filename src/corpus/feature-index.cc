@@ -19,16 +19,31 @@ FeatureEntry IndexEntry(TableCursor& cursor, LocationOpener& opener, ScratchArch
   }
 
   Input& archive = cursor.archive();
-  const int64_t offset = archive.Tell();
+  const Location location = LocationIn(archive);
   const Matrix features = Codec<Matrix>::Read(archive.stream());
   if (copy_all || !archive.Seekable()) return copied(features);
-  const std::optional<FileOffset> part = FileOffset::Parse(archive.name());
-  return {cursor.key(),
-          {fmt::format("{}:{}", part ? part->path : archive.name(), offset), ""},
-          {features.rows(), features.cols()}};
+  return {cursor.key(), location, {features.rows(), features.cols()}};
 }
 
 }  // namespace
+
+void FeatureEntry::PutIn(Packet& packet) const {
+  packet.Put(key).Put(location.input).Put(location.range).Put(shape);
+  packet.Put(clip.source).Put(clip.channel).Put(clip.first).Put(clip.count);
+}
+
+FeatureEntry FeatureEntry::TakeFrom(Packet& packet) {
+  return {packet.Take<std::string>(),
+          {packet.Take<std::string>(), packet.Take<std::string>()},
+          packet.Take<MatrixShape>(),
+          {packet.Take<std::string>(), packet.Take<int>(), packet.Take<int64_t>(),
+           packet.Take<int64_t>()}};
+}
+
+Location LocationIn(const Input& archive) {
+  const std::optional<FileOffset> part = FileOffset::Parse(archive.name());
+  return {fmt::format("{}:{}", part ? part->path : archive.name(), archive.Tell()), ""};
+}
 
 FeatureIndex IndexFeatures(const std::string& rspecifier, ScratchArchive& scratch, bool copy_all) {
   FeatureIndex index;
@@ -40,7 +55,7 @@ FeatureIndex IndexFeatures(const std::string& rspecifier, ScratchArchive& scratc
     } catch (const Error& error) {
       if (!cursor.specifier().permissive) throw Error("{}: {}", cursor.Place(false), error.what());
       Warn("{}: {}", cursor.Place(false), error.what());
-      ++index.num_unreadable;
+      index.skipped.CountUnreadable(1);
       if (!cursor.specifier().is_script) break;
     }
     if (progress.Due()) {

@@ -43,13 +43,34 @@ void ScratchArchive::Create() {
   if (readers_ == Readers::kThisProcess) std::filesystem::remove(file_->path());
 }
 
-Location ScratchArchive::Add(const Matrix& features) {
+template <typename Write>
+auto ScratchArchive::WithStream(Write&& write) {
   return At(fmt::format("keeping features in {} (see --cache-dir)", folder_), [&] {
     if (!file_) Create();
+    return write(output_->stream());
+  });
+}
+
+Location ScratchArchive::Add(const Matrix& features) {
+  return WithStream([&](std::ostream& stream) {
     Location location = {fmt::format("{}:{}", path_, output_->Tell()), ""};
-    Codec<Matrix>::Write(output_->stream(), features, /*binary=*/true);
+    Codec<Matrix>::Write(stream, features, /*binary=*/true);
     return location;
   });
+}
+
+void ScratchArchive::AddEntry(std::string_view key, const DoubleMatrix& matrix) {
+  WithStream([&](std::ostream& stream) {
+    Codec<DoubleMatrix>::Write(stream << key << ' ', matrix, /*binary=*/true);
+  });
+}
+
+void ScratchArchive::AddBytes(std::istream& archive) {
+  std::string block(1 << 16, 0);
+  for (std::streamsize size = 1; size > 0;) {
+    size = archive.rdbuf()->sgetn(block.data(), std::ssize(block));
+    WithStream([&](std::ostream& stream) { stream.write(block.data(), size); });
+  }
 }
 
 void ScratchArchive::Finish() {

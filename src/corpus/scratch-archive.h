@@ -1,5 +1,6 @@
 #pragma once
 
+#include <iosfwd>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -11,7 +12,8 @@
 
 namespace ossicle {
 
-/// A temporary archive that holds features for the length of a run. The first Add makes the file.
+/// A temporary archive that holds features or audio for the length of a run. The first Add makes
+/// the file.
 class ScratchArchive {
  public:
   enum class Readers {
@@ -24,6 +26,11 @@ class ScratchArchive {
 
   /// Returns where the features can be read after Finish.
   Location Add(const Matrix& features);
+
+  /// With these, the file is a table that can be read by its path.
+  void AddEntry(std::string_view key, const DoubleMatrix& matrix);
+  void AddBytes(std::istream& archive);
+
   void Finish();
 
   /// Empty until the first Add.
@@ -31,6 +38,8 @@ class ScratchArchive {
 
  private:
   void Create();
+  template <typename Write>
+  auto WithStream(Write&& write);
 
   std::string folder_;
   Readers readers_;

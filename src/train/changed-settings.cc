@@ -27,7 +27,8 @@ bool IsAmong(std::span<const std::string_view> names, std::string_view name) {
 
 std::map<std::string_view, std::string_view> ValuesByName(std::string_view settings) {
   std::map<std::string_view, std::string_view> values;
-  for (const std::string_view line : SplitFields(settings)) {
+  for (const std::string_view line : Split(settings, '\n')) {
+    if (line.empty()) continue;
     const size_t equals = line.find('=');
     values[line.substr(0, equals)] = line.substr(equals + 1);
   }
@@ -65,7 +66,10 @@ bool MayChange(std::string_view name, std::string_view old_value, const TrainSta
 void CheckChangedSettings(const TrainState& saved, const TrainerOptions& options) {
   const std::string settings = options.Settings();
   const auto values = ValuesByName(settings);
-  for (const auto& [name, old_value] : ValuesByName(saved.settings)) {
+  // A run had the defaults of the options that its release lacked.
+  const std::string old_settings =
+      saved.settings.empty() ? "" : TrainerOptions().Settings() + saved.settings;
+  for (const auto& [name, old_value] : ValuesByName(old_settings)) {
     const auto now = values.find(name);
     if (now == values.end() || now->second == old_value) continue;
     if (!IsAmong(kRoundingOptions, name) && !MayChange(name, old_value, saved, options)) {

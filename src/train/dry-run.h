@@ -3,9 +3,9 @@
 #include <memory>
 #include <vector>
 
+#include "augment/augment-options.h"
 #include "corpus/batch-plan.h"
 #include "corpus/corpus.h"
-#include "feat/augment.h"
 #include "train/batch-trainer.h"
 
 namespace ossicle {

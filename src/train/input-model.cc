@@ -54,16 +54,28 @@ void RequireSupportedDropout(const Topology& topology, const Model* resumed) {
   Warn("{} This run began without that, and carries on so.", unsupported);
 }
 
-/// A frequency mask, for one, would silence the whole of a waveform.
 void RequireAugmentable(const Model& model, const AugmentOptions& augment) {
   if (FeatureOptionsOrDefault(model.feature_config).kind != FeatureKind::kWaveform) return;
-  if (std::max({augment.tempo, augment.warp, augment.speed, augment.gain,
-                augment.time_masks_per_100_frames}) > 0 ||
-      augment.num_frequency_masks > 0) {
+  if (std::max({augment.tempo, augment.warp, augment.gain}) > 0) {
     throw Error(
-        "it takes a waveform, but --perturb-*, --freq-masks and --time-masks work on frames of "
-        "frequency bands. Train without them.");
+        "it takes a waveform, but --perturb-tempo, --perturb-warp and --perturb-gain work on "
+        "frames "
+        "of frequency bands. Use --perturb-speed, the masks and noise instead.");
   }
+}
+
+void RequireFrontEnd(const Model& model, const std::string& name, const std::string& config_name) {
+  if (model.feature_config.empty()) {
+    throw Error(
+        "{} does not say how its features are computed, which --from-audio needs. Give "
+        "--feature-config a feats.conf.",
+        name);
+  }
+  const FeatureOptions features = ParseFeatureConfig(model.feature_config, config_name);
+  At(config_name, [&] {
+    features.Check();
+    model.RequireFeatureDim(features.Dim());
+  });
 }
 
 }  // namespace
@@ -76,6 +88,9 @@ Model OpenInputModel(const std::string& name, const JobOptions& options, const O
       ChoosePipeline(model, name, model.pipeline.Overridden(options.pipeline, given), resumed);
   if (!options.feature_config.empty()) {
     model.feature_config = ReadFeatureConfig(model, name, options.feature_config, resumed);
+  }
+  if (options.corpus.from_audio) {
+    RequireFrontEnd(model, name, options.feature_config.empty() ? name : options.feature_config);
   }
   if (!options.units.empty()) model.AdoptUnits(options.units, name);
   if (!options.cross_validate && !options.ignore_eesen_dropout) {

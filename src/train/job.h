@@ -15,6 +15,7 @@ struct JobOptions {
   int num_ranks = 0;  ///< that the launcher was asked for; 0 is unknown
   std::string units;
   std::string feature_config;
+  std::string segments;
   SpeakerStats speakers;
   CorpusSource validation = {"", "", {"valid-", "", ""}};
   PipelineOptions pipeline;

@@ -1,5 +1,6 @@
 #include "train/resume.h"
 
+#include "augment/recording-set.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "feat/feature-config.h"
@@ -45,6 +46,11 @@ Identity ComputeIdentity(const TrainerOptions& options, Synchronizer& ranks, con
         {"--adapter-rank", std::to_string(options.adapter_rank)},
         {"--criterion", std::to_string(static_cast<int>(options.loss.kind))},
         {"--seed", std::to_string(options.seed)}};
+    const auto add_set = [&](const std::string& key, const std::string& name) {
+      if (!name.empty()) identity[key] = Hex(RecordingSet::Fingerprint(name));
+    };
+    add_set("set of noises", options.augment.distortion.noises);
+    add_set("set of impulse responses", options.augment.distortion.impulse_responses);
   });
   return identity;
 }

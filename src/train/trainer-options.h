@@ -2,9 +2,9 @@
 
 #include <string>
 
+#include "augment/augment-options.h"
 #include "checkpoint/checkpoint-directory.h"
 #include "corpus/batch-plan.h"
-#include "feat/augment.h"
 #include "gpu/select-device.h"
 #include "parallel/sync-options.h"
 #include "train/loss-options.h"

@@ -52,16 +52,16 @@ frames() { feat-to-len ark:- ark,t:- | xargs; }
   [ ! -e feats.ark ]
 }
 
-@test "the trainer takes a waveform, but neither masks nor other features" {
+@test "the trainer takes a waveform, but neither warps it nor takes other features" {
   make_tune long.wav {300..2000..100}
   compute-model-feats waveform.nnet 'scp:echo u long.wav|' ark:feats.ark
   train() { train-ctc --num-epochs=1 "$@" ark:feats.ark 'ark:echo u 1 2|' waveform.nnet out.nnet; }
-  run -1 train --freq-masks=1
+  run -1 train --perturb-warp=0.1
   expect_output 'waveform.nnet: it takes a waveform'
   write_lines fbank.conf '# fbank'
   run -1 train --feature-config=fbank.conf
   expect_output 'the features differ'
-  run -0 train --cmvn=none
+  run -0 train --cmvn=none --freq-masks=1 --time-masks=1 --perturb-speed=0.1
   expect_output "(3s of audio)"
   run -0 net-model-info out.nnet
   expect_output --cmvn=utterance --variance-epsilon=1e-07 --keep-pauses=3

@@ -16,7 +16,8 @@ constexpr ToolDoc kDoc{
         "With --checkpoint-dir, the same command carries on where a killed run stopped, and ends\n"
         "with the same model. On the signal USR1 or USR2 it takes a checkpoint, and exits with\n"
         "status 75, unfinished. The model keeps --cmvn and the options of context, subsampling\n"
-        "and deltas, and applies them wherever it is used. A trained input model keeps its own.",
+        "and deltas, and applies them wherever it is used. A trained input model keeps its own.\n"
+        "With --from-audio it reads recordings, and can add noise and reverberation to them.",
 };
 
 int Main(int argc, char** argv) {

@@ -1,8 +1,10 @@
-#include "feat/augment.h"
+#include "augment/feature-augment.h"
 
 #include <algorithm>
 #include <cmath>
 #include <vector>
+
+#include "augment/masks.h"
 
 namespace ossicle {
 namespace {
@@ -59,59 +61,19 @@ void ShiftLevel(float level, float tilt, Matrix& features) {
   }
 }
 
-/// SpecAugment (Park and others, 2019). Zero is the mean of normalised features.
-void Mask(const AugmentOptions& options, Random& random, Matrix& features) {
-  for (int i = 0; i < options.num_frequency_masks; ++i) {
-    const int width = random.Integer(0, std::min(options.frequency_mask_width, features.cols()));
-    const int first = random.Integer(0, features.cols() - width);
+/// Zero is the mean of normalised features.
+void ApplyMasks(const Masks& masks, Matrix& features) {
+  for (const Mask& bands : masks.bands) {
     for (int row = 0; row < features.rows(); ++row) {
-      std::ranges::fill(features.Row(row).subspan(first, width), 0.0F);
+      std::ranges::fill(features.Row(row).subspan(bands.first, bands.width), 0.0F);
     }
   }
-  const double expected = options.time_masks_per_100_frames * features.rows() / 100;
-  const int widest = std::min(options.time_mask_width, features.rows() / 5);
-  for (int left = static_cast<int>(expected + random.Uniform()); left > 0; --left) {
-    const int width = random.Integer(0, widest);
-    const int first = random.Integer(0, features.rows() - width);
+  for (const auto& [first, width] : masks.frames) {
     for (int row = first; row < first + width; ++row) std::ranges::fill(features.Row(row), 0.0F);
   }
 }
 
 }  // namespace
-
-void AugmentOptions::Register(Options& options) {
-  options.Add("perturb-tempo", &tempo, "Change the tempo by up to this share, such as 0.1.");
-  options.Add("perturb-warp", &warp, "Stretch the frequency bands by up to this share.");
-  options.Add("perturb-speed", &speed,
-              "Change tempo and bands together by up to this share, much as a faster tape does.");
-  options.Add("perturb-gain", &gain,
-              "Add a level and a tilt over the bands, each of up to this, to normalised features.");
-  options.Add("freq-masks", &num_frequency_masks, "SpecAugment: frequency masks an utterance.");
-  options.Add("freq-mask-width", &frequency_mask_width, "The most bands in one.");
-  options.Add("time-masks", &time_masks_per_100_frames,
-              "SpecAugment: time masks for each 100 frames, before subsampling.");
-  options.Add("time-mask-width", &time_mask_width,
-              "The most frames in one; never over a fifth of the utterance.");
-  options.Add("consistency-weight", &consistency_weight,
-              "Above 0, such as 0.2: learn from two views of each utterance, and draw their "
-              "posteriors together with this weight. A step takes twice the time and memory.");
-}
-
-void AugmentOptions::Check() const {
-  RequireInRange("--perturb-tempo", tempo, 0, 0.5);
-  RequireInRange("--perturb-warp", warp, 0, 0.5);
-  RequireInRange("--perturb-speed", speed, 0, 0.5);
-  RequireInRange("--perturb-gain", gain, 0, 100);
-  RequireInRange("--freq-masks", num_frequency_masks, 0, 100);
-  RequireAtLeast("--freq-mask-width", frequency_mask_width, 0);
-  RequireInRange("--time-masks", time_masks_per_100_frames, 0, 100);
-  RequireAtLeast("--time-mask-width", time_mask_width, 0);
-  RequireInRange("--consistency-weight", consistency_weight, 0, 100);
-}
-
-int AugmentOptions::MaxFrames(int frames) const {
-  return static_cast<int>(std::ceil(frames / ((1.0 - tempo) * (1.0 - speed))));
-}
 
 Matrix Augment(Matrix features, const AugmentOptions& options, int min_frames, Random random,
                int view) {
@@ -128,7 +90,7 @@ Matrix Augment(Matrix features, const AugmentOptions& options, int min_frames, R
   if (frames != features.rows()) features = StretchTime(features, frames);
   if (warp != 1) WarpBands(warp, features);
   if (options.gain > 0) ShiftLevel(level, tilt, features);
-  Mask(options, random, features);
+  ApplyMasks(DrawMasks(options, features.rows(), features.cols(), random), features);
   return features;
 }
 

@@ -1,4 +1,4 @@
-#include "feat/augment.h"
+#include "augment/feature-augment.h"
 
 #include <gtest/gtest.h>
 
