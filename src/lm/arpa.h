@@ -7,6 +7,9 @@
 
 namespace ossicle {
 
+/// The log-probability that an ARPA file gives a word which is never predicted.
+inline constexpr float kArpaLogZero = -99;
+
 struct ArpaOptions {
   std::string bos_symbol{kSentenceStart};
   std::string eos_symbol{kSentenceEnd};

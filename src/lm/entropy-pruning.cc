@@ -3,37 +3,15 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <numbers>
 
 #include "base/error.h"
+#include "lm/backoff-mass.h"
 
 namespace ossicle {
 namespace {
 
 constexpr int kEmpty = NgramModel::kEmpty;
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
-
-// An ARPA file's six or so digits leave less than this in doubt.
-constexpr double kMinMass = 1e-6;
-
-double Probability(double log10) { return std::exp(log10 * std::numbers::ln10); }
-
-/// The probability of an n-gram's word after all of its context but the first word.
-double BackedOff(const NgramModel& model, int ngram) {
-  const std::vector<int> words = model.Words(ngram);
-  return Probability(model.LogProb(std::span(words).subspan(1, words.size() - 2), words.back()));
-}
-
-/// The probability of the words that have no n-gram after a context: there, and one order down.
-struct BackoffMass {
-  double here = 1;
-  double below = 1;
-
-  void List(const NgramModel& model, int ngram) {
-    here -= Probability(model[ngram].log_prob);
-    below -= BackedOff(model, ngram);
-  }
-};
 
 /// For each n-gram, by what share the perplexity would rise without it, or without any n-gram that
 /// it is a context of, whichever is most.
@@ -101,11 +79,8 @@ std::vector<bool> ChooseKept(const NgramModel& model, const PruningOptions& opti
 
 /// Makes each context's probabilities sum to 1, from the shortest contexts up.
 void SetBackoffs(NgramModel& model) {
-  std::vector<BackoffMass> unlisted(model.num_ngrams());
   for (int length = 1; length < model.order(); ++length) {
-    for (int ngram = 1; ngram < model.num_ngrams(); ++ngram) {
-      if (model.Length(ngram) == length + 1) unlisted[model.Context(ngram)].List(model, ngram);
-    }
+    const std::vector<BackoffMass> unlisted = BackoffMasses(model, length);
     for (int context = 1; context < model.num_ngrams(); ++context) {
       const auto [here, below] = unlisted[context];
       // Where next to nothing is left, the old weight is better than a ratio of rounding errors.

@@ -5,15 +5,13 @@
 
 #include "base/log.h"
 #include "base/text.h"
-#include "base/unicode.h"
+#include "lm/arpa.h"
+#include "lm/sentences.h"
 
 namespace ossicle {
 namespace {
 
 constexpr int kEmpty = NgramModel::kEmpty;
-
-// The ARPA convention for a word that is never predicted.
-constexpr float kLogZero = -99;
 
 double Discount(const Discounts& discounts, int64_t count) {
   return count == 0 ? 0 : discounts[std::min<int64_t>(count, 3) - 1];
@@ -50,18 +48,10 @@ void KneserNeyEstimator::AddWord(const std::string& word) {
 }
 
 void KneserNeyEstimator::AddSentence(std::string_view line) {
-  const std::vector<std::string> fields = SplitWords(line);
-  if (fields.empty()) return;
+  const std::optional<Sentence> sentence = ParseSentence(line);
+  if (!sentence) return;
   std::vector<int> words = {NgramModel::kStart};
-  for (size_t i = 0; i < fields.size(); ++i) {
-    if (i == 0 && fields[i] == kSentenceStart) continue;
-    if (i + 1 == fields.size() && fields[i] == kSentenceEnd) continue;
-    if (fields[i] == kSentenceStart || fields[i] == kSentenceEnd) {
-      throw Error("{} stands inside this line. Give one sentence a line, and nothing after it.",
-                  fields[i]);
-    }
-    words.push_back(model_.FindOrAddWord(fields[i]));
-  }
+  for (const std::string& word : *sentence) words.push_back(model_.FindOrAddWord(word));
   words.push_back(NgramModel::kEnd);
   has_text_ = true;
   for (size_t first = 0; first < words.size(); ++first) {
@@ -120,7 +110,7 @@ NgramModel KneserNeyEstimator::Estimate() && {
       if (context != kEmpty) model_[context].log_backoff = static_cast<float>(std::log10(backoff));
     }
   }
-  model_[model_.Find(kEmpty, NgramModel::kStart)].log_prob = kLogZero;
+  model_[model_.Find(kEmpty, NgramModel::kStart)].log_prob = kArpaLogZero;
   return std::move(model_);
 }
 

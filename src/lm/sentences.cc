@@ -5,7 +5,9 @@
 #include <vector>
 
 #include "base/log.h"
+#include "base/unicode.h"
 #include "io/input.h"
+#include "lm/ngram-model.h"
 
 namespace ossicle {
 namespace {
@@ -69,6 +71,28 @@ void ForEachSentence(const std::string& name, const SentenceOptions& options,
   };
   for (const Line& line : sample) At(line.place, [&] { give(line.text); });
   lines.ForEach(give);
+}
+
+std::optional<Sentence> ParseSentence(std::string_view line) {
+  Sentence words = SplitWords(line);
+  if (words.empty()) return std::nullopt;
+  if (words.back() == kSentenceEnd) words.pop_back();
+  if (!words.empty() && words.front() == kSentenceStart) words.erase(words.begin());
+  for (const std::string& word : words) {
+    if (word != kSentenceStart && word != kSentenceEnd) continue;
+    throw Error("{} stands inside this line. Give one sentence a line, and nothing after it.",
+                word);
+  }
+  return words;
+}
+
+std::vector<Sentence> ReadSentences(const std::string& name, const SentenceOptions& options) {
+  std::vector<Sentence> sentences;
+  ForEachSentence(name, options, [&](std::string_view line) {
+    if (std::optional<Sentence> words = ParseSentence(line)) sentences.push_back(std::move(*words));
+  });
+  if (sentences.empty()) throw Error("{} has no text. Give one sentence a line.", name);
+  return sentences;
 }
 
 }  // namespace ossicle

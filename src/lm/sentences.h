@@ -1,8 +1,10 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/options.h"
 
@@ -20,5 +22,13 @@ struct SentenceOptions {
 /// lines have those. Its errors are prefixed with "file:line".
 void ForEachSentence(const std::string& name, const SentenceOptions& options,
                      const std::function<void(std::string_view)>& action);
+
+using Sentence = std::vector<std::string>;
+
+/// The words of a line, without any <s> and </s> at its ends. Nothing if it is blank.
+std::optional<Sentence> ParseSentence(std::string_view line);
+
+/// All the sentences of a text. Throws an Error if there is none.
+std::vector<Sentence> ReadSentences(const std::string& name, const SentenceOptions& options);
 
 }  // namespace ossicle

@@ -1,0 +1,1 @@
+ossicle_programs(compute-perplexity interpolate-ngram-lms USES lang lm)
