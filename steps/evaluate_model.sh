@@ -67,6 +67,9 @@ import_corpus() {
     die "$corpus has no wav.scp, and this step works from audio. steps/decode_ctc.sh takes features."
   [[ ! -f $data/stm ]] || warn "$corpus/text is the reference here, and not $corpus/stm."
   rm -f "$data/stm"
+  LC_ALL=C awk '$1 != $2 { named = 1 } END { exit !named }' "$data/utt2spk" ||
+    echo "$corpus names no speakers, so the interval is too narrow if a few speak all of it. Name them in" \
+      "a manifest's column, or by folder, with the option speakers=folder of utils/import_data.sh." >&2
   keep_private "$data"/{text,wav.scp}
 }
 

@@ -103,16 +103,15 @@ std::string FormatComparison(const ScoredSet& a, const ScoredSet& b) {
       baseline > 0 ? fmt::format(", or {:+.1f}% of A's errors\n", Percent(added, baseline)) : "\n";
 
   const bool by_utterance = TestDifference(a, b, BlockKind::kUtterances, text).significant();
-  const bool in_general = IndependentBlocks(a) == BlockKind::kSpeakers
-                              ? TestDifference(a, b, BlockKind::kSpeakers, text).significant()
-                              : by_utterance;
-  if (!by_utterance && !in_general) return text + "The difference is not significant.\n";
-  const bool has_few_speakers =
-      a.has_speakers() && std::ssize(Blocks(a, BlockKind::kSpeakers)) < kMinBlocks;
-  return text + fmt::format("B is significantly {} than A{}.\n", added < 0 ? "better" : "worse",
-                            in_general && !has_few_speakers
-                                ? ""
-                                : " for these speakers, but that is not shown for others");
+  const bool by_speaker = IndependentBlocks(a) == BlockKind::kSpeakers &&
+                          TestDifference(a, b, BlockKind::kSpeakers, text).significant();
+  if (!by_utterance && !by_speaker) return text + "The difference is not significant.\n";
+  text += fmt::format("B is significantly {} than A", added < 0 ? "better" : "worse");
+  if (by_speaker) return text + ".\n";
+  const bool shares_speakers =
+      a.has_speakers() && Blocks(a, BlockKind::kSpeakers).size() < a.utterances.size();
+  return text + (shares_speakers ? " for these speakers, but that is not shown for others.\n"
+                                 : ", if the utterances are independent.\n");
 }
 
 std::string FormatChanges(const ScoredSet& a, const ScoredSet& b, int limit) {

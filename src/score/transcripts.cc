@@ -190,6 +190,7 @@ Words ReadVocabulary(const std::string& name, const TranscriptPair& pair) {
     std::ranges::move(normalizer.Words(SplitFirstField(line).first),
                       std::back_inserter(vocabulary));
   });
+  if (vocabulary.empty()) throw Error("{} has no words. Give one on each line.", input.name());
   return vocabulary;
 }
 

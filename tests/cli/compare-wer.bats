@@ -34,6 +34,8 @@ score_both() { steps/score.sh data graph a && steps/score.sh data graph b; }
   awk '{ print $1, "s" int((NR - 1) / 4) }' data/text >data/utt2spk
   run -0 compare_tables {a,b}/hyp_1.txt
   expect_output 'over 6 speakers, p = 0.250' 'better than A for these speakers, but'
+  run -0 compare-wer data/text {a,b}/hyp_1.txt
+  expect_output 'better than A, if the utterances are independent.'
 }
 
 @test "the utterances that changed are aligned, better and worse apart, from a piped reference" {
