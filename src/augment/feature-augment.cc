@@ -36,11 +36,10 @@ Matrix StretchTime(const Matrix& features, int frames) {
 }
 
 /// Moves what is in band b to band b * factor.
-void WarpBands(double factor, Matrix& features) {
+void WarpBands(double factor, int num_bands, Matrix& features) {
   std::vector<LinearInterpolation> sources;
-  sources.reserve(features.cols());
-  for (int col = 0; col < features.cols(); ++col)
-    sources.emplace_back(col / factor, features.cols());
+  sources.reserve(num_bands);
+  for (int col = 0; col < num_bands; ++col) sources.emplace_back(col / factor, num_bands);
   std::vector<float> old;
   for (int row = 0; row < features.rows(); ++row) {
     old.assign(features.Row(row).begin(), features.Row(row).end());
@@ -52,12 +51,11 @@ void WarpBands(double factor, Matrix& features) {
 }
 
 /// In the log domain, a change of loudness and of microphone is an offset that slopes over bands.
-void ShiftLevel(float level, float tilt, Matrix& features) {
-  const float middle = (features.cols() - 1) / 2.0F;
+void ShiftLevel(float level, float tilt, int num_bands, Matrix& features) {
+  const float middle = (num_bands - 1) / 2.0F;
   const float slope = middle > 0 ? tilt / middle : 0;
   for (int row = 0; row < features.rows(); ++row) {
-    for (int col = 0; col < features.cols(); ++col)
-      features(row, col) += level + slope * (col - middle);
+    for (int col = 0; col < num_bands; ++col) features(row, col) += level + slope * (col - middle);
   }
 }
 
@@ -76,7 +74,8 @@ void ApplyMasks(const Masks& masks, Matrix& features) {
 }  // namespace
 
 Matrix Augment(Matrix features, const AugmentOptions& options, int min_frames, Random random,
-               int view) {
+               int view, int pitch_dim) {
+  const int num_bands = std::max(features.cols() - pitch_dim, 1);
   const auto around_zero = [&](float range) { return random.Uniform(-range, range); };
   const double speed = 1 + around_zero(options.speed);
   const double tempo = speed * (1 + around_zero(options.tempo));
@@ -88,9 +87,9 @@ Matrix Augment(Matrix features, const AugmentOptions& options, int min_frames, R
   const int frames = std::max<int>(std::lround(features.rows() / tempo),
                                    std::clamp(min_frames, 1, features.rows()));
   if (frames != features.rows()) features = StretchTime(features, frames);
-  if (warp != 1) WarpBands(warp, features);
-  if (options.gain > 0) ShiftLevel(level, tilt, features);
-  ApplyMasks(DrawMasks(options, features.rows(), features.cols(), random), features);
+  if (warp != 1) WarpBands(warp, num_bands, features);
+  if (options.gain > 0) ShiftLevel(level, tilt, num_bands, features);
+  ApplyMasks(DrawMasks(options, features.rows(), num_bands, random), features);
   return features;
 }
 

@@ -121,7 +121,8 @@ void DataLoader::Append(const Utterance& utterance, Matrix features, Random rand
     features = AugmentWaveform(features, options.sample_frequency, augment_, utterance.min_frames,
                                draws, view);
   } else {
-    features = Augment(std::move(features), augment_, utterance.min_frames, draws, view);
+    features = Augment(std::move(features), augment_, utterance.min_frames, draws, view,
+                       options.PitchDim());
   }
   features = pipeline_.Expand(std::move(features));
   batch.features.insert(batch.features.end(), features.values().begin(), features.values().end());

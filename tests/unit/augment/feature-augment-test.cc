@@ -40,6 +40,18 @@ TEST(AugmentTest, TempoStretchesEvenlyAndKeepsRoomForTheLabels) {
   EXPECT_LE(*lengths.rbegin(), options.MaxFrames(100));
 }
 
+TEST(AugmentTest, PitchIsNoFrequencyBand) {
+  const AugmentOptions options = {.warp = 0.3, .gain = 1, .num_frequency_masks = 3};
+  const Matrix features = RandomMatrix(1, 23, 1);
+  const Matrix bands(1, 20, {features.values().begin(), features.values().begin() + 20});
+  for (int seed = 0; seed < 20; ++seed) {
+    const Matrix result = Augment(features, options, 1, Random(seed), 0, /*pitch_dim=*/3);
+    const Matrix expected = Augment(bands, options, 1, Random(seed));
+    EXPECT_TRUE(std::ranges::equal(result.Row(0).first(20), expected.Row(0)));
+    EXPECT_TRUE(std::ranges::equal(result.Row(0).last(3), features.Row(0).last(3)));
+  }
+}
+
 TEST(AugmentTest, ViewsShareTheirTempoAndNothingElse) {
   const Matrix features = Ramp(100, 1, 1);
   for (int seed = 0; seed < 10; ++seed) {
