@@ -12,7 +12,7 @@ Trains and tests a recogniser on LibriSpeech: by default, on 5 hours of it.
   --dev-set NAME, --test-set NAME
                     to tune on, and to report on. If they are one set, each gets half its speakers.
                     (default: dev-tune and dev-eval if the corpus has them, else dev-clean-2)
-  --size NAME       small (the default), or large for 100 hours and more"
+  --size NAME       small (the default), or large for 100 hours and more; see also egs/librispeech"
 
 corpus=
 lexicon=
@@ -29,8 +29,8 @@ require_files "conf/topology_$size.conf" "conf/train_$size.conf" ${corpus:+"$cor
 dir=exp/${size}_seed$seed
 
 if begin_stage 0 "Prepare the data" data \
-  --corpus --lexicon --lm --train-sets --dev-set --test-set local/{prepare_data.sh,make_sets.pl}; then
-  local/prepare_data.sh --corpus "$corpus" --lexicon "$lexicon" --lm "$lm" --url "$mirror" \
+  --corpus --lexicon --lm --train-sets --dev-set --test-set; then
+  utils/prepare_librispeech.sh --corpus "$corpus" --lexicon "$lexicon" --lm "$lm" --url "$mirror" \
     --train-sets "$train_sets" --dev-set "$dev_set" --test-set "$test_set" data
   end_stage data/{train,dev,test}/{wav.scp,segments,text,utt2spk} data/local/{dict,lm.arpa} downloads
 fi

@@ -4,7 +4,7 @@ cd "$(dirname "$0")"
 
 usage="Usage: ./run_ctc.sh [OPTION...]
 Trains and tests a Mandarin recogniser on Tsinghua University's THCHS-30. Its units are characters,
-and it ends with the character error rate.
+its features are filterbanks with pitch, and it ends with the character error rate.
   --corpus DIR      data_thchs30, or the folder that holds it (default: download it)
   --mirror URL      download from there
   --lm-text FILE    more sentences for the language model, one a line, spaced or not"
@@ -30,8 +30,11 @@ if begin_stage 1 "Build the language model and the graph" data/lang \
 fi
 
 if begin_stage 2 "Compute features" data \
-  conf/fbank.conf data/{train,dev,test}/{wav.scp,segments,utt2spk}; then
-  make_features data/{train,dev,test}
+  conf/{fbank,pitch}.conf data/{train,dev,test}/{wav.scp,segments,utt2spk}; then
+  for set in train dev test; do
+    steps/make_fbank_pitch.sh --cmd "$train_cmd" --nj "$nj" "data/$set"
+    steps/compute_cmvn_stats.sh "data/$set"
+  done
   end_stage data/{train,dev,test}/{feats,cmvn}.scp
 fi
 

@@ -33,7 +33,7 @@ prepare_an4() {
 
 prepare_librispeech() {
   size=_small warm_up=0 epochs=1
-  quietly local/prepare_data.sh --corpus "$data/librispeech" \
+  quietly utils/prepare_librispeech.sh --corpus "$data/librispeech" \
     --lexicon "$data/english/cmudict.dict.gz" --lm "$data/english/trigram-30k.arpa.gz" data
 }
 

@@ -107,7 +107,7 @@ make_an4() {
     write_lines "libri/$file-7.trans.txt" "${file#*/}-7-0 WORD"
     touch "libri/$file-7-0.flac"
   done
-  "$OSSICLE_ROOT/egs/mini_librispeech/local/make_sets.pl" libri data dev test big
+  utils/lib/librispeech_sets.pl libri data dev test big
   cat data/{train,dev,test}/text | expect_lines - {1,2,3}"-7-0 WORD"
 }
 
@@ -117,7 +117,7 @@ make_an4() {
   install -D dictionary "$lexicon"
   run -1 prompts --corpus "my prompts" --dictionary "$lexicon" data
   expect_output "would replace $lexicon"
-  run -1 "$egs/mini_librispeech/local/prepare_data.sh" --corpus . --lm dictionary --lexicon "$lexicon" data
+  run -1 utils/prepare_librispeech.sh --corpus . --lm dictionary --lexicon "$lexicon" data
   expect_output "would replace $lexicon"
   run -1 "$egs/thchs30/local/make_sets.pl" "$PWD/data" data
   expect_output "into the corpus"

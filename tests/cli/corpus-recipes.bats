@@ -123,8 +123,7 @@ make_discs() {
 }
 
 add_to_librispeech() {
-  local set=train-clean-5
-  [[ $1 != fz && $1 != mg ]] || set=dev-clean-2
+  local set=${set_of[$1]-${set_of[others]}}
   mkdir -p "LibriSpeech/$set/$1/7"
   cp "$3" "LibriSpeech/$set/$1/7/$1-7-$2.wav"
   echo "$1-7-$2 $4" >>"LibriSpeech/$set/$1/7/$1-7.trans.txt"
@@ -133,6 +132,7 @@ add_to_librispeech() {
 @test "LibriSpeech is downloaded, its one development set is halved, and the recipe runs" {
   start mini_librispeech
   shrink_recipe _small
+  local -A set_of=([fz]=dev-clean-2 [mg]=dev-clean-2 [others]=train-clean-5)
   each_miniature_utterance add_to_librispeech
   mkdir -p slr/{11,31}
   for set in train-clean-5 dev-clean-2; do tar -czf "slr/31/$set.tar.gz" "LibriSpeech/$set"; done
@@ -140,11 +140,11 @@ add_to_librispeech() {
   url=file://${PWD// /%20}/slr
   gzip <lm.arpa >3-gram.pruned.3e-7.arpa.gz
   sha256sum slr/*/* ./*.arpa.gz >sums
-  run -1 local/prepare_data.sh --url "$url" --checksums sums data
+  run -1 utils/prepare_librispeech.sh --url "$url" --checksums sums data
   expect_output "cannot download" --lm
   [ -z "$(find downloads -name '*.partial*')" ]
   mv ./*.arpa.gz slr/11
-  local/prepare_data.sh --url "$url" --checksums sums data
+  utils/prepare_librispeech.sh --url "$url" --checksums sums data
   cut -d ' ' -f 1 data/{dev,test}/spk2utt | expect_lines - fz-7 mg-7
 
   ./run_ctc.sh --corpus downloads --lexicon cmudict --lm lm.arpa --num-threads 1 >stdout
@@ -153,7 +153,33 @@ add_to_librispeech() {
   expect_output "has no set train-clean-100"
 }
 
-@test "THCHS-30 is trained on characters, and scored by them" {
+@test "LibriSpeech at full size trains a Conformer on pieces or phones, and reports on four sets" {
+  start librispeech
+  local -A set_of=([fa]=dev-clean [fb]=dev-other [fc]=test-clean [fd]=test-other [ma]=train-clean-360
+    [mb]=train-other-500 [others]=train-clean-100)
+  each_miniature_utterance add_to_librispeech
+  for hours in 100 960; do
+    printf -- '%s\n' --num-layers=2 --cell-dim=32 >>"conf/topology_$hours.conf"
+    printf -- '%s\n' --num-epochs=12 --warmup-epochs=2 --batch-size=4 --learn-rate=0.005 --{freq,time}-masks=0 \
+      >>"conf/train_$hours.conf"
+  done
+  ./run_ctc.sh --corpus . --lm lm.arpa --num-pieces 8 --num-threads 1 >stdout
+  tail -n 4 stdout | cut -d ' ' -f 1 | expect_lines - {dev,test}_clean {dev,test}_other
+  tail -n 1 stdout | sed 's/^test_other *//' >rate
+  expect_few_errors rate
+  (($(wc -l <data/train/text) == 36 && $(wc -l <data/dev/text) == 12))
+  grep -x '▁G [0-9]' exp/graph/units.txt
+
+  # Decoding is the same at both sizes.
+  # shellcheck disable=SC2016
+  sed -i '/^# Each test set/,$d' run_ctc.sh
+  ./run_ctc.sh --corpus . --lm lm.arpa --hours 960 --units phones --lexicon cmudict --num-threads 1
+  grep -E 'TOKEN_ACCURACY >> (9[0-9]|100)' exp/phones_960h_seed1/log/train.log
+  (($(wc -l <data/train/text) == 48))
+  grep -x 'OW [0-9]' exp/graph/units.txt
+}
+
+@test "THCHS-30 is trained on characters with pitch, and scored by them" {
   require_data mandarin/thchs30
   copy_recipe thchs30 "$BATS_TEST_TMPDIR/recipe"
   mkdir -p data_thchs30/{data,train,dev,test}
@@ -173,4 +199,5 @@ add_to_librispeech() {
   expect_few_errors stdout
   characters=$(for file in data_thchs30/data/*.trn; do head -n 1 "$file"; done | tr -d ' \n' | wc -c)
   grep "^%CER .* / $((characters / 3))," stdout
+  feat-to-dim scp:data/train/feats.scp - | expect_lines - 43
 }
