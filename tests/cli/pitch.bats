@@ -11,7 +11,7 @@ load miniature
   for set in train test; do steps/make_fbank_pitch.sh --nj 1 --compress false "data/$set"; done
   steps/prepare_letter_graph.sh data/{train,test,lang} exp/graph
   echo --input-dim=129 >>conf/topology.conf
-  echo --cmvn=utterance >>conf/train.conf
+  printf -- '%s\n' --cmvn=utterance --num-epochs=15 >>conf/train.conf
   steps/prepare_ctc.sh data/{lang,train,test} exp
   steps/train_ctc_parallel.sh --train-config conf/train.conf data/{train,test} exp
 
@@ -24,6 +24,11 @@ load miniature
   transcribe --graph=exp/graph exp/final.nnet long.wav | xargs echo long >heard
   compute-wer --text ark:said ark:heard | grep ^%WER >rate
   expect_few_errors rate
+
+  # The trainer computes them too.
+  accuracy() { train-ctc-parallel --cross-validate "$@" ark:exp/labels.cv.gz exp/final.nnet 2>&1 | grep TOKEN_ACC; }
+  accuracy scp:data/test/feats.scp >stored
+  accuracy --from-audio scp:data/test/wav.scp | cmp - stored
 
   steps/make_fbank.sh --nj 1 data/test
   run -1 net-output-extract exp/final.nnet scp:data/test/feats.scp ark:/dev/null
