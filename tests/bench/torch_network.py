@@ -6,8 +6,7 @@ the width is bins by channels, which is PyTorch's channels-last format.
 
 import torch
 from torch import nn
-
-Keys = dict[str, str]
+from torch_attention import ConformerBlock, Keys, TransformerBlock
 
 
 class Recurrent(nn.Module):
@@ -59,7 +58,12 @@ def convolution(kind: type, inputs: int, outputs: int, keys: Keys) -> nn.Module:
     stride = [int(size) for size in keys.get("Stride", ones).split("x")]
     dilation = [int(size) for size in keys.get("Dilation", ones).split("x")]
     padding = [d * (k - 1) // 2 for k, d in zip(kernel, dilation, strict=True)]
-    return kind(inputs, outputs, kernel, stride, padding, dilation, bias=keys.get("Bias") != "false")
+    settings = {"groups": int(keys.get("Groups", 1)), "bias": keys.get("Bias") != "false"}
+    if "Padding" not in keys:
+        return kind(inputs, outputs, kernel, stride, padding, dilation, **settings)
+    sides = tuple(int(side) for side in keys["Padding"].split(","))
+    layer = kind(inputs, outputs, kernel, stride, 0, dilation, **settings)
+    return nn.Sequential(nn.ZeroPad1d(sides), layer) if any(sides) else layer
 
 
 class ConvBlock(nn.Module):
@@ -105,6 +109,11 @@ def make_layer(marker: str, keys: Keys, channels: int) -> nn.Module:
             else OverTime(nn.BatchNorm1d(inputs))
         ),
         "LayerNorm": lambda: nn.LayerNorm(inputs),
+        "GroupNorm": lambda: OverTime(nn.GroupNorm(int(keys["Groups"]), inputs)),
+        "TransformerBlock": lambda: TransformerBlock(keys),
+        "ConformerBlock": lambda: ConformerBlock(keys),
+        "Gelu": nn.GELU,
+        "Silu": nn.SiLU,
         "Splice": lambda: Splice(keys),
         "Dropout": lambda: nn.Dropout(float(keys["DropoutRate"])),
         "Relu": nn.ReLU,
@@ -137,7 +146,7 @@ class Network(nn.Module):
                 self.layers.append(ConvBlock(inputs, outputs, keys, sources))
             else:
                 self.layers.append(make_layer(marker, keys, channels))
-            if marker not in ("BatchNorm", "Relu", "ClippedRelu", "Dropout"):
+            if marker not in ("BatchNorm", "Relu", "ClippedRelu", "Silu", "Dropout"):
                 channels = int(keys.get("Channels", 0))
         self.input_dim = int(self.lines[0]["InputDim"])
         self.output_dim = int(self.lines[-1]["OutputDim"])

@@ -31,6 +31,7 @@ struct StepOptions {
   int frames = 200;
   int shortest = 0;
   int outputs = 72;
+  int labels = 0;
   int steps = 3;
   bool warm_up = true;
   std::string proto;
@@ -43,6 +44,7 @@ struct StepOptions {
     options.Add("frames", &frames, "Frames in each utterance.");
     options.Add("shortest", &shortest, "If not 0, the lengths fall evenly from --frames to this.");
     options.Add("outputs", &outputs, "Outputs of the BLSTM.");
+    options.Add("labels", &labels, "Labels of each utterance; 0 is one for each 8 frames.");
     options.Add("steps", &steps, "Steps to take the median of.");
     options.Add("warm-up", &warm_up, "First take a third as many steps that do not count.");
     options.Add("proto", &proto, "A topology, in place of the 4 x 320 BLSTM.");
@@ -134,7 +136,7 @@ void Measure(Device& device, const StepOptions& options) {
   Batch batch;
   std::vector<std::vector<int>> labels(options.utterances);
   for (int i = 0; i < options.utterances; ++i) {
-    labels[i].resize(options.Length(i) / kFramesPerLabel);
+    labels[i].resize(options.labels > 0 ? options.labels : options.Length(i) / kFramesPerLabel);
     for (int& label : labels[i]) label = random.Integer(1, model.topology.output_dim() - 1);
     batch.layout.Append(options.Length(i));
     batch.labels.emplace_back(labels[i]);
@@ -148,7 +150,7 @@ void Measure(Device& device, const StepOptions& options) {
 }
 
 int Main(int argc, char** argv) {
-  DeviceOptions device;
+  DeviceOptions device = {.precision = Precision::kFp32};
   InstructionSetOptions instruction_set;
   StepOptions step;
   return Tool(kDoc)

@@ -45,6 +45,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--frames", type=int, default=200)
     parser.add_argument("--shortest", type=int, default=0, help="only for the BLSTM")
     parser.add_argument("--outputs", type=int, default=72)
+    parser.add_argument("--labels", type=int, default=0)
     parser.add_argument("--steps", type=int, default=3)
     parser.add_argument("--proto", type=Path, help="a topology, in place of the 4 x 320 BLSTM")
     return parser.parse_args()
@@ -73,7 +74,7 @@ def main() -> None:
     utterances, frames = options.utterances, options.frames
     fall = frames - (options.shortest or frames)
     lengths = [frames - fall * i // max(1, utterances - 1) for i in range(utterances)]
-    label_counts = [length // FRAMES_PER_LABEL for length in lengths]
+    label_counts = [options.labels or length // FRAMES_PER_LABEL for length in lengths]
     autocast_type = AUTOCAST_TYPES[options.precision]
 
     proto = options.proto
@@ -82,7 +83,7 @@ def main() -> None:
     optimizer = torch.optim.AdamW(network.parameters(), fused=True)
     features = torch.randn(utterances, frames, network.input_dim, pin_memory=device == "cuda")
     labels = torch.randint(1, network.output_dim, (utterances, label_counts[0]), device=device)
-    noise = torch.randn(frames, utterances, network.output_dim, device=device)
+    noise = torch.randn(frames if options.work == "ctc" else 0, utterances, network.output_dim, device=device)
 
     def forward() -> torch.Tensor:
         with torch.autocast(device, dtype=autocast_type, enabled=autocast_type is not None):

@@ -6,7 +6,8 @@ root=$(cd "$(dirname "$0")/../.." && pwd)
 usage="Usage: tests/bench/training.sh [--rounds N] [--avx2 true]
 Prints the table of gemm.sh, and then the speed of a training step: as a share of that table's
 ceiling, as a multiple of PyTorch's, and with a second thread. It also compares with PyTorch on
-unequal lengths, scoring, CTC alone, and a Deep Speech 2 and a Jasper, with their peak memory.
+unequal lengths, scoring, CTC alone, and a Deep Speech 2, a Jasper, a Conformer and wav2vec2-base,
+with their peak memory.
   --rounds N    turns for each side; a turn is a warm-up and the median of three steps (default: 3)
   --avx2 true   use no wider vectors on either side"
 
@@ -86,15 +87,16 @@ echo "CTC's loss and gradient for that batch, on one thread:"
 compare_work "72 units" --work=ctc --steps=51
 compare_work "4,000 units" --work=ctc --outputs=4000 --steps=9
 
-# compare_family TITLE NET-TOPOLOGY-OPTION...
+topology() { "${step%/*}/../bin/net-topology" --print-args=false --output-dim=29 "$@" >"$work/nnet.proto"; }
+
+# compare_family TITLE OPTION...: with the latest topology.
 compare_family() {
-  local shape=("--proto=$work/nnet.proto" --utterances=8 --frames=400)
-  echo "Training $1 on 8 utterances of 400 frames:"
+  local shape=("--proto=$work/nnet.proto" "${@:2}")
+  echo "Training $1:"
   if [[ -z $pytorch || ! -x /usr/bin/time ]]; then
     echo '  skipped: it needs PyTorch, and /usr/bin/time from the package "time"'
     return
   fi
-  "${step%/*}/../bin/net-topology" --print-args=false --output-dim=29 "${@:2}" >"$work/nnet.proto"
   rm -f "$work"/{one,pytorch}{,.kb}
   for ((round = 0; round < rounds; round++)); do
     /usr/bin/time -f %M -ao "$work/one.kb" "${ours[@]}" "${shape[@]}" >>"$work/one"
@@ -104,5 +106,21 @@ compare_family() {
   echo "  peak memory     $(($(median one.kb) / 1024)) against $(($(median pytorch.kb) / 1024)) MB"
 }
 
-compare_family "a Deep Speech 2 with 3 x 400 GRUs" --arch=ds2 --num-layers=3 --cell-dim=400
-compare_family "a Jasper 5x3 of half the width" --arch=jasper --blocks=5x3 --width=0.5
+# compare_precisions TITLE OPTION...: in fp32, and in bf16 beside autocast where the processor has that.
+compare_precisions() {
+  compare_family "$@"
+  if $avx2 || ! grep -qw avx512_bf16 /proc/cpuinfo; then
+    echo "  bf16 skipped: the instructions in use lack it"
+  else
+    compare_family "it in bf16" "${@:2}" --precision=bf16
+  fi
+}
+
+topology --arch=ds2 --num-layers=3 --cell-dim=400
+compare_family "a Deep Speech 2 with 3 x 400 GRUs on 8 utterances of 400 frames" --utterances=8 --frames=400
+topology --arch=jasper --blocks=5x3 --width=0.5
+compare_family "a Jasper 5x3 of half the width on the same" --utterances=8 --frames=400
+topology --arch=conformer --size=medium
+compare_precisions "the medium Conformer on 4 utterances of 1,000 frames" --utterances=4 --frames=1000
+"$root/tests/bench/wav2vec2-topology.sh" >"$work/nnet.proto"
+compare_precisions "wav2vec2-base on 2 utterances of 5 s" --utterances=2 --frames=80000 --labels=70

@@ -14,6 +14,7 @@ from pathlib import Path
 import torch
 from safetensors import safe_open
 from torch import nn
+from torch_attention import Block
 from torch_network import ConvBlock, Network
 
 TOLERANCE = 1e-4
@@ -72,7 +73,7 @@ def module_views(module: nn.Module) -> Views:
         views["weight"] = [
             module.weight.data.permute(*range(2, module.weight.dim()), 1, 0)
         ]
-    if isinstance(module, nn.LayerNorm | nn.BatchNorm1d | nn.BatchNorm2d):
+    if isinstance(module, nn.LayerNorm | nn.GroupNorm | nn.BatchNorm1d | nn.BatchNorm2d):
         views["gain"] = views.pop("weight")
     if isinstance(module, nn.BatchNorm1d | nn.BatchNorm2d):
         views |= {"mean": [module.running_mean], "variance": [module.running_var]}
@@ -82,6 +83,9 @@ def module_views(module: nn.Module) -> Views:
 def named_modules(network: Network) -> Iterator[tuple[str, nn.Module]]:
     """Each module, after the prefix that docs/formats.md gives the names of its tensors."""
     for n, layer in enumerate(network.layers, 1):
+        if isinstance(layer, Block):
+            yield from ((f"layers.{n}.{name}.", part) for name, part in layer.named_children())
+            continue
         if not isinstance(layer, ConvBlock):
             yield from ((f"layers.{n}.", module) for module in layer.modules())
             continue

@@ -78,6 +78,17 @@ END
   expect_agreement
 }
 
+@test "a small Conformer agrees with PyTorch" {
+  net-topology --arch=conformer --input-dim=10 --output-dim=4 --cell-dim=16 --num-layers=2 \
+    --kernel-scale=0.2 --dropout=0 >nnet.proto
+  expect_agreement
+}
+
+@test "a small wav2vec 2.0 agrees with PyTorch" {
+  "$OSSICLE_ROOT/tests/bench/wav2vec2-topology.sh" 10 8 24 2 0 4 1/2 1/1 >nnet.proto
+  expect_agreement
+}
+
 # documented_python N: the Nth block of Python in docs/formats.md.
 documented_python() {
   awk -v n="$1" '/^```/ { inside = $0 == "```python" && ++block == n; next } inside' \

@@ -145,6 +145,12 @@ class QuantizedGemmTest : public testing::TestWithParam<Variant> {
   const StripKernel* kernel_ = nullptr;
 };
 
+std::string NameOf(const testing::TestParamInfo<Variant>& info) {
+  std::string name = info.param.kernel;
+  std::erase_if(name, [](char c) { return c == ' ' || c == '-'; });
+  return name + (info.param.type == kInt8 ? "_int8" : "_bf16");
+}
+
 INSTANTIATE_TEST_SUITE_P(
     cpu, QuantizedGemmTest,
     testing::Values(Variant{"AMX", kInt8, HWY_AVX3}, Variant{"AMX", kBFloat16, HWY_AVX3},
@@ -155,11 +161,48 @@ INSTANTIATE_TEST_SUITE_P(
                     Variant{"AVX2", kBFloat16, HWY_AVX2},
                     Variant{"portable", kInt8, HWY_STATIC_TARGET},
                     Variant{"portable", kBFloat16, HWY_STATIC_TARGET}),
-    [](const auto& info) {
-      std::string name = info.param.kernel;
-      std::erase_if(name, [](char c) { return c == ' ' || c == '-'; });
-      return name + (info.param.type == kInt8 ? "_int8" : "_bf16");
-    });
+    NameOf);
+
+class Bf16GemmTest : public QuantizedGemmTest {};
+
+INSTANTIATE_TEST_SUITE_P(cpu, Bf16GemmTest,
+                         testing::Values(Variant{"AMX", kBFloat16, HWY_AVX3},
+                                         Variant{"AVX-512 BF16", kBFloat16, HWY_AVX3},
+                                         Variant{"AVX2", kBFloat16, HWY_AVX2},
+                                         Variant{"AMX model", kBFloat16, HWY_STATIC_TARGET}),
+                         NameOf);
+
+TEST_P(Bf16GemmTest, BothFactorsMayLieEitherWayAndTheProductMayAccumulate) {
+  // Each ends within a band and a line. The second is two blocks deep, and the third two long.
+  for (const auto& [rows, depth, cols] : {std::tuple{19, 48, 64}, {17, 777, 16}, {197, 33, 16}}) {
+    Matrix a = RandomMatrix(rows, depth, 1);
+    const Matrix weights = RandomMatrix(cols, depth, 2), bias = RandomMatrix(1, cols, 3);
+    const Matrix flipped_a = Transposed(a), flipped_weights = Transposed(weights);
+    const auto multiply = [&](int threads, int flip, const float* added, Matrix product) {
+      Workers workers(threads);
+      const auto lying = [](const Matrix& matrix, const Matrix& flipped, bool use_flipped) {
+        return use_flipped ? StridedMatrix::Of(View(flipped)).Transposed()
+                           : StridedMatrix::Of(View(matrix));
+      };
+      std::vector<int64_t> offsets;
+      SetMultiples(offsets, product.rows(), product.cols());
+      Bf16Gemm(*kernel_).Multiply(
+          workers, OffsetTables().Index(lying(a, flipped_a, flip & 1)),
+          OffsetTables().Index(lying(weights, flipped_weights, flip & 2).Transposed()),
+          {product.values().data(), offsets.data(), added});
+      return product;
+    };
+    const Matrix product = multiply(1, 0, bias.values().data(), Matrix(rows, cols));
+    ExpectRight(product, a, weights, bias);
+    Matrix biases(rows, cols);
+    for (int r = 0; r < rows; ++r) std::ranges::copy(bias.values(), biases.Row(r).begin());
+    EXPECT_EQ(multiply(3, 1, nullptr, biases), product);
+    EXPECT_EQ(multiply(2, 2, nullptr, biases), product);
+
+    a(5, 3) = std::bit_cast<float>(0x7FFFFFFF);
+    EXPECT_TRUE(std::isnan(multiply(1, 0, nullptr, biases)(5, 9)));
+  }
+}
 
 TEST_P(QuantizedGemmTest, MatchesSumsInDoublePrecisionWithAnyThreadsOrLayout) {
   // The sizes end inside tiles, strips and lines, and the last has several blocks of rows.

@@ -48,6 +48,14 @@ TEST_P(DeviceTest, UpdatesMatchWorkedExamples) {
   }
 }
 
+TEST_P(DeviceTest, ScalingToUnitNormLeavesZerosAlone) {
+  const Tensor values = Put(Matrix(2, 1, {-3, 4})), zeros = Put(Matrix(1, 3));
+  device().ScaleToUnitNorm(values);
+  device().ScaleToUnitNorm(zeros);
+  EXPECT_LT(MaxDifference(Get(values), Matrix(2, 1, {-0.6, 0.8})), 1e-7);
+  EXPECT_EQ(Get(zeros), Matrix(1, 3));
+}
+
 TEST_P(DeviceTest, NovoGradMatchesAWorkedExample) {
   // The gradient is 0.06 in each of 10,000 elements, so its norm is 6, and 3 once it is scaled.
   const auto filled = [](float value) { return Matrix(1, 10000, std::vector(10000, value)); };

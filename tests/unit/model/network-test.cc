@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include <future>
+#include <set>
 #include <utility>
 
 #include "cpu/cpu-device.h"
@@ -109,7 +110,9 @@ class NetworkTest : public testing::TestWithParam<bool> {
     return Fetch(Executor(*device, prepared).Score(SequenceLayout(lengths), input));
   }
 
-  void ExpectGradientMatchesFiniteDifferences(const std::vector<int>& lengths);
+  /// With `intermediate`, the loss is the sum of CTC's on both kinds of logits.
+  void ExpectGradientMatchesFiniteDifferences(const std::vector<int>& lengths,
+                                              bool intermediate = false);
 
   std::unique_ptr<Device> device;
   Topology topology;
@@ -120,25 +123,29 @@ class NetworkTest : public testing::TestWithParam<bool> {
 INSTANTIATE_TEST_SUITE_P(cpu, NetworkTest, testing::Values(false));
 INSTANTIATE_TEST_SUITE_P(cuda_simulated, NetworkTest, testing::Values(true));
 
-void NetworkTest::ExpectGradientMatchesFiniteDifferences(const std::vector<int>& lengths) {
+void NetworkTest::ExpectGradientMatchesFiniteDifferences(const std::vector<int>& lengths,
+                                                         bool intermediate) {
   const SequenceLayout layout(lengths);
   const std::vector<std::vector<int>> labels = {{1, 1}, {2, 1, 2}};
   const std::vector<uint32_t> keys = {5, 6};
-  Network network(*device, topology, weights);
-  Buffer logit_gradient(*device);
-  Buffer losses(*device);
-  const auto loss = [&] {
-    device->Upload(weights, network.weights());
-    const Tensor logits =
-        network.Forward(layout, features.values().first(3 * layout.num_frames()), keys);
+  Network network(*device, topology, weights, {.intermediate = intermediate});
+  Buffer logit_gradient(*device), intermediate_gradient(*device), losses(*device);
+  const auto ctc = [&](ConstTensor logits, Buffer& gradient) {
     device->CtcLoss(logits, network.output_layout(),
                     std::vector<std::span<const int>>(labels.begin(), labels.end()),
-                    logit_gradient.Resize(logits.rows, 3), losses.Resize(1, 2));
+                    gradient.Resize(logits.rows, 3), losses.Resize(1, 2));
     const Matrix values = Fetch(losses.tensor());
     return static_cast<double>(values(0, 0)) + values(0, 1);
   };
+  const auto loss = [&] {
+    device->Upload(weights, network.weights());
+    const double last =
+        ctc(network.Forward(layout, features.values().first(3 * layout.num_frames()), keys),
+            logit_gradient);
+    return last + (intermediate ? ctc(network.IntermediateLogits(), intermediate_gradient) : 0);
+  };
   loss();
-  network.Backward(logit_gradient.tensor());
+  network.Backward(logit_gradient.tensor(), intermediate_gradient.tensor());
   const Matrix gradient = Fetch(network.gradient());
 
   const auto secant = [&](int i, float step) {
@@ -194,6 +201,76 @@ TEST_P(NetworkTest, GradientThroughTransformerBlocksMatchesFiniteDifferences) {
 TEST_P(NetworkTest, GradientThroughAConformerBlockMatchesFiniteDifferences) {
   Use(kConformerLayers);
   ExpectGradientMatchesFiniteDifferences({7, 10});
+}
+
+// The second of four layers is the middle one.
+constexpr std::string_view kEqualWidths = R"(
+  <Gru> <InputDim> 3 <CellDim> 2 <ParamRange> 0.8
+  <Gru> <InputDim> 2 <CellDim> 2 <ParamRange> 0.8 <Name> middle
+  <Dropout> <InputDim> 2 <OutputDim> 2 <DropoutRate> 0.2
+  <Gru> <InputDim> 2 <CellDim> 2 <ParamRange> 0.8
+  <Gru> <InputDim> 2 <CellDim> 2 <ParamRange> 0.8
+  <Add> <InputDim> 2 <OutputDim> 2 <From> middle
+  <AffineTransform> <InputDim> 2 <OutputDim> 3 <ParamRange> 1
+  <Softmax> <InputDim> 3 <OutputDim> 3)";
+
+TEST_P(NetworkTest, GradientWithIntermediateCtcMatchesFiniteDifferences) {
+  Use(kEqualWidths);
+  ExpectGradientMatchesFiniteDifferences({4, 6}, /*intermediate=*/true);
+
+  Network network(*device, topology, weights, {.intermediate = true});
+  network.Forward(SequenceLayout(std::vector{42}), features.values(), {});
+  const Matrix logits = Fetch(network.IntermediateLogits());
+  weights.erase(weights.begin() + topology.layers()[3].first_weight,
+                weights.begin() + topology.layers()[6].first_weight);
+  topology = Topology::Parse(std::string(kEqualWidths.substr(0, kEqualWidths.find("<Dropout>"))) +
+                                 std::string(kEqualWidths.substr(kEqualWidths.find("<Affine"))),
+                             "its lower half");
+  EXPECT_EQ(logits, Scored({42}, features.values()));
+}
+
+TEST_P(NetworkTest, RecomputingGivesTheSameBitsWhateverIsFrozen) {
+  const SequenceLayout layout(std::vector{25, 17});
+  for (const std::string_view text :
+       {kRecurrentLayers, kBranchingLayers, kTransformerLayers, kConformerLayers, kEqualWidths}) {
+    Use(text);
+    const auto gradient = [&](bool recompute) {
+      Network network(*device, topology, weights, {.recompute = recompute});
+      const Tensor logits = network.Forward(layout, features.values(), std::vector{5U, 6U});
+      Buffer direction(*device);
+      device->Upload(RandomMatrix(logits.rows, 3, 7).values(), direction.Resize(logits.rows, 3));
+      network.Backward(direction.tensor());
+      return Fetch(network.gradient());
+    };
+    const Matrix whole = gradient(false);
+    EXPECT_EQ(gradient(true), whole) << text;
+
+    topology.Freeze("1,6");
+    const Matrix frozen = gradient(false);
+    EXPECT_EQ(gradient(true), frozen) << text;
+    EXPECT_NE(frozen, whole);
+    for (const Topology::Entry& entry : topology.layers()) {
+      const auto own = [&](const Matrix& all) {
+        return all.values().subspan(entry.first_weight, entry.layer->NumWeights());
+      };
+      if (entry.learns()) {
+        EXPECT_EQ(MaxDifference(own(frozen), own(whole)), 0) << entry.name;
+      }
+    }
+  }
+}
+
+TEST(StoragePlanTest, WithRecomputingAnotherBlockAddsOneSignal) {
+  const auto num_buffers = [](int blocks, bool recompute) {
+    const Topology topology = Topology::Parse(
+        DescribeArchitecture(
+            {.architecture = Architecture::kConformer, .output_dim = 5, .num_layers = blocks}),
+        "");
+    const std::vector<int> slots = StoragePlan::ForTraining(topology, recompute).value_slots;
+    return std::set(slots.begin(), slots.end()).size();
+  };
+  EXPECT_EQ(num_buffers(5, true) - num_buffers(4, true), 1);
+  EXPECT_EQ(num_buffers(5, false) - num_buffers(4, false), 20);
 }
 
 TEST_P(NetworkTest, WithAttentionAnUtteranceScoresTheSameInAnyBatchAndInPlace) {

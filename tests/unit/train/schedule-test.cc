@@ -12,6 +12,17 @@ Metrics Result(double accuracy, double loss = 1) {
   return {.loss = loss, .labels = 10000, .errors = std::lround(10000 - 100 * accuracy)};
 }
 
+TEST(ScheduleTest, FrozenLayersWarmUpFromWhenTheyThaw) {
+  const ScheduleOptions options = {.learn_rate = 2, .warmup_epochs = 1, .freeze_epochs = 0.5};
+  const std::vector<Metrics> history;
+  const Schedule schedule(options, history);
+  const auto rate = [&](double at) { return schedule.LearnRate(at) * schedule.BodyFactor(at); };
+  EXPECT_EQ(rate(0.4), 0);
+  EXPECT_FLOAT_EQ(rate(0.75), 0.5);
+  EXPECT_FLOAT_EQ(rate(1.25), 1.5);
+  EXPECT_EQ(rate(1.5), 2);
+}
+
 TEST(ScheduleTest, CosineWarmsUpAndFallsToItsFloor) {
   const ScheduleOptions options = {.num_epochs = 10,
                                    .learn_rate = 2,
