@@ -133,6 +133,7 @@ add_to_librispeech() {
   start mini_librispeech
   shrink_recipe _small
   local -A set_of=([fz]=dev-clean-2 [mg]=dev-clean-2 [others]=train-clean-5)
+  echo --num-layers=2 >>conf/topology_small.conf
   each_miniature_utterance add_to_librispeech
   mkdir -p slr/{11,31}
   for set in train-clean-5 dev-clean-2; do tar -czf "slr/31/$set.tar.gz" "LibriSpeech/$set"; done
