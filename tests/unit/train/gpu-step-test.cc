@@ -170,7 +170,7 @@ TEST_P(GpuStepTest, AfterTheDryRunNoStepOfACorpusAllocates) {
   const Corpus corpus(source, {}, model, batches.frame_limit, alone);
   const auto device = Open(GetParam());
   const auto trainer =
-      NewPreallocatedTrainer(*device, model, {.clip_norm = 1}, {{corpus, batches, augment}}, 1);
+      NewPreallocatedTrainer(*device, model, {.clip_norm = 1}, {}, {{corpus, batches, augment}}, 1);
 
   const BatchPlan plan = PlanBatches(corpus.lengths(), batches, random);
   DataLoader loader(corpus, model.pipeline, augment);
