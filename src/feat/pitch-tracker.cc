@@ -8,11 +8,6 @@
 namespace ossicle {
 namespace {
 
-const PitchOptions& Checked(const PitchOptions& options) {
-  options.Check();
-  return options;
-}
-
 double Variance(std::span<const float> signal) {
   double sum = 0;
   double sum_of_squares = 0;
@@ -97,7 +92,8 @@ struct PitchTracker::Correlations {
   std::vector<float> samples;
 };
 
-PitchTracker::PitchTracker(const PitchOptions& options) : options_(Checked(options)) {
+PitchTracker::PitchTracker(const PitchOptions& options) : options_(options) {
+  options.Check();
   const double rate = options.resample_frequency;
   const double margin = options.upsample_filter_width / 2.0;
   first_lag_ = static_cast<int>(std::ceil(rate / options.max_f0 - margin));

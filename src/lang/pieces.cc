@@ -67,7 +67,8 @@ std::vector<std::vector<int>> EncodeUnigram(std::string_view word,
   for (size_t end = 1; end <= letters.size(); ++end) {
     std::vector<Path>& paths = paths_to[end];
     std::string piece;
-    for (size_t begin = end; begin-- > 0 && end - begin <= kLongestPiece;) {
+    for (size_t length = 1; length <= std::min(end, kLongestPiece); ++length) {
+      const size_t begin = end - length;
       const auto entry = ids.find(piece.insert(0, letters[begin]));
       if (entry == ids.end()) continue;
       for (Path path : paths_to[begin]) {

@@ -11,7 +11,7 @@ load miniature
   steps/prepare_piece_graph.sh --num-pieces 8 data/{train,test,lang} exp/graph
   (($(wc -l <data/lang/units.txt) == 8))
   grep '^GONG 1 ▁[GO]* [GON]' data/lang/lexiconp.txt
-  printf -- '%s\n' --cmvn=utterance --num-epochs=15 >>conf/train.conf
+  echo --cmvn=utterance >>conf/train.conf
   steps/prepare_ctc.sh data/{lang,train,test} exp
   steps/train_ctc_parallel.sh --train-config conf/train.conf data/{train,test} exp
 

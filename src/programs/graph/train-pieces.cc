@@ -22,7 +22,7 @@ constexpr ToolDoc kDoc{
         "left out, since prepare-piece-dict gives each a unit of its own.",
 };
 
-std::vector<std::string> ReadSentences(const std::string& name, const SentenceOptions& options) {
+std::vector<std::string> ReadWordsToLearn(const std::string& name, const SentenceOptions& options) {
   constexpr size_t kLongestWord = 1 << 14;  // SentencePiece aborts at some length beyond.
   std::vector<std::string> sentences;
   LetterCensus census;
@@ -50,7 +50,7 @@ int Main(int argc, char** argv) {
       .With(options)
       .With(sentence_options)
       .Run(argc, argv, [&](const Arguments& args) {
-        const std::vector<std::string> sentences = ReadSentences(args[0], sentence_options);
+        const std::vector<std::string> sentences = ReadWordsToLearn(args[0], sentence_options);
         const std::string model = At(args[0], [&] { return TrainPieceModel(sentences, options); });
         WriteAll(args[1], model);
         const int64_t num_pieces = std::ssize(PieceModel(model).pieces()) + 1;
