@@ -125,7 +125,10 @@ Samples Notes(size_t size, double sample_rate, Random& random) {
     const double fade = std::min(length / 2, 0.01 * sample_rate);
     std::complex<double> turn = std::polar(1.0, from);
     std::complex<double> phase = 1;
-    for (double age = 0; age < length && t < size; ++age, ++t) {
+    const size_t start = t;
+    for (const size_t end = std::min(start + static_cast<size_t>(std::ceil(length)), size); t < end;
+         ++t) {
+      const auto age = static_cast<double>(t - start);
       phase *= turn *= glide;
       // The sum of brightness^(k - 1) sin(k phase) over all harmonics k.
       const double wave = phase.imag() / (1 + brightness * (brightness - 2 * phase.real()));

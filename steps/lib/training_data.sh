@@ -3,10 +3,19 @@
 # audio. These read and set the step's variables. Any initial model must have been described.
 # shellcheck disable=SC2034,SC2154
 
-config_needs_audio() {
-  local chance='(noise|reverb|telephone)[-_]prob\s*=\s*["'\'']?[0.]*[1-9]'
-  local request='from[-_]audio\s*(=\s*["'\'']?[tT1]|#|$)'
-  [[ -n $train_config ]] && grep -qE "^\s*--($chance|$request)" <<<"$(read_text "$train_config")"
+# needs_audio CONFIG: whether those settings of the trainer do, or any that they include.
+needs_audio() {
+  local line value='[[:space:]]*=[[:space:]]*["'\'']?'
+  local chance="(noise|reverb|telephone)[-_]prob${value}[0.]*[1-9]"
+  local request="from[-_]audio(${value}[tT1]|[[:space:]]*(#|$))"
+  local include="^[[:space:]]*--config$value([^#]*[^#[:space:]\"'])"
+  # The trainer names a file that is missing, or that includes itself.
+  [[ -f $1 ]] && ((${#FUNCNAME[@]} < 12)) || return 1
+  while IFS= read -r line; do
+    [[ ! $line =~ ^[[:space:]]*--($chance|$request) ]] || return 0
+    if [[ $line =~ $include ]] && needs_audio "${BASH_REMATCH[1]}"; then return 0; fi
+  done <<<"$(read_text "$1")"
+  return 1
 }
 
 # choose_training_data: decides $from_audio, sets $table to the file that the trainer reads in each
@@ -17,7 +26,8 @@ choose_training_data() {
     from_audio=false
     # Stored features are another model's if this one is published.
     if [[ -f $train/wav.scp && -f $valid/wav.scp ]] &&
-      { [[ ! -f $train/feats.scp || ! -f $valid/feats.scp ]] || is_published || config_needs_audio; }; then
+      { [[ ! -f $train/feats.scp || ! -f $valid/feats.scp ]] || is_published ||
+        needs_audio "$train_config"; }; then
       from_audio=true
     fi
   fi

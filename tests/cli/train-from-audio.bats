@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Training straight from recordings, and the augmentation that needs them.
+# shellcheck disable=SC2154 # ranks.bash sets $mpirun.
 
 load common
 load clips
@@ -141,7 +142,8 @@ from_audio() { train_from scp:data/wav.scp --from-audio "$@"; }
   expect_output --num-mel-bins=6 --cmvn=speaker
 
   touch data/feats.scp
-  echo --noise-prob=0.5 >>train.conf
+  echo --noise-prob=0.5 >noise.conf
+  echo --config=noise.conf >>train.conf
   steps/train_ctc_parallel.sh --train-config train.conf data data exp
   grep -q -e --from-audio=true exp/log/train.log
 }
