@@ -61,7 +61,7 @@ tensor_of() { net-copy --print-args=false --binary=false "$1" - | sed -n "/^$2 /
 }
 
 @test "adapters change the blocks' matrices and the output layer, and nothing else" {
-  train --learn-rate=0.01 --num-epochs=8 --adapter-rank=4 --freeze=front-end out.nnet
+  train --learn-rate=0.01 --num-epochs=25 --adapter-rank=4 --freeze=front-end out.nnet
   [ "$(accuracy out.nnet)" -ge 90 ]
   for name in layers.{1.weight,5.weight,8.attention_norm.gain,8.attention_input.bias,9.batch_norm.mean}; do
     [ -n "$(tensor_of out.nnet "$name")" ]

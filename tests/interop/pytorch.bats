@@ -26,7 +26,7 @@ features() {
 expect_agreement() {
   net-initialize nnet.proto 0.nnet
   features 23 23 23 >equal.feats
-  features 31 1 8 17 >unequal.feats
+  features 31 "${shortest:-1}" 8 17 >unequal.feats
   write_lines labels "u1 1 2 2" "u2 3" "u3 2 1"
   write_lines train.conf --num-sequence=3
   train-ctc --config=train.conf --learn-rate=1 ark:equal.feats ark:labels 0.nnet 1.nnet
@@ -86,7 +86,7 @@ END
 
 @test "a small wav2vec 2.0 agrees with PyTorch" {
   "$OSSICLE_ROOT/tests/bench/wav2vec2-topology.sh" 10 8 24 2 0 4 1/2 1/1 >nnet.proto
-  expect_agreement
+  shortest=3 expect_agreement # PyTorch's group norm refuses a single frame.
 }
 
 # documented_python N: the Nth block of Python in docs/formats.md.
