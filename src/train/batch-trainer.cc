@@ -71,7 +71,7 @@ void BatchTrainer::ForwardBackward(const Batch& batch, float loss_scale) {
     device_.AddConsistencyGradient(loss_scale * batch.consistency_weight, logits,
                                    logit_gradient_.tensor());
   }
-  if (optimizer_.body_factor() == 0) return network_.BackwardOutputLayer(logit_gradient_.tensor());
+  if (optimizer_.thaw().frozen()) return network_.BackwardOutputLayer(logit_gradient_.tensor());
   network_.Backward(
       logit_gradient_.tensor(),
       share > 0 ? DifferentiateIntermediateLoss(batch, loss_scale * share) : ConstTensor());
@@ -151,13 +151,13 @@ Metrics BatchTrainer::ComputeMetrics(const Batch& batch, const Results<const flo
     const SequenceLayout& layout = network_.output_layout();
     CollapsePath(std::span(results.best_columns.data + layout.start(s), layout.length(s)),
                  decoded_);
-    // The numerator of CTC-CRF has the n-gram model too, which no gradient depends on.
     const Denominator* denominator = setup_.denominator;
-    const double log_prior = denominator != nullptr ? denominator->LogProb(batch.labels[s]) : 0;
-    metrics += {.loss = results.losses.data[s] - log_prior,
-                .utterances = 1,
-                .labels = std::ssize(batch.labels[s]),
-                .errors = EditDistance(batch.labels[s], decoded_)};
+    const float loss = results.losses.data[s];
+    metrics +=
+        {.loss = denominator != nullptr ? denominator->WholeLoss(batch.labels[s], loss) : loss,
+         .utterances = 1,
+         .labels = std::ssize(batch.labels[s]),
+         .errors = EditDistance(batch.labels[s], decoded_)};
   }
   return metrics;
 }

@@ -110,13 +110,17 @@ void Denominator::Compile(int num_columns) {
   graph_.outgoing = Index(std::move(edges), num_states, &Edge::from, &Edge::to);
 }
 
-double Denominator::LogProb(std::span<const int> labels) const {
-  double sum = 0;
+// Labels of validation may have an n-gram that the graph lacks. It counts as one in the number of
+// columns, and their paths are added to the graph's, or the loss would fall without bound.
+double Denominator::WholeLoss(std::span<const int> labels, double acoustic_loss) const {
+  double loss = acoustic_loss;
+  bool is_in_graph = true;
   ForEachNgram(labels, order_, [&](const Ngram& ngram) {
     const auto found = probabilities_.find(ngram);
-    sum += std::log(found != probabilities_.end() ? found->second : 1.0 / graph_.num_columns());
+    is_in_graph &= found != probabilities_.end();
+    loss -= std::log(found != probabilities_.end() ? found->second : 1.0 / graph_.num_columns());
   });
-  return sum;
+  return is_in_graph ? loss : std::max(loss, 0.0) + std::log1p(std::exp(-std::abs(loss)));
 }
 
 }  // namespace ossicle

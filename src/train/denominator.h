@@ -23,9 +23,9 @@ class Denominator {
   int num_ngrams() const { return static_cast<int>(probabilities_.size()); }
   const UnitGraph& graph() const { return graph_; }
 
-  /// The model's natural logarithm of a sentence. An n-gram that it lacks, as only validation can
-  /// have, counts as one in the number of columns.
-  double LogProb(std::span<const int> labels) const;
+  /// Minus the logarithm of the labels' share of all paths. `acoustic_loss` is CTC's plus the
+  /// graph's log-sum, and lacks only the labels' own n-grams, which no gradient depends on.
+  double WholeLoss(std::span<const int> labels, double acoustic_loss) const;
 
  private:
   using Ngram = std::vector<int>;  ///< before the start of a sentence, its units are 0

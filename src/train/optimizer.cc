@@ -157,11 +157,12 @@ void Optimizer::Update(UpdateRule rule, ConstTensor norm, const ParameterGroup& 
   }
 }
 
-void Optimizer::UpdateWeights(UpdateRule rule, ConstTensor norm, size_t group_index) {
+void Optimizer::UpdateWeights(const UpdateRule& rule, const UpdateRule& body_rule, ConstTensor norm,
+                              size_t group_index) {
   ParameterGroup body = weight_groups_[group_index];
   const Tensor second_moment = SecondMoment(group_index);
   const int64_t body_size = network_.topology().layers().back().first_weight - body.offset;
-  if (body_factor_ == 1 || body_size <= 0) return Update(rule, norm, body, second_moment);
+  if (thaw_.share_of_steps == 1 || body_size <= 0) return Update(rule, norm, body, second_moment);
 
   if (body_size < body.size) {
     ParameterGroup head = body;
@@ -170,17 +171,24 @@ void Optimizer::UpdateWeights(UpdateRule rule, ConstTensor norm, size_t group_in
     Update(rule, norm, head,
            second_moment.empty() ? Tensor() : second_moment.Part(body_size, 1, head.size));
   }
-  rule.learn_rate *= body_factor_;
-  if (body_factor_ > 0) Update(rule, norm, body, second_moment);
+  if (!thaw_.frozen()) Update(body_rule, norm, body, second_moment);
 }
 
 void Optimizer::Step(int64_t step, float learn_rate, BatchSize batch, Tensor norm,
                      float loss_scale) {
   device_.Norm(network_.gradient().Part(0, 1, network_.topology().num_weights()), norm);
-  UpdateRule rule = Rule(step, batch);
-  rule.learn_rate = learn_rate;
-  rule.gradient_scale /= loss_scale;
-  for (size_t i = 0; i < weight_groups_.size(); ++i) UpdateWeights(rule, norm, i);
+  const auto rule_at = [&](int64_t own_step, float rate) {
+    UpdateRule rule = Rule(own_step, batch);
+    rule.learn_rate = rate;
+    rule.gradient_scale /= loss_scale;
+    return rule;
+  };
+  // Moments that begin at the thaw need the bias correction of a first step.
+  const int64_t body_step = std::max<int64_t>(1, std::llround(step * thaw_.share_of_steps));
+  const UpdateRule rule = rule_at(step, learn_rate);
+  const UpdateRule body_rule = rule_at(body_step, learn_rate * thaw_.rate_factor);
+  for (size_t i = 0; i < weight_groups_.size(); ++i) UpdateWeights(rule, body_rule, norm, i);
+  if (thaw_.frozen()) return;
 
   // The gradient holds the batch's statistics, so SGD with this rule makes a moving average:
   //   stored += momentum * (batch - stored)

@@ -7,6 +7,7 @@
 #include "base/options.h"
 #include "model/network.h"
 #include "train/muon.h"
+#include "train/schedule.h"
 
 namespace ossicle {
 
@@ -48,9 +49,8 @@ class Optimizer {
   /// loss. Writes its norm to `norm`; if that is not finite, nothing else changes.
   void Step(int64_t step, float learn_rate, BatchSize batch, Tensor norm, float loss_scale = 1);
 
-  /// From now on, multiplies the rate of all layers but the last by this. At 0 they stand still.
-  void set_body_factor(float factor) { body_factor_ = factor; }
-  float body_factor() const { return body_factor_; }
+  void set_thaw(Thaw thaw) { thaw_ = thaw; }
+  Thaw thaw() const { return thaw_; }
 
   std::vector<float> DownloadMoments() const;
   void UploadMoments(std::span<const float> moments);
@@ -71,13 +71,15 @@ class Optimizer {
   float Shortened(float decay) const;
   UpdateRule Rule(int64_t step, BatchSize batch) const;
   Tensor SecondMoment(size_t group_index) const;
-  void UpdateWeights(UpdateRule rule, ConstTensor norm, size_t group_index);
+  /// `body_rule` is for all layers but the last.
+  void UpdateWeights(const UpdateRule& rule, const UpdateRule& body_rule, ConstTensor norm,
+                     size_t group_index);
   void Update(UpdateRule rule, ConstTensor norm, const ParameterGroup& group, Tensor second_moment);
 
   Device& device_;
   Network& network_;
   OptimizerOptions options_;
-  float body_factor_ = 1;
+  Thaw thaw_;
   Muon muon_;
   /// Most networks are one or two groups. For NovoGrad, each tensor is one.
   std::vector<ParameterGroup> weight_groups_;

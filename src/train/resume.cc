@@ -79,7 +79,10 @@ std::vector<std::string_view> FieldsUsedInTraining(const Topology& topology) {
 void RequireSameRun(const Checkpoint& saved, const Identity& identity, const Model& model,
                     const TrainerOptions& options) {
   if (!EquivalentInTraining(saved.model.topology, model.topology)) RefuseOtherRun("topology");
-  for (const auto& [what, value] : saved.state.identity) {
+  // A checkpoint of format 1 is of plain CTC, without adapters.
+  Identity saved_identity = saved.state.identity;
+  saved_identity.insert({{"--adapter-rank", "0"}, {"--criterion", "0"}});
+  for (const auto& [what, value] : saved_identity) {
     if (identity.contains(what) && identity.at(what) != value) RefuseOtherRun(what);
   }
   if (FeatureConfigsDiffer(saved.model.feature_config, model.feature_config)) {

@@ -63,8 +63,8 @@ Schedule::Halving Schedule::ReplayHalving() const {
     const double accuracy = history_[epoch - 1].TokenAccuracy();
     const double gain = accuracy - std::exchange(previous, accuracy);
     halving.ended = halving.times > 0 && gain < options_.end_halving_gain;
-    if (halving.times > 0 ||
-        (gain < options_.start_halving_gain && epoch > options_.halving_after_epoch)) {
+    const bool may_start = epoch > options_.halving_after_epoch && epoch > options_.freeze_epochs;
+    if (halving.times > 0 || (gain < options_.start_halving_gain && may_start)) {
       ++halving.times;
     }
   }
@@ -87,13 +87,15 @@ float Schedule::LearnRate(double epochs) const {
   return static_cast<float>(options_.learn_rate * share);
 }
 
-float Schedule::BodyFactor(double epochs) const {
-  if (options_.freeze_epochs == 0) return 1;
+Thaw Schedule::ThawAt(double epochs) const {
+  if (options_.freeze_epochs == 0) return {};
   const double thawed = epochs - options_.freeze_epochs;
-  if (thawed <= 0) return 0;
+  if (thawed <= 0) return {.rate_factor = 0, .share_of_steps = 0};
   // LearnRate has the warm-up from the start, which this exchanges for one from the thaw.
   const double warmup = options_.warmup_epochs;
-  return thawed >= warmup ? 1 : static_cast<float>(thawed / std::min(epochs, warmup));
+  return {
+      .rate_factor = thawed >= warmup ? 1 : static_cast<float>(thawed / std::min(epochs, warmup)),
+      .share_of_steps = thawed / epochs};
 }
 
 std::string Schedule::ReasonToStop(int epochs_done) const {
@@ -106,7 +108,8 @@ std::string Schedule::ReasonToStop(int epochs_done) const {
                        epochs_done, options_.end_halving_gain);
   }
   const int best = RankEpochs(1).front();
-  if (options_.patience > 0 && epochs_done - best >= options_.patience) {
+  const float waited = epochs_done - std::max<float>(best, options_.freeze_epochs);
+  if (options_.patience > 0 && waited >= options_.patience) {
     return fmt::format("nothing has beaten epoch {} in {} epochs; raise --patience to go on", best,
                        epochs_done - best);
   }

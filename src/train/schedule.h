@@ -33,6 +33,14 @@ struct ScheduleOptions {
   void Check(bool has_validation) const;
 };
 
+/// Where all layers but the last stand, under --freeze-epochs.
+struct Thaw {
+  float rate_factor = 1;      ///< 0 while they are frozen, and then a warm-up of their own
+  double share_of_steps = 1;  ///< in which they have learnt, so far
+
+  bool frozen() const { return rate_factor == 0; }
+};
+
 /// The learning rate, the end of training and the best epochs all follow from the options and the
 /// validation results so far, so a checkpoint need keep only those results.
 class Schedule {
@@ -44,8 +52,7 @@ class Schedule {
   /// For the step that ends `epochs` into training, such as 2.25.
   float LearnRate(double epochs) const;
 
-  /// On that, for all layers but the last: 0 for --freeze-epochs, and then a warm-up of their own.
-  float BodyFactor(double epochs) const;
+  Thaw ThawAt(double epochs) const;
 
   /// Why training is over after `epochs_done`, with the way to go on; empty if it is not.
   std::string ReasonToStop(int epochs_done) const;

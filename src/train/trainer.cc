@@ -13,6 +13,7 @@
 #include "base/text.h"
 #include "base/thread-pool.h"
 #include "feat/feature-config.h"
+#include "model/search-defaults.h"
 #include "train/dry-run.h"
 #include "train/learning-check.h"
 #include "train/stop-signal.h"
@@ -95,7 +96,9 @@ void Trainer::CompileDenominator() {
   denominator_.emplace(sentences, model_.topology.output_dim(), options_.loss.crf_order);
   Log("the denominator has {} {}-grams, and {} states.", denominator_->num_ngrams(),
       denominator_->order(), denominator_->graph().num_states());
-  model_.prior_scale = 0;  // The n-gram model has accounted for the priors.
+  // The n-gram model has accounted for the priors, which the steps and transcribe must both learn.
+  model_.prior_scale = 0;
+  model_.search_defaults = UntunedSearchDefaults(model_.search_defaults + "--prior-scale=0\n");
 }
 
 void Trainer::StartAveraging(const Model& trainable, std::span<const float> block_velocity) try {
@@ -212,7 +215,7 @@ void Trainer::TrainEpoch() {
   while (true) {
     do {
       ++state_.position.batches_done;
-      batch_trainer_->optimizer().set_body_factor(schedule_.BodyFactor(EpochsDone()));
+      batch_trainer_->optimizer().set_thaw(schedule_.ThawAt(EpochsDone()));
       worker_->Step(loader_, CurrentProgress().learn_rate, block_);
       if (worker_->bad_steps_in_a_row() >= options_.max_bad_steps) FailOnBadSteps();
     } while (plan_->steps_taken() % StepsPerBlock() != 0 && !plan_->finished());

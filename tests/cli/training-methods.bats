@@ -42,6 +42,7 @@ tensor_of() { net-copy --print-args=false --binary=false "$1" - | sed -n "/^$2 /
   run -0 train --criterion=ctc-crf --crf-order=2 out.nnet
   expect_output "the denominator has 12 2-grams, and 7 states"
   net-copy --binary=false out.nnet - | grep -A1 '^prior-scale' | tail -n 1 | expect_lines - 0
+  net-copy --binary=false out.nnet - | grep -A1 '^search-defaults' | tail -n 1 | expect_lines - --prior-scale=0
 }
 
 @test "with every method at once, recomputing and resuming change no bit" {
@@ -88,6 +89,7 @@ tensor_of() { net-copy --print-args=false --binary=false "$1" - | sed -n "/^$2 /
 
 @test "during --freeze-epochs only the output layer learns" {
   train --freeze-epochs=1 out.nnet
+  [ "$(tensor_of out.nnet layers.9.batch_norm.mean)" = "$(tensor_of init.nnet layers.9.batch_norm.mean)" ]
   [ "$(tensor_of out.nnet layers.9.final_norm.gain)" = "$(tensor_of init.nnet layers.9.final_norm.gain)" ]
   [ "$(tensor_of out.nnet layers.10.weight)" != "$(tensor_of init.nnet layers.10.weight)" ]
   train --freeze-epochs=0.5 out.nnet

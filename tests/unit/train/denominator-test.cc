@@ -161,6 +161,14 @@ TEST_P(DenominatorTest, TrainersLossIsTheLabelsShareOfAllPathsAndLearningDrivesI
   EXPECT_NEAR(trainer.Evaluate(batch).loss, 0, 0.05);
 }
 
+TEST(DenominatorLossTest, OfLabelsThatTheGraphLacksHasThemAddedToItsPaths) {
+  const Denominator denominator(Sentences(), kColumns, 2);
+  const std::vector<int> unseen = {3, 3};
+  // One of the four sentences begins with 3. The unseen bigram counts as one in four too.
+  EXPECT_NEAR(denominator.WholeLoss(unseen, std::log(0.5)), std::log((0.5 + 1 / 16.0) * 16), 1e-6);
+  EXPECT_NEAR(denominator.WholeLoss(unseen, -100), 0, 1e-6);
+}
+
 TEST(DenominatorOrderTest, FallsAsTheNgramsMultiply) {
   const auto order_for = [](int units) {
     Random random(1);

@@ -9,7 +9,8 @@ namespace ossicle {
 namespace {
 
 /// The weights, which start at zero, after two steps of rate 0.1 on a constant gradient.
-std::vector<float> AfterTwoSteps(const OptimizerOptions& options) {
+std::vector<float> AfterTwoSteps(const OptimizerOptions& options, Thaw thaw = {},
+                                 int first_step = 1) {
   const auto device = NewCpuDevice(1);
   Network network(*device,
                   Topology::Parse("<AffineTransform> <InputDim> 1 <OutputDim> 1 <MaxGrad> 5\n"
@@ -20,7 +21,8 @@ std::vector<float> AfterTwoSteps(const OptimizerOptions& options) {
   device->Upload(std::vector<float>{2, -8, 2, -8}, network.gradient());
   Optimizer optimizer(*device, network, options);
   Buffer norm(*device);
-  for (const int step : {1, 2}) {
+  optimizer.set_thaw(thaw);
+  for (const int step : {first_step, first_step + 1}) {
     optimizer.Step(step, 0.1, {.utterances = 2, .frames = 4}, norm.Resize(1, 1));
   }
   return network.DownloadWeights();
@@ -40,6 +42,14 @@ TEST(OptimizerTest, AdamMovesByTheRateFromItsFirstStep) {
   EXPECT_LT(MaxDifference(AfterTwoSteps({.algorithm = Algorithm::kAdamW}),
                           std::vector{-0.2, 0.2, -0.4, 0.4}),
             1e-5);
+}
+
+TEST(OptimizerTest, AThawedLayerStartsAsGentlyAsAtTheFirstStep) {
+  const OptimizerOptions adam = {.algorithm = Algorithm::kAdamW};
+  EXPECT_EQ(AfterTwoSteps(adam, {.rate_factor = 0, .share_of_steps = 0})[0], 0);
+  // The steps 2,999 and 3,000 are its first and its second.
+  const Thaw late = {.rate_factor = 0.5, .share_of_steps = 0.0005001};
+  EXPECT_NEAR(AfterTwoSteps(adam, late, /*first_step=*/2999)[0], -0.1, 1e-5);
 }
 
 TEST(OptimizerTest, NovoGradNormalisesEachTensorByItself) {

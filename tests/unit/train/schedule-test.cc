@@ -16,11 +16,27 @@ TEST(ScheduleTest, FrozenLayersWarmUpFromWhenTheyThaw) {
   const ScheduleOptions options = {.learn_rate = 2, .warmup_epochs = 1, .freeze_epochs = 0.5};
   const std::vector<Metrics> history;
   const Schedule schedule(options, history);
-  const auto rate = [&](double at) { return schedule.LearnRate(at) * schedule.BodyFactor(at); };
+  const auto rate = [&](double at) {
+    return schedule.LearnRate(at) * schedule.ThawAt(at).rate_factor;
+  };
   EXPECT_EQ(rate(0.4), 0);
   EXPECT_FLOAT_EQ(rate(0.75), 0.5);
   EXPECT_FLOAT_EQ(rate(1.25), 1.5);
   EXPECT_EQ(rate(1.5), 2);
+}
+
+TEST(ScheduleTest, NeitherHalvingNorPatienceEndsARunThatIsStillFrozen) {
+  const ScheduleOptions options = {.num_epochs = 9,
+                                   .learn_rate = 2,
+                                   .decay = Decay::kHalving,
+                                   .freeze_epochs = 4,
+                                   .patience = 2};
+  std::vector<Metrics> history(4, Result(50));
+  const Schedule schedule(options, history);
+  EXPECT_EQ(schedule.ReasonToStop(4), "");
+  EXPECT_EQ(schedule.LearnRate(4.5), 2);
+  history.resize(6, Result(50));
+  EXPECT_NE(schedule.ReasonToStop(6), "");
 }
 
 TEST(ScheduleTest, CosineWarmsUpAndFallsToItsFloor) {
