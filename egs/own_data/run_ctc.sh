@@ -3,22 +3,39 @@ set -euo pipefail
 cd "$(dirname "$0")"
 
 usage="Usage: ./run_ctc.sh --corpus SOURCE [OPTION...]
-Trains and tests a recogniser on your own recordings, with letters as its units.
+Trains and tests a recogniser on your own recordings, from nothing or from a trained model.
   --corpus SOURCE   a folder of audio with a .txt beside each file, a CSV, TSV or JSON Lines
                     manifest, or a data directory. conf/import.conf says how its text is cleaned.
   --dev SOURCE      to tune on (default: a twentieth of the corpus, held out)
   --test SOURCE     to report on (default: another twentieth)
+  --fine-tune MODEL start from hf:OWNER/NAME[@REVISION], a folder as transformers saves it, or a model
+                    file. If it does better on the development set untouched, it is handed back so.
+  --lexicon FILE    take the phones of this lexicon as units (default: letters, or those of MODEL)
+  --pieces N        take so many subword pieces as units, learnt from the transcripts
   --lm-text FILE    more sentences for the language model, one a line, written as data/train/text is"
 
 corpus=
 dev=
 test=
+fine_tune=
+lexicon=
+pieces=
 lm_text=
 . utils/lib/recipe.sh
-anchor_paths corpus dev test lm_text
-require_files ${corpus:+"$corpus"} ${dev:+"$dev"} ${test:+"$test"} ${lm_text:+"$lm_text"}
+anchor_paths corpus dev test lexicon lm_text
+require_files ${corpus:+"$corpus"} ${dev:+"$dev"} ${test:+"$test"} ${lexicon:+"$lexicon"} ${lm_text:+"$lm_text"}
 [[ -n $corpus || $stage -gt 0 ]] || die "name your recordings with --corpus. See --help."
-dir=exp/blstm_seed$seed
+[[ -z $lexicon || -z $pieces ]] || die "the units are phones or pieces. Leave out --lexicon or --pieces."
+[[ -z $pieces ]] || require_count --pieces "$pieces"
+dir=exp/blstm_seed$seed given_model=
+[[ -z $fine_tune ]] || dir=exp/tuned_seed$seed given_model=exp/given/final.nnet
+if [[ -n $fine_tune && $fine_tune != hf:* ]]; then
+  anchor_paths fine_tune
+  [[ -e $fine_tune || -d ${fine_tune%:*} ]] ||
+    die "cannot find $fine_tune. For a model on the hub, write hf:OWNER/NAME."
+  [[ $(realpath -m "$fine_tune")/ != "$(realpath -m exp)"/* ]] ||
+    die "$fine_tune is in exp, whose models this recipe replaces. Copy it elsewhere, and name the copy."
+fi
 
 if begin_stage 0 "Prepare the data" data \
   --corpus --dev --test conf/import.conf local/prepare_data.sh; then
@@ -29,28 +46,56 @@ fi
 data=data
 [[ ! -d data/derived ]] || data=data/derived
 
-if begin_stage 1 "Build the language model and the graph" "$data/lang" \
-  --lm-text "$data"/{train,dev,test}/text "$data/train/text.conf"; then
-  steps/prepare_letter_graph.sh --lm-text "$lm_text" "$data"/{train,dev,test} "$data/lang" exp/graph
+# Here, and not in the jobs, whose nodes may have neither the network nor this user's cache.
+if [[ -n $given_model ]] && begin_stage 1 "Fetch the model" exp/given --fine-tune; then
+  mkdir -p exp/given
+  net-import --print-args=false --allow-no-head=true "$fine_tune" "$given_model"
+  end_stage "$given_model"
+fi
+
+prepare_graph=(steps/prepare_letter_graph.sh)
+[[ -z $given_model ]] || prepare_graph=(steps/prepare_tuning_graph.sh --model "$given_model")
+[[ -z $lexicon ]] || prepare_graph=(steps/prepare_lexicon_graph.sh --lexicon "$lexicon")
+[[ -z $pieces ]] || prepare_graph=(steps/prepare_piece_graph.sh --num-pieces "$pieces")
+if begin_stage 1 "Build the language model and the graph" "$data/lang" --lm-text --lexicon --pieces \
+  ${given_model:+"$given_model"} "$data"/{train,dev,test}/text "$data/train/text.conf"; then
+  "${prepare_graph[@]}" --lm-text "$lm_text" "$data"/{train,dev,test} "$data/lang" exp/graph
   end_stage "$data/lang" exp/graph
 fi
 
 if begin_stage 2 "Compute features" "$data" \
-  conf/fbank.conf "$data"/{train,dev,test}/{wav.scp,segments,utt2spk}; then
-  make_features "$data"/{train,dev,test}
+  ${given_model:+"$given_model"} conf/fbank.conf "$data"/{train,dev,test}/{wav.scp,segments,utt2spk}; then
+  [[ -n $given_model ]] || make_features "$data"/{train,dev,test}
+  [[ -z $given_model ]] ||
+    steps/make_model_feats.sh --cmd "$train_cmd" --nj "$nj" "$given_model" "$data"/{train,dev,test}
   end_stage "$data"/{train,dev,test}/{feats,cmvn}.scp
 fi
 
 begin_experiment "$dir"
-if begin_stage 3 "Train" "$dir" \
+if [[ -z $given_model ]] && begin_stage 3 "Train" "$dir" \
   conf/{topology,train}.conf "$data/lang" "$data"/{train,dev}/{text,feats.scp,cmvn.scp}; then
   steps/prepare_ctc.sh "$data"/{lang,train,dev} "$dir"
   train_network conf/train.conf "$data"/{train,dev} "$dir"
   end_stage
 fi
 
+if [[ -n $given_model ]] && begin_stage 3 "Fine-tune" "$dir" \
+  "$given_model" conf/fine_tune.conf "$data/lang" "$data"/{train,dev}/{text,wav.scp,segments,feats.scp,cmvn.scp}; then
+  steps/fine_tune_ctc.sh --cmd "$cuda_cmd" --num-gpus "$num_gpus" --num-ranks "$num_ranks" \
+    --num-threads "${num_threads:-auto}" --seed "$seed" --train-config conf/fine_tune.conf \
+    "$given_model" "$data"/{lang,train,dev} "$dir"
+  end_stage
+fi
+
 announce "Decode"
 require_files "$data/lang/dict/tokens"
-cer=false
+cer=false greedy=true
 [[ $(<"$data/lang/dict/tokens") == words ]] || cer=true
-evaluate_network --cer "$cer" --num-examples 5 exp/graph "$data"/{dev,test} "$dir"
+[[ ! -f $data/lang/dict/lexiconp.txt ]] || greedy=false
+if [[ -z $given_model ]]; then
+  evaluate_network --cer "$cer" --num-examples 5 exp/graph "$data"/{dev,test} "$dir"
+else
+  steps/evaluate_fine_tuning.sh --cmd "$decode_cmd" --nj "$nj" --decode-config conf/decode.conf \
+    --cer "$cer" --greedy "$greedy" --num-examples 5 "$given_model" "$data/lang" exp/graph "$data"/{dev,test} "$dir"
+  ln -sf "${dir#exp/}/best.nnet" exp/final.nnet
+fi

@@ -72,15 +72,22 @@ has_front_end() {
   [[ $(model_field features) == '# '* ]] && ! uses_speaker_stats
 }
 
-# is_published: whether the described model was trained elsewhere, and came with its front end.
+# is_published: whether the described model was trained elsewhere, and came with its front end. One
+# that was fine-tuned since has label counts, but still hears pauses and divides by no priors.
 is_published() {
-  has_front_end && [[ $(model_field label-counts) == unknown ]]
+  has_front_end && [[ $(model_field label-counts) == unknown ||
+    ($(model_field prior-scale) == 0 && $(model_field pipeline) =~ --keep-pauses=[0.]*[1-9]) ]]
 }
 
-# takes_audio DATA-DIR: whether the described model's features are to be computed in the jobs. Stored
-# features are another model's if this one is published, and could pass for its own by their width.
+# needs_audio: whether no feature step suits the described model. Stored features are then another
+# model's, and could pass for its own by their width.
+needs_audio() {
+  is_published || [[ $(model_field features) == '# waveform'* ]]
+}
+
+# takes_audio DATA-DIR: whether the described model's features are to be computed in the jobs.
 takes_audio() {
-  [[ -f $1/wav.scp ]] && if [[ -f $1/feats.scp ]]; then is_published; else has_front_end; fi
+  [[ -f $1/wav.scp ]] && if [[ -f $1/feats.scp ]]; then needs_audio; else has_front_end; fi
 }
 
 # audio_table DATA-DIR: prints the name of the table that has a line for each utterance's audio.
