@@ -8,11 +8,13 @@ Trains and tests a recogniser on Carnegie Mellon's AN4: spelled names, numbers a
   --mirror URL      download from there
   --arch NAME       blstm (the default), or a small ds1, ds2, w2l or jasper; ds2_strong is the most
                     accurate, a ds2 with stronger augmentation
+  --noise BOOL      add noise to the training audio, as conf/noise.conf says (default: false)
   --lm NAME         decode with trigram (the default), from the training text, or flat, the corpus's own"
 
 corpus=
 mirror=
 arch=blstm
+noise=false
 lm=trigram
 . utils/lib/recipe.sh
 anchor_paths corpus
@@ -23,6 +25,7 @@ topology=conf/topology.conf training=conf/train.conf
 suffix=
 [[ $lm == trigram ]] || suffix=_$lm
 dir=exp/${arch}_seed$seed
+! $noise || dir=exp/${arch}_noise_seed$seed
 
 if begin_stage 0 "Prepare the data" data --corpus local/{prepare_data.sh,make_sets.pl}; then
   [[ -n $corpus ]] || local/download.sh --url "$mirror" "${corpus:=downloads/an4}"
@@ -49,6 +52,10 @@ if begin_stage 2 "Compute features" data \
 fi
 
 begin_experiment "$dir"
+if $noise; then
+  printf -- '--config=%s\n' "$training" conf/noise.conf >"$dir/train.conf"
+  training=$dir/train.conf
+fi
 if begin_stage 3 "Train" "$dir" \
   "$topology" "$training" data/lang data/{train,dev}/{text,feats.scp,cmvn.scp}; then
   steps/prepare_ctc.sh --topology-config "$topology" data/lang data/train data/dev "$dir"
