@@ -66,17 +66,16 @@ score_graph() {
 # score_untouched: scores the described model, and sets $untouched_graph. With all of its units, or most of
 # its phones, it takes the same graph. Letters or pieces that were replaced need a graph of their own.
 score_untouched() {
-  local marks_words=false weight=1 log=$untouched/log/mkgraph.log
-  ! LC_ALL=C grep -qE '<SPACE>|▁' <<<"$(model_field units)" || marks_words=true
+  local weight=1 log=$untouched/log/mkgraph.log
   mkdir -p "$untouched/log"
   change_units --mute-new-units=true "$lang/units.txt" "$model" "$untouched/final.nnet"
-  if ((units_gone == 0)) || { ! $marks_words && ((units_kept > units_new)); }; then
+  if ((units_gone == 0)) || { ! marks_words && ((units_kept > units_new)); }; then
     untouched_graph=$graph
     ! $greedy || score_greedy "$untouched"
   else
     net-import --print-args=false "$model" "$untouched/final.nnet"
     score_greedy "$untouched"
-    $marks_words || return 0
+    marks_words || return 0
     ! is_published || weight=$OPEN_GRAPH_LM_WEIGHT
     if ! utils/mkgraph_model.sh --lm-weight "$weight" "$untouched/final.nnet" "$lang/lm.arpa.gz" \
       "$untouched/graph" &>"$log"; then

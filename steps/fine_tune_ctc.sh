@@ -93,7 +93,7 @@ choose_settings() {
 }
 
 describe_source "$model"
-from_audio=false
+from_audio= # The training step then reads audio if the settings need it, as noise does.
 ! needs_audio || from_audio=true
 steps/prepare_ctc.sh --topology-config '' "$lang" "$train" "$valid" "$dir"
 # They say which model won, and one of the two is about to change.

@@ -23,6 +23,9 @@ make_work_dir "$lang" tuning
 describe_source "$model"
 
 make_dict
+# Phones that are named like letters would be taken for them, and the untouched model would seem useless.
+[[ $(<"$dict/tokens") != words ]] || ! has_head || marks_words ||
+  die "no unit of $model parts words, so they are taken to be phones. Give their lexicon with --lexicon."
 prepare=(prepare-tuning-lang --print-args=false)
 [[ $(<"$dict/tokens") == words ]] || prepare+=(--space-char=) order=${order:-4}
 if [[ $(<"$dict/tokens") == words ]] && is_published; then

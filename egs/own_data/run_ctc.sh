@@ -26,6 +26,8 @@ anchor_paths corpus dev test lexicon lm_text
 require_files ${corpus:+"$corpus"} ${dev:+"$dev"} ${test:+"$test"} ${lexicon:+"$lexicon"} ${lm_text:+"$lm_text"}
 [[ -n $corpus || $stage -gt 0 ]] || die "name your recordings with --corpus. See --help."
 [[ -z $lexicon || -z $pieces ]] || die "the units are phones or pieces. Leave out --lexicon or --pieces."
+[[ -n $fine_tune || $stage == 0 || $(readlink exp/final.nnet) != tuned_* ]] ||
+  die "the last run here had --fine-tune. Give it again, or leave out --stage to train from nothing."
 [[ -z $pieces ]] || require_count --pieces "$pieces"
 dir=exp/blstm_seed$seed given_model=
 [[ -z $fine_tune ]] || dir=exp/tuned_seed$seed given_model=exp/given/final.nnet

@@ -21,6 +21,11 @@ has_head() {
   [[ $(model_field output-dim) != 1 ]]
 }
 
+# marks_words: whether the described model's units show where words begin, as letters and pieces do.
+marks_words() {
+  LC_ALL=C grep -qE '<SPACE>|▁' <<<"$(model_field units)"
+}
+
 # change_units [OPTION...] UNITS MODEL NEW-MODEL: runs net-change-units, and sets $units_kept,
 # $units_new and $units_gone to its counts.
 change_units() {

@@ -3,8 +3,8 @@
 # audio. These read and set the step's variables. Any initial model must have been described.
 # shellcheck disable=SC2034,SC2154
 
-# needs_audio CONFIG: whether those settings of the trainer do, or any that they include.
-needs_audio() {
+# config_needs_audio CONFIG: whether those settings of the trainer do, or any that they include.
+config_needs_audio() {
   local line value='[[:space:]]*=[[:space:]]*["'\'']?'
   local chance="(noise|reverb|telephone)[-_]prob${value}[0.]*[1-9]"
   local request="from[-_]audio(${value}[tT1]|[[:space:]]*(#|$))"
@@ -13,7 +13,7 @@ needs_audio() {
   [[ -f $1 ]] && ((${#FUNCNAME[@]} < 12)) || return 1
   while IFS= read -r line; do
     [[ ! $line =~ ^[[:space:]]*--($chance|$request) ]] || return 0
-    if [[ $line =~ $include ]] && needs_audio "${BASH_REMATCH[1]}"; then return 0; fi
+    if [[ $line =~ $include ]] && config_needs_audio "${BASH_REMATCH[1]}"; then return 0; fi
   done <<<"$(read_text "$1")"
   return 1
 }
@@ -24,10 +24,9 @@ choose_training_data() {
   local data
   if [[ -z $from_audio ]]; then
     from_audio=false
-    # Stored features are another model's if this one is published.
     if [[ -f $train/wav.scp && -f $valid/wav.scp ]] &&
-      { [[ ! -f $train/feats.scp || ! -f $valid/feats.scp ]] || is_published ||
-        needs_audio "$train_config"; }; then
+      { [[ ! -f $train/feats.scp || ! -f $valid/feats.scp ]] || needs_audio ||
+        config_needs_audio "$train_config"; }; then
       from_audio=true
     fi
   fi

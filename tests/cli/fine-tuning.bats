@@ -59,6 +59,8 @@ tuning_lang() {
 
   run -1 ./run_ctc.sh --corpus corpus --fine-tune exp/final.nnet
   expect_output 'Copy it elsewhere'
+  run -1 ./run_ctc.sh --stage 1
+  expect_output 'the last run here had --fine-tune'
 }
 
 @test "a model of letters is measured on its own graph against one of phones" {
@@ -95,6 +97,13 @@ tuning_lang() {
 
   tuning_lang model 'да нет' 'a'
   cut -d ' ' -f 1 lang/units.txt | xargs | expect_lines - '<SPACE> <UNK> a а д е н т'
+}
+
+@test "a model of phones is refused without their lexicon" {
+  write_lines units.txt 'G 1' 'N 2' 'OW 3'
+  net-change-units units.txt "$shared/tones" phones.nnet
+  run -1 tuning_lang phones.nnet 'go no'
+  expect_output 'taken to be phones' --lexicon
 }
 
 @test "a new letter starts from the one that it sounds like" {

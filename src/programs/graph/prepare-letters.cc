@@ -78,8 +78,9 @@ Lexicon ReadFoldedLexicon(const std::string& name, const NormalizerOptions& conf
     return words.size() == 1 ? words[0] : word;
   };
   // The labels of "us" are its own, and not those of "US".
-  std::ranges::stable_partition(
-      entries, [&](const Pronunciation& entry) { return folded(entry.word) == entry.word; });
+  std::stable_partition(entries.begin(), entries.end(), [&](const Pronunciation& entry) {
+    return folded(entry.word) == entry.word;
+  });
   for (Pronunciation& entry : entries) entry.word = folded(entry.word);
   std::ranges::stable_sort(entries, {}, &Pronunciation::word);
   return lexicon;
