@@ -126,6 +126,11 @@ tuning_lang() {
   grep '<TransformerBlock>.*<DropoutRate> 0.25' bare.txt
   block() { grep -A 3 'attention_input.weight' "$1" | tail -n 3; }
   [[ -n $(block whole.txt) && $(block whole.txt) == "$(block bare.txt)" ]]
+  # Saved by itself, an encoder has no prefix on its tensors' names.
+  tiny wav2vec2 alone --set 'config.json:architectures=["Wav2Vec2Model"]' \
+    --set config.json:hidden_dropout=0 --tensor lm_head.weight= --tensor lm_head.bias=
+  perl -0777 -pi -e 's/"wav2vec2[.]/         "/g' alone/model.safetensors
+  net-change-units --block-dropout=0.25 --binary=false lang/units.txt alone - | cmp - bare.txt
   run -1 transcribe bare 'corpus/fa 1.wav'
   expect_output 'no CTC head' --fine-tune
 }
