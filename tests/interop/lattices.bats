@@ -141,6 +141,6 @@ expect_same_program() {
   sctk ctmValidator.pl -i exp/lat/ctm
   sctk sclite -r stm stm -h exp/lat/ctm ctm -o rsum stdout | tr -d '|' |
     awk '$1 == "Sum" { printf "[ %d / %d, %d ins, %d del, %d sub ]\n", $8, $3, $7, $6, $5 }' >theirs
-  grep -o '\[.*,.*\]' exp/lat/wer_7 | diff theirs -
+  grep -o '\[.* sub \]' exp/lat/wer_7 | diff theirs -
   grep -q '1 ins, 2 del, 1 sub' theirs
 }
