@@ -16,7 +16,7 @@ class Denominator {
  public:
   static constexpr int kMaxOrder = 6;
 
-  /// `order` is at least 2; or 0, for the highest up to 4 that is cheap beside a network.
+  /// `order` is at least 2; or 0, for the highest up to 4 that has at most 30,000 n-grams.
   Denominator(Labels sentences, int num_columns, int order);
 
   int order() const { return order_; }
