@@ -8,6 +8,7 @@ Decodes a data directory with the model in the parent of DECODE-DIR. For each ac
 writes the words to DECODE-DIR/hyp_SCALE.txt, and the error rates to DECODE-DIR/wer_SCALE.
   --acoustic-scales LIST   weights of the network against the graph (default: \"0.5 0.6 0.7 0.8\",
                            or 1.0 for a graph that has its own lm_weight)
+  --word-ins-penalty P     a cost for each word, against insertions (default: 0)
   --gpu-search BOOL        with --use-gpu yes, search on the GPU too (default: false)
   --store-settings BOOL    keep the one scale and the search options in the model, for transcribe
                            to use with this graph (default: false)
@@ -15,6 +16,7 @@ $shared_usage
 Example: steps/decode_ctc.sh --acoustic-scales \"0.8 1.0\" exp/graph data/dev exp/blstm/decode_dev"
 
 acoustic_scales=default
+word_ins_penalty=0
 gpu_search=false
 store_settings=false
 
@@ -29,9 +31,12 @@ fi
 read -ra scales <<<"$acoustic_scales"
 ((${#scales[@]})) || die "--acoustic-scales is empty. Give one or more, such as \"0.8 1.0\"."
 for scale in "${scales[@]}"; do require_number "each of --acoustic-scales" "$scale"; done
+require_number --word-ins-penalty "$word_ins_penalty"
 ! $store_settings || ((${#scales[@]} == 1)) || die "--store-settings true needs a single scale in --acoustic-scales."
 
 begin_decoding false "$@"
+[[ $word_ins_penalty != *[1-9]* ]] || search_options+=("--word-ins-penalty=$word_ins_penalty")
+settings=("${search_options[@]}" "--prior-scale=$prior_scale" "--blank-scale=$blank_scale")
 if $gpu_search; then
   [[ $use_gpu == yes ]] || die "--gpu-search true needs --use-gpu yes."
   require_count --max-active "$max_active"
@@ -58,8 +63,7 @@ for scale in "${scales[@]}"; do
     >"$work/hyp_$scale.txt"
 done
 mv "$work"/hyp_*.txt "$dir"
-printf -- '--%s\n' "beam=$beam" "max-active=$max_active" "blank-skip=$blank_skip" \
-  "prior-scale=$prior_scale" "blank-scale=$blank_scale" >"$dir/search.conf"
+printf '%s\n' "${settings[@]}" >"$dir/search.conf"
 score_results "$graph"
 if $store_settings; then
   echo "--acoustic-scale=${scales[0]}" | cat - "$dir/search.conf" >"$work/settings"

@@ -9,6 +9,8 @@ one, and while that is at an end of the list, the list grows, as long as that cl
 the chosen settings in the model, where transcribe finds those of its graph, and writes
 EXP-DIR/report.html. It fails if next to nothing is recognised.
   --acoustic-scales LIST   the scales to try first (default: \"0.6 0.8 1.0 1.2 1.5 2.0\")
+  --word-ins-penalties LIST  costs for each word to try at the best scale, such as \"0 0.5 1 1.5 2\"
+                           (default: none, so that of --decode-config, or 0)
   --decode-config FILE     options for steps/decode_ctc.sh, as a shell file
   --cer BOOL               count characters, as for Chinese, and print %CER (default: false)
   --suffix TEXT            ends the decode directories' names, to tell graphs apart
@@ -19,6 +21,7 @@ EXP-DIR/report.html. It fails if next to nothing is recognised.
 Example: steps/evaluate_ctc.sh exp/graph data/dev data/test exp/blstm"
 
 acoustic_scales="0.6 0.8 1.0 1.2 1.5 2.0"
+word_ins_penalties=
 decode_config=
 cer=false
 suffix=
@@ -34,6 +37,9 @@ cmd=utils/run.pl
 (($# == 4)) || die_with_usage
 graph=$1 dev=$2 test=$3 dir=$4
 [[ $num_examples == 0 ]] || require_count --num-examples "$num_examples"
+read -ra penalties <<<"$word_ins_penalties"
+for penalty in "${penalties[@]}"; do require_number "each of --word-ins-penalties" "$penalty"; done
+penalty=
 require_files "$dev/text" "$test/text"
 [[ -e local/score.sh ]] || require_scorable "$test"
 dev_dir=$dir/decode_$(basename "$dev")$suffix
@@ -46,7 +52,8 @@ scoring=()
 # decode SCALES DATA-DIR DECODE-DIR [OPTION...]
 decode() {
   steps/decode_ctc.sh ${decode_config:+--config "$decode_config"} --cmd "$cmd" --nj "$nj" "${@:4}" \
-    ${use_gpu:+--use-gpu "$use_gpu"} "${scoring[@]}" --acoustic-scales "$1" "$graph" "$2" "$3" >&2
+    ${use_gpu:+--use-gpu "$use_gpu"} ${penalty:+--word-ins-penalty "$penalty"} "${scoring[@]}" \
+    --acoustic-scales "$1" "$graph" "$2" "$3" >&2
 }
 
 # error_rate DECODE-DIR: prints it, at $scale.
@@ -93,7 +100,22 @@ choose_scale() {
   echo "$scale" >"$dev_dir/chosen_scale"
 }
 
+# choose_penalty: sets $penalty to the best on the development set, at $scale.
+choose_penalty() {
+  make_work_dir "$dir" "penalties_${dev_dir##*/}"
+  for penalty in "${penalties[@]}"; do
+    decode "$scale" "$dev" "$dev_dir"
+    cp "$dev_dir/wer_$scale" "$work/wer_$penalty"
+  done
+  penalty=$(best_setting "$work"/wer_*)
+  echo "The best word insertion penalty is $penalty. The scale is now chosen again, with it." >&2
+}
+
 choose_scale
+if ((${#penalties[@]})); then
+  choose_penalty
+  choose_scale
+fi
 decode "$scale" "$test" "$test_dir" --store-settings true
 alone_dir=
 if [[ -f $test/cmvn.scp && -f $dir/final.nnet ]] && describe_model "$dir/final.nnet" && uses_speaker_stats; then
@@ -124,7 +146,7 @@ steps/report.sh "$dir"
 [[ -z $alone_dir ]] || echo "Without speaker statistics, as transcribe works, the error rate on $test" \
   "is $(error_rate "$alone_dir")%."
 dev_rate=$(error_rate "$dev_dir")
-echo "On $test, at the acoustic scale $scale, which was best on $dev, with $dev_rate%:"
+echo "On $test, at the acoustic scale $scale${penalty:+ and word insertion penalty $penalty}, which was best on $dev, with $dev_rate%:"
 result_line "$test_dir/wer_$scale"
 ((${dev_rate%.*} < 90)) ||
   die "the model recognises next to nothing: its error rate on $dev is $dev_rate%. If the accuracy in" \

@@ -67,10 +67,10 @@ if begin_stage 3 "Train" "$dir" \
   end_stage
 fi
 
-# Each test set is decoded at the acoustic scale that is best on its own development set.
+# Each test set is decoded with the scale and penalty that are best on its own development set.
 for kind in clean other; do
   announce "Decode dev-$kind and test-$kind"
-  evaluate_network exp/graph data/{dev,test}_"$kind" "$dir"
+  evaluate_network --word-ins-penalties "0 0.5 1 2" exp/graph data/{dev,test}_"$kind" "$dir"
 done
 echo
 for kind in clean other; do

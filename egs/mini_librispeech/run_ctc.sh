@@ -56,4 +56,4 @@ if begin_stage 3 "Train" "$dir" \
 fi
 
 announce "Decode"
-evaluate_network exp/graph data/dev data/test "$dir"
+evaluate_network --word-ins-penalties "0 0.5 1 1.5 2 3" exp/graph data/dev data/test "$dir"

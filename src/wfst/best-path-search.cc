@@ -94,7 +94,8 @@ void BestPathSearch::AdvanceFrame(std::span<const float> frame) {
   // The best token's successors bound the cutoff before any candidate is made.
   float cutoff = kInfiniteCost;
   for (const GraphArc& arc : fst_.EmittingArcs(best.state)) {
-    cutoff = std::min(cutoff, arc.cost + cost_of_input_[arc.input] + beam);
+    cutoff =
+        std::min(cutoff, ArcCost(arc, options_.word_penalty) + cost_of_input_[arc.input] + beam);
   }
   cutoff = Expand(cutoff, beam);
   ClearTokens();
@@ -132,6 +133,7 @@ void BestPathSearch::ChooseEpsilonSources() {
 float BestPathSearch::Expand(float cutoff, float beam) {
   const GraphArc* const arcs = fst_.arcs().data();
   const float* const cost_of_input = cost_of_input_.data();
+  const float word_penalty = options_.word_penalty;
   const std::span<const Source> sources = sources_.items();
   candidates_.Clear();
   for (size_t i = 0; i < sources.size(); ++i) {
@@ -142,7 +144,7 @@ float BestPathSearch::Expand(float cutoff, float beam) {
     const Source source = sources[i];
     Candidate* out = candidates_.ReserveMore(source.end_arc - source.first_arc);
     for (const GraphArc& arc : std::span(arcs + source.first_arc, arcs + source.end_arc)) {
-      const float cost = source.cost + arc.cost + cost_of_input[arc.input];
+      const float cost = source.cost + ArcCost(arc, word_penalty) + cost_of_input[arc.input];
       out->arc = arc;
       out->arc.cost = cost;
       out->path = source.path;

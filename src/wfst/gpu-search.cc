@@ -35,8 +35,15 @@ GpuSearch::GpuSearch(const GpuPlugin& plugin, int gpu, const FlatGraph& graph,
                                   .beam_delta = options.beam_delta,
                                   .max_tokens = max_tokens,
                                   .keep_emitting_arcs = keep_alignment_};
+  // The card holds its own copy of the arcs, so the penalty is paid once, here.
+  std::vector<GraphArc> penalized;
+  if (options.word_penalty != 0) {
+    penalized.assign(graph.arcs().begin(), graph.arcs().end());
+    for (GraphArc& arc : penalized) arc.cost = ArcCost(arc, options.word_penalty);
+  }
   try {
-    searcher_ = plugin.NewSearcher(gpu, graph.states(), graph.arcs(), rules);
+    searcher_ = plugin.NewSearcher(gpu, graph.states(),
+                                   penalized.empty() ? graph.arcs() : penalized, rules);
   } catch (const std::bad_alloc&) {
     throw Error(
         "the graph's {} MB do not fit on the GPU. Prune the language model, or search on the CPU.",

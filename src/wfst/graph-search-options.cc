@@ -12,6 +12,9 @@ void GraphSearchOptions::Register(Options& options) {
   options.Add("blank-skip", &blank_skip,
               "Search only the first of a run of frames whose blank has a probability above "
               "this, such as 0.98. 0 searches every frame.");
+  options.Add("word-ins-penalty", &word_penalty,
+              "A cost for each word, added to the graph's. Raise it if insertions outnumber "
+              "deletions.");
   options.AddIgnored("hash-ratio", "states are indexed directly.");
 }
 
@@ -22,6 +25,7 @@ void GraphSearchOptions::Check() const {
   RequireAtLeast("--min-active", min_active, 0);
   RequireAtLeast("--beam-delta", beam_delta, 0);
   RequireInRange("--blank-skip", blank_skip, 0, 1);
+  RequireInRange("--word-ins-penalty", word_penalty, 0, 1000);
 }
 
 }  // namespace ossicle

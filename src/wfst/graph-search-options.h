@@ -2,6 +2,7 @@
 
 #include <limits>
 
+#include "base/graph-arrays.h"
 #include "base/options.h"
 
 namespace ossicle {
@@ -15,11 +16,18 @@ struct GraphSearchOptions {
   int min_active = 20;
   float beam_delta = 0.5F;
   float blank_skip = 0;
+  float word_penalty = 0;
 
   void Register(Options& options);
 
   /// Throws an Error that names an option whose value makes no sense.
   void Check() const;
 };
+
+/// What a search pays for an arc, apart from its input's score.
+inline float ArcCost(const GraphArc& arc, float word_penalty) {
+  // A product, since a branch here would be a toss of a coin.
+  return arc.cost + word_penalty * static_cast<float>(arc.output != 0);
+}
 
 }  // namespace ossicle

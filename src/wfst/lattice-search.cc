@@ -97,13 +97,14 @@ void LatticeSearch::AdvanceFrame(std::span<const float> frame) {
 LatticeSearch::Candidates LatticeSearch::FollowEmittingArcs(std::span<const float> frame) {
   SetInputCosts(frame, options_.search.acoustic_scale, cost_of_input_);
   const float* const cost_of_input = cost_of_input_.data();
+  const float word_penalty = options_.search.word_penalty;
   const Node best = std::ranges::min(nodes_, {}, &Node::cost);
   const auto [node_cutoff, beam] = pruner_.GetCutoff(std::span(nodes_), best.cost, options_.search);
 
   // The best node's successors bound the cutoff before any link is made.
   float cutoff = kInfiniteCost;
   for (const GraphArc& arc : fst_.EmittingArcs(best.state)) {
-    cutoff = std::min(cutoff, arc.cost + cost_of_input[arc.input] + beam);
+    cutoff = std::min(cutoff, ArcCost(arc, word_penalty) + cost_of_input[arc.input] + beam);
   }
   size_t count = 0;
   for (uint32_t from = 0; from < nodes_.size(); ++from) {
@@ -115,7 +116,8 @@ LatticeSearch::Candidates LatticeSearch::FollowEmittingArcs(std::span<const floa
     if (count + arcs.size() > emitting_.size()) emitting_.resize(2 * (count + arcs.size()));
     Trellis::Link* const links = emitting_.data();
     for (const GraphArc& arc : arcs) {
-      const float cost = (node.cost - best.cost) + arc.cost + cost_of_input[arc.input];
+      const float cost =
+          (node.cost - best.cost) + ArcCost(arc, word_penalty) + cost_of_input[arc.input];
       // Written whether it is wanted or not, since a branch here would be a toss of a coin.
       links[count] = {&arc, from, static_cast<uint32_t>(arc.next), cost, frame[arc.input - 1]};
       count += cost < cutoff;
@@ -168,9 +170,8 @@ void LatticeSearch::FollowEpsilonArcs(float cutoff) {
   const auto for_each_arc = [&](uint32_t from, const auto& action) {
     const Node node = nodes_[from];
     for (const GraphArc& arc : fst_.EpsilonArcs(node.state)) {
-      if (node.cost + arc.cost < cutoff && arc.next != node.state) {
-        action(arc, NodeOf(arc.next), node.cost + arc.cost);
-      }
+      const float cost = node.cost + ArcCost(arc, options_.search.word_penalty);
+      if (cost < cutoff && arc.next != node.state) action(arc, NodeOf(arc.next), cost);
     }
   };
   improved_.resize(nodes_.size());
@@ -220,7 +221,8 @@ DecodedLattice LatticeSearch::MakeRawLattice() {
     if (extra_costs[i] > options_.lattice_beam) final_costs[i] = kInfiniteCost;
   }
   trellis_.Prune(std::move(extra_costs), options_.lattice_beam, trellis_.num_columns());
-  return {trellis_.TakeLattice(num_frames_, final_costs), options_.lattice_beam, reached_final};
+  return {trellis_.TakeLattice(num_frames_, final_costs, options_.search.word_penalty),
+          options_.lattice_beam, reached_final};
 }
 
 Hypothesis LatticeSearch::TimeWords(const WordAligner& aligner) const {

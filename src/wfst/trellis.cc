@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "lang/units.h"
+#include "wfst/graph-search-options.h"
 
 namespace ossicle {
 namespace {
@@ -79,7 +80,8 @@ std::vector<int> Trellis::BestWords(uint32_t node) const {
   return words;
 }
 
-Lattice Trellis::TakeLattice(int num_frames, std::span<const float> final_costs) {
+Lattice Trellis::TakeLattice(int num_frames, std::span<const float> final_costs,
+                             float word_penalty) {
   struct Node {
     int lattice_state = kNoState;
     int graph_state = kNoState;
@@ -89,10 +91,11 @@ Lattice Trellis::TakeLattice(int num_frames, std::span<const float> final_costs)
     if (node.lattice_state == kNoState) node.lattice_state = builder.AddState();
     return node.lattice_state;
   };
-  const auto add_arc = [&](Node& from, Node& to, const GraphArc& arc, Costs costs,
+  const auto add_arc = [&](Node& from, Node& to, const GraphArc& arc, float acoustic_cost,
                            std::span<const int> tokens) {
     const int from_state = state_of(from);
-    builder.AddArc(from_state, state_of(to), arc.output, costs, tokens);
+    builder.AddArc(from_state, state_of(to), arc.output,
+                   {ArcCost(arc, word_penalty), acoustic_cost}, tokens);
     to.graph_state = arc.next;
   };
 
@@ -111,10 +114,10 @@ Lattice Trellis::TakeLattice(int num_frames, std::span<const float> final_costs)
       const bool is_self_loop = arc.next == earlier[link.from].graph_state;
       tokens.assign(column.num_frames - frames_done, is_self_loop ? arc.input : kBlankToken);
       tokens.back() = arc.input;
-      add_arc(earlier[link.from], nodes[link.to], arc, {arc.cost, -link.score}, tokens);
+      add_arc(earlier[link.from], nodes[link.to], arc, -link.score, tokens);
     }
     for (const Link& link : column.epsilon) {
-      add_arc(nodes[link.from], nodes[link.to], *link.arc, {.graph = link.arc->cost}, {});
+      add_arc(nodes[link.from], nodes[link.to], *link.arc, /*acoustic_cost=*/0, {});
     }
     frames_done = column.num_frames;
   }

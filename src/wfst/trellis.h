@@ -42,8 +42,8 @@ class Trellis {
   std::vector<int> BestWords(uint32_t node) const;
 
   /// Empties the trellis. Those of the `num_frames` that have no column get tokens but no costs.
-  /// `final_costs` is for each node of the last column.
-  Lattice TakeLattice(int num_frames, std::span<const float> final_costs);
+  /// `final_costs` is for each node of the last column. The graph costs include the penalty.
+  Lattice TakeLattice(int num_frames, std::span<const float> final_costs, float word_penalty);
 
  private:
   std::vector<Column> columns_;

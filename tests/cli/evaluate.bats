@@ -33,6 +33,20 @@ another_graph() {
   utils/mkgraph_ctc.sh "$BATS_FILE_TMPDIR/lang" "$1.arpa" "$1"
 }
 
+@test "a word insertion penalty is chosen on the development set, used on the test set, and stored" {
+  # A word costs 1.38 in the graph. The stray one in u1 gains 2.5, and the true ones 5.
+  write_lines dev/text 'u1' 'u2 b a'
+  { spell u1 A- 0 -2.5 && spell u2 B-A 0 -5; } | store_features
+  run -0 evaluate --acoustic-scales 1 graph
+  expect_output '%WER 50.00 [ 1 / 2, 1 ins, 0 del, 0 sub ]'
+  run -0 evaluate --acoustic-scales 1 --word-ins-penalties '0 2 9' graph
+  expect_output 'at the acoustic scale 1 and word insertion penalty 2,'
+  [[ ${lines[-1]} == '%WER 0.00 [ 0 / 2,'* ]]
+  net-model-info exp/final.nnet | grep -x 'search-defaults --word-ins-penalty=2'
+  run -1 evaluate --word-ins-penalties '0,1' graph
+  expect_output 'each of --word-ins-penalties'
+}
+
 @test "the scales grow past their upper end until the best is inside them" {
   # A word costs 1.38 in the graph, and gains 1 or 0.5 times the scale: those of u2 need 2.77.
   { spell u1 A-B 0 -1 && spell u2 B-A 0 -0.5; } | store_features

@@ -131,6 +131,7 @@ TEST_P(GpuSearchTest, FindsTheCpusPathUnderEachKindOfPruning) {
   for (const GraphSearchOptions& options : {
            GraphSearchOptions{.acoustic_scale = 1, .beam = 1000},
            GraphSearchOptions{.acoustic_scale = 1, .beam = 1000, .blank_skip = 0.9F},
+           GraphSearchOptions{.acoustic_scale = 1, .beam = 1000, .word_penalty = 0.75F},
            GraphSearchOptions{.acoustic_scale = 1, .beam = 0.5F, .min_active = 0},
            GraphSearchOptions{.acoustic_scale = 1, .beam = 0.01F, .min_active = 30},
            GraphSearchOptions{.acoustic_scale = 1, .max_active = 8, .beam_delta = 0.1F},

@@ -101,6 +101,37 @@ TEST(LatticeSearchTest, PrunesAsTheBestPathSearchDoes) {
   EXPECT_GT(num_compared, 50);
 }
 
+TEST(LatticeSearchTest, AWordPenaltyActsInBothSearchesAsIfTheGraphHeldIt) {
+  constexpr float kPenalty = 1.5F;
+  int num_changed = 0;
+  for (int seed = 0; seed < 40; ++seed) {
+    SCOPED_TRACE(seed);
+    const DecodingGraph graph(RandomGraph(Random(seed), 30));
+    FlatGraph dearer;
+    for (const GraphState& state : graph.fst().states()) dearer.AddState(state.final_cost);
+    for (int state = 0; state < dearer.num_states(); ++state) {
+      std::vector arcs(graph.fst().Arcs(state).begin(), graph.fst().Arcs(state).end());
+      for (GraphArc& arc : arcs) arc.cost += arc.output != 0 ? kPenalty : 0;
+      dearer.SetArcs(state, arcs);
+    }
+    const Matrix scores = RandomMatrix(30, kColumns, seed);
+    GraphSearchOptions options{.beam = 3, .max_active = 6, .min_active = 2};
+    const std::optional<BestPath> plain = TryDecode(graph.fst(), options, scores);
+    const std::optional<BestPath> expected = TryDecode(dearer, options, scores);
+    if (!plain || !expected) continue;
+    num_changed += plain->words != expected->words;
+
+    options.word_penalty = kPenalty;
+    const BestPath found = TryDecode(graph.fst(), options, scores).value_or(BestPath{});
+    EXPECT_EQ(found.words, expected->words);
+    EXPECT_EQ(found.cost, expected->cost);
+    LatticeSearch search(graph, {.search = options, .lattice_beam = 1, .determinize = false});
+    const Lattice lattice = MustDecode(search, scores).lattice;
+    EXPECT_NEAR(LatticeScales()(ShortestPath(lattice, {}).TotalCosts()), expected->cost, 1e-3);
+  }
+  EXPECT_GT(num_changed, 10);
+}
+
 TEST(LatticeSearchTest, ItsPartialResultsAreThoseOfTheBestPathSearch) {
   size_t num_words = 0;
   for (int seed = 0; seed < 30; ++seed) {
