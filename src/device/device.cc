@@ -11,15 +11,16 @@ Buffer::Buffer(Buffer&& other) noexcept
 
 Buffer::~Buffer() { device_->Free(tensor_.data); }
 
-Tensor Buffer::Resize(int rows, int cols) {
-  const size_t size = static_cast<size_t>(rows) * cols;
+Tensor Buffer::Resize(int rows, int cols, DataType type) {
+  const size_t elements = static_cast<size_t>(rows) * cols;
+  const size_t size = type == DataType::kFloat32 ? elements : (elements + 1) / 2;
   if (size > capacity_) {
     device_->Free(std::exchange(tensor_, {}).data);
     capacity_ = 0;
     tensor_.data = device_->Allocate(size);
     capacity_ = size;
   }
-  return tensor_ = {tensor_.data, rows, cols};
+  return tensor_ = {tensor_.data, rows, cols, type};
 }
 
 }  // namespace ossicle

@@ -14,6 +14,8 @@
 
 namespace ossicle {
 
+class FusedOperations;
+
 /// Where a network's arithmetic happens. Each operation is a whole step over a whole batch, so
 /// layers are written once. Operations take effect in order; only Download and Synchronize are
 /// sure to wait for them. Outputs are overwritten unless an operation says otherwise. The same
@@ -39,6 +41,9 @@ class Device {
   /// of multiply-adds on registers, which no matrix product can exceed. For a GPU it is that of a
   /// large product in cuBLAS. Takes up to a quarter of a second.
   virtual double MeasurePeakRate() = 0;
+
+  /// What only a GPU offers, or null. It lasts as long as the device.
+  virtual FusedOperations* fused() { return nullptr; }
 
   /// The bytes to leave free for kernels that the driver loads only when they are first used.
   virtual size_t Headroom() const { return 0; }
@@ -204,7 +209,7 @@ class Buffer {
   ~Buffer();
 
   /// Takes a new shape. The contents are undefined if it had to grow.
-  Tensor Resize(int rows, int cols);
+  Tensor Resize(int rows, int cols, DataType type = DataType::kFloat32);
 
   Tensor tensor() const { return tensor_; }
 

@@ -10,8 +10,6 @@
 
 namespace ossicle {
 
-enum class DataType { kFloat32, kBFloat16, kFloat16, kInt8 };
-
 /// How a matrix lies in memory. All but kNone come from Device::Prepare.
 enum class Packing {
   kNone,         ///< row after row, with no gaps
@@ -30,7 +28,8 @@ struct TypedTensor {
 
   template <typename T>
   // NOLINTNEXTLINE(google-explicit-constructor): training passes its weights as they are
-  TypedTensor(BasicTensor<T> tensor) : data(tensor.data), rows(tensor.rows), cols(tensor.cols) {}
+  TypedTensor(BasicTensor<T> tensor)
+      : data(tensor.data), type(tensor.type), rows(tensor.rows), cols(tensor.cols) {}
 
   /// Only for a tensor that was not prepared, or was prepared as WeightRole::kElementwise.
   ConstTensor floats() const {

@@ -56,8 +56,9 @@ struct LayerGradients {
   ConstTensor output;
   /// One is empty if no layer before it learns. Without weights, at least one is wanted.
   std::span<const Tensor> inputs;
-  std::span<const Tensor> weights;  ///< one for each of parameters()
-  bool frozen = false;              ///< if so, `weights` may be left as they are
+  std::span<const Tensor> weights;   ///< one for each of parameters()
+  bool frozen = false;               ///< if so, `weights` may be left as they are
+  bool adds_to_first_input = false;  ///< in place of overwriting it; see Layer::CanAddGradient
 };
 
 /// Whose values a layer's Backward reads, beside what it saved. Training keeps no others.
@@ -95,6 +96,9 @@ class Layer {
   virtual bool WorksInPlace() const { return false; }
 
   virtual BackwardReads backward_reads() const { return {}; }
+
+  /// Whether Backward can add to what the gradient of its first input holds.
+  virtual bool CanAddGradient() const { return false; }
 
   /// For each output frame, as is the next.
   virtual int64_t MultiplyAdds() const { return NumWeights(); }
