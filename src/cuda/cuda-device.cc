@@ -232,6 +232,15 @@ class CudaDevice final : public Device {
     });
   }
 
+  void SyncBatchNormBackward(const NormOperands& norm, int64_t batch_rows,
+                             ConstTensor output_gradient, ConstTensor gain_gradient,
+                             ConstTensor bias_gradient, Tensor input_gradient) override {
+    Run([&] {
+      ColumnsBackward(stream(), norm, 1.0F / batch_rows, output_gradient, gain_gradient,
+                      bias_gradient, input_gradient);
+    });
+  }
+
   void GroupNormalize(const SequenceLayout& layout, const GroupNormOperands& norm,
                       Tensor output) override {
     Run([&] {
@@ -358,7 +367,10 @@ class CudaDevice final : public Device {
   }
 
   template <typename Operation>
-  void Run(const Operation& operation) {
+  void Run(const Operation& operation, [[maybe_unused]] const char* name = __builtin_FUNCTION()) {
+#ifdef OSSICLE_CUDA_SIMULATED
+    cudasim::NameOperation(name);
+#endif
     try {
       // The choice of GPU is a thread's own. Any other thread would open a context on GPU 0.
       Check(cudaSetDevice(card_.index), "cudaSetDevice");

@@ -10,6 +10,7 @@ done
 echo "Processor:$(sed -n '/^model name/{s/[^:]*://p;q}' /proc/cpuinfo), $(nproc) cores"
 tests/bench/published-models.sh
 tests/bench/training.sh
+tests/bench/gpu-estimate.sh
 tests/bench/loading.sh
 tests/bench/ranks.sh
 tests/bench/features.sh

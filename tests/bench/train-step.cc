@@ -5,9 +5,8 @@
 #include "base/tool.h"
 #include "gpu/select-device.h"
 #include "instruction-set.h"
-#include "io/input.h"
-#include "layers/architectures.h"
 #include "model/scorer.h"
+#include "random-batch.h"
 #include "train/batch-trainer.h"
 
 namespace ossicle {
@@ -20,39 +19,20 @@ constexpr ToolDoc kDoc{
         "Prints frames a second, and for a whole step, its share of the peak and its GFLOP/s.",
 };
 
-constexpr int kFramesPerLabel = 8;
-constexpr int kInputs = 120;
-
 enum class Work { kTrain, kScore, kCtc };
 
-struct StepOptions {
+struct StepOptions : WorkloadOptions {
   Work work = Work::kTrain;
-  int utterances = 16;
-  int frames = 200;
-  int shortest = 0;
-  int outputs = 72;
-  int labels = 0;
   int steps = 3;
   bool warm_up = true;
-  std::string proto;
 
   void Register(Options& options) {
     options.AddChoice("work", &work,
                       {{"train", Work::kTrain}, {"score", Work::kScore}, {"ctc", Work::kCtc}},
                       "The whole step, the scores alone, or the loss and its gradient alone.");
-    options.Add("utterances", &utterances, "Utterances in the batch.");
-    options.Add("frames", &frames, "Frames in each utterance.");
-    options.Add("shortest", &shortest, "If not 0, the lengths fall evenly from --frames to this.");
-    options.Add("outputs", &outputs, "Outputs of the BLSTM.");
-    options.Add("labels", &labels, "Labels of each utterance; 0 is one for each 8 frames.");
+    WorkloadOptions::Register(options);
     options.Add("steps", &steps, "Steps to take the median of.");
     options.Add("warm-up", &warm_up, "First take a third as many steps that do not count.");
-    options.Add("proto", &proto, "A topology, in place of the 4 x 320 BLSTM.");
-  }
-
-  int Length(int utterance) const {
-    if (shortest == 0) return frames;
-    return frames - (frames - shortest) * utterance / std::max(1, utterances - 1);
   }
 };
 
@@ -120,29 +100,11 @@ void TimeCtc(Device& device, const StepOptions& options, const Batch& batch) {
 }
 
 void Measure(Device& device, const StepOptions& options) {
-  RequireAtLeast("--utterances", options.utterances, 1);
-  RequireAtLeast("--frames", options.frames, kFramesPerLabel);
-  if (options.shortest != 0) {
-    RequireInRange("--shortest", options.shortest, kFramesPerLabel, options.frames);
-  }
   RequireAtLeast("--steps", options.steps, 1);
-  const ArchitectureOptions blstm = {
-      .input_dim = kInputs, .output_dim = options.outputs, .peepholes = false};
   Model model;
-  model.topology = Topology::Parse(
-      options.proto.empty() ? DescribeArchitecture(blstm) : ReadAll(options.proto), options.proto);
-
-  Random random(1);
-  Batch batch;
-  std::vector<std::vector<int>> labels(options.utterances);
-  for (int i = 0; i < options.utterances; ++i) {
-    labels[i].resize(options.labels > 0 ? options.labels : options.Length(i) / kFramesPerLabel);
-    for (int& label : labels[i]) label = random.Integer(1, model.topology.output_dim() - 1);
-    batch.layout.Append(options.Length(i));
-    batch.labels.emplace_back(labels[i]);
-    batch.keys.emplace_back("random");
-    batch.dropout_keys.push_back(batch.keys.size());
-  }
+  model.topology = options.ReadTopology();
+  RandomBatch random(options, model.topology.output_dim());
+  Batch& batch = random.batch();
   if (options.work == Work::kCtc) return TimeCtc(device, options, batch);
   model.weights = model.topology.InitialWeights(1);
   if (options.work == Work::kScore) return TimeScoring(device, options, model, batch.layout);

@@ -19,8 +19,8 @@ set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 cmake_path(GET CMAKE_CURRENT_SOURCE_DIR PARENT_PATH tests_folder)
 
 add_library(cudasim SHARED
-  cublas.cc fault.cc fibre.cc lanes.cc machine.cc memory.cc pages.cc runtime-devices.cc
-  runtime-memory.cc runtime-streams.cc simulator.cc streams.cc)
+  cublas.cc fault.cc fibre.cc footprint.cc lanes.cc ledger.cc machine.cc memory.cc pages.cc
+  runtime-devices.cc runtime-memory.cc runtime-streams.cc simulator.cc streams.cc)
 target_include_directories(cudasim PUBLIC ${tests_folder})
 target_include_directories(cudasim SYSTEM PUBLIC
   ${CUDAToolkit_INCLUDE_DIRS} ${CUDASIM_CUBLAS_HEADERS})
@@ -72,3 +72,49 @@ target_compile_definitions(ossicle_simulator INTERFACE
 add_dependencies(ossicle_simulator simulated-plugin)
 add_dependencies(test-aids simulated-plugin)
 add_dependencies(unit-tests simulated-plugin)
+
+# Measuring a kernel's bytes borrows GCC's ThreadSanitizer hooks, which no real sanitizer can share.
+if(NOT CMAKE_CXX_COMPILER_ID STREQUAL "GNU" OR OSSICLE_SANITIZE)
+  return()
+endif()
+
+add_library(access-hooks OBJECT access-hooks.cc)
+target_link_libraries(access-hooks PRIVATE cudasim)
+set_target_properties(access-hooks PROPERTIES
+  POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
+
+# cudasim_measure(TARGET KERNEL...): gives it those .cu files, with every load and store reported.
+function(cudasim_measure target)
+  add_library(${target}-kernels OBJECT ${ARGN})
+  cudasim_compile(${target}-kernels)
+  target_compile_options(${target}-kernels PRIVATE
+    -fsanitize=thread --param=tsan-instrument-func-entry-exit=0)
+  set_target_properties(${target}-kernels PROPERTIES
+    POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden EXPORT_COMPILE_COMMANDS OFF)
+  target_link_libraries(${target} PRIVATE ${target}-kernels access-hooks cudasim)
+endfunction()
+
+add_executable(ledger-test ledger-test.cc)
+cudasim_measure(ledger-test measured-kernels.cu)
+target_link_libraries(ledger-test PRIVATE GTest::gtest_main)
+target_compile_options(ledger-test PRIVATE -O0)
+gtest_discover_tests(ledger-test DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
+add_dependencies(unit-tests ledger-test)
+
+# The simulated plug-in again, with the same host code.
+add_library(measured-plugin MODULE "$<FILTER:$<TARGET_OBJECTS:simulated-plugin>,EXCLUDE,[.]cu[.]o$>")
+list(FILTER back_end_sources INCLUDE REGEX "\\.cu$")
+cudasim_measure(measured-plugin ${back_end_sources})
+target_link_libraries(measured-plugin-kernels PRIVATE ossicle_device)
+target_link_libraries(measured-plugin PRIVATE ossicle_device)
+target_link_options(measured-plugin PRIVATE LINKER:--no-undefined)
+add_dependencies(measured-plugin simulated-plugin)
+
+add_executable(estimate-step EXCLUDE_FROM_ALL ../bench/estimate-step.cc)
+target_link_libraries(estimate-step PRIVATE ossicle_train cudasim)
+target_compile_definitions(estimate-step PRIVATE
+  OSSICLE_MEASURED_PLUGIN="$<TARGET_FILE:measured-plugin>")
+set_target_properties(estimate-step PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+add_dependencies(estimate-step measured-plugin)
+add_dependencies(test-aids estimate-step)
+add_dependencies(benchmarks estimate-step)

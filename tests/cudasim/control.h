@@ -17,6 +17,8 @@ struct Counters {
   int64_t synchronizations = 0;  ///< calls that found work to wait for
   int64_t peak_bytes = 0;        ///< the most that was in use on one GPU
   int64_t peak_pinned_bytes = 0;
+  int64_t uploaded_bytes = 0;  ///< from the host to a GPU
+  int64_t downloaded_bytes = 0;
 };
 
 Counters ReadCounters();

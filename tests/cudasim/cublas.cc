@@ -119,6 +119,26 @@ struct Product {
   bool tf32 = false;
 };
 
+/// The matrices of a batch may overlap, or all be one.
+double BytesOf(const Operand& operand, int count) {
+  const double apart = 1.0 * count * operand.rows * operand.cols;
+  const double spanned =
+      (count - 1.0) * std::abs(operand.stride) + 1.0 * operand.cols * operand.leading;
+  return std::min(apart, spanned) * operand.ElementSize();
+}
+
+Work WorkOf(const Product& product) {
+  const auto& [a, b, c] = std::tie(product.a, product.b, product.c);
+  const int count = product.count;
+  Work work = {Work::Kind::kLibrary, BytesOf(a, count) + BytesOf(b, count) +
+                                         (product.beta != 0 ? 2 : 1) * BytesOf(c, count)};
+  const Unit unit = a.type != CUDA_R_32F ? kTensorCores16
+                    : product.tf32       ? kTensorCores32
+                                         : kCudaCores;
+  work.arithmetic[unit] = 2.0 * count * c.rows * c.cols * (product.transpose_a ? a.rows : a.cols);
+  return work;
+}
+
 void RequireInBounds(const Memory& memory, int device, const Operand& operand, int count) {
   if (operand.rows == 0 || operand.cols == 0) return;
   const int64_t size = static_cast<int64_t>(operand.ElementSize());
@@ -181,7 +201,7 @@ cublasStatus_t Multiply(const cublasContext& handle, Product product, cublasComp
     }
     RequireDisjoint(product.c, product.count);
     ++simulator.counters.products;
-    simulator.timeline.Enqueue(stream, {product});
+    simulator.Enqueue(stream, WorkOf(product), {product});
     status = CUBLAS_STATUS_SUCCESS;
   });
   return error == cudaSuccess ? status : CUBLAS_STATUS_EXECUTION_FAILED;

@@ -12,6 +12,7 @@
 #include <type_traits>
 
 #include "cudasim/lanes.h"
+#include "cudasim/ledger.h"
 
 namespace cudasim {
 
@@ -185,7 +186,10 @@ inline float __fsub_rn(float a, float b) { return a - b; }
 inline float __fmul_rn(float a, float b) { return a * b; }
 inline float __fdiv_rn(float a, float b) { return a / b; }
 inline float __fdividef(float a, float b) { return a / b; }
-inline float __fmaf_rn(float a, float b, float c) { return std::fma(a, b, c); }
+inline float __fmaf_rn(float a, float b, float c) {
+  cudasim::kernel_arithmetic[cudasim::kCudaCores] += 2;
+  return std::fma(a, b, c);
+}
 inline float __frcp_rn(float x) { return 1 / x; }
 inline float __fsqrt_rn(float x) { return std::sqrt(x); }
 inline float __saturatef(float x) { return std::fmin(std::fmax(x, 0.F), 1.F); }

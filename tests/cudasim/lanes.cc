@@ -163,6 +163,7 @@ class Scheduler {
   /// Steps of any size that is prime to the number of blocks visit each once.
   void ArrangeBlocks(Order order) {
     blocks_left_ = num_blocks_ = uint64_t{gridDim.x} * gridDim.y * gridDim.z;
+    if (kernel_->num_blocks > 0) blocks_left_ = num_blocks_ = kernel_->num_blocks;
     block_ = order == Order::kReversed ? num_blocks_ - 1 : 0;
     block_step_ = order == Order::kReversed ? num_blocks_ - 1 : 1;
     if (order != Order::kShuffled) return;
@@ -172,7 +173,7 @@ class Scheduler {
   }
 
   void StartBlock() {
-    blockIdx = Unflatten(block_, gridDim);
+    blockIdx = Unflatten(kernel_->first_block + block_, gridDim);
     block_ = (block_ + block_step_) % num_blocks_;
     --blocks_left_;
     alive_ = static_cast<int>(lane_order_.size());

@@ -28,6 +28,8 @@ struct Kernel {
   dim3 block;
   size_t shared_bytes;
   std::function<void()> body;
+  uint64_t first_block = 0;  ///< of a sample, as is the next
+  uint64_t num_blocks = 0;   ///< 0 for all
 };
 
 void Run(const Kernel& kernel, Order order);

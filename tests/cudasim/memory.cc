@@ -32,13 +32,15 @@ ptrdiff_t Offset(const void* address, std::span<const std::byte> bytes) {
 
 }  // namespace
 
-void* Memory::Allocate(int device, size_t size) {
+void* Memory::Allocate(int device, size_t size, bool poisoned) {
   // The key is known only once the pages are mapped.
   auto node = allocations_.extract(allocations_.try_emplace(nullptr, device, size).first);
   const GuardedPages& memory = node.mapped().memory;
   node.key() = memory.mapping().data();
   allocations_.insert(std::move(node));
-  Poison(memory.pages());
+  Poison({memory.pages().data(), memory.data().data()});
+  if (poisoned) Poison(memory.data());
+  Poison({memory.data().data() + size, memory.pages().data() + memory.pages().size()});
   if (device != kHost) memory.Allow(false);
   return memory.data().data();
 }

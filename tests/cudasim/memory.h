@@ -23,8 +23,8 @@ struct Allocation {
 /// Device and pinned memory. A device's pages can be touched only while that device works.
 class Memory {
  public:
-  /// The contents are poison.
-  void* Allocate(int device, size_t size);
+  /// The contents are poison, or else zeros that take no room until they are written.
+  void* Allocate(int device, size_t size, bool poisoned);
   void Free(const Allocation& allocation);
 
   size_t BytesInUse(int device) const;

@@ -100,10 +100,7 @@ void Submit(Kernel kernel, cudaStream_t stream) {
     const Gpu& gpu = OpenForKernels(simulator);
     Expect(IsWithinLimits(kernel.grid, kernel.block), cudaErrorInvalidConfiguration);
     Expect(kernel.shared_bytes <= SharedLimit(gpu, kernel.address));
-    simulator.timeline.Enqueue(
-        simulator.ResolveHere(stream),
-        {[kernel = std::move(kernel), order = simulator.order] { Run(kernel, order); }});
-    ++simulator.counters.launches;
+    simulator.Enqueue(simulator.ResolveHere(stream), std::move(kernel));
   });
 }
 

@@ -77,6 +77,24 @@ Operation Download(const Rows& from, const Rows& to) {
   return {[=] { CopyRows(from, parcel.rows); }, [=] { CopyRows(parcel.rows, to); }};
 }
 
+void EnqueueCopy(Simulator& simulator, Stream& stream, const Rows& from, Place origin,
+                 const Rows& to, Place goal) {
+  const auto bytes = static_cast<int64_t>(from.width * from.height);
+  if (origin != Place::kDevice) {
+    simulator.counters.uploaded_bytes += bytes;
+    const Work work = {Work::Kind::kUpload, 1.0 * bytes};
+    // Upload takes its copy at once.
+    simulator.Enqueue(
+        stream, work,
+        simulator.Executes(work) ? Upload(from, to, origin == Place::kPinned) : Operation());
+  } else if (goal != Place::kDevice) {
+    simulator.counters.downloaded_bytes += bytes;
+    simulator.Enqueue(stream, {Work::Kind::kDownload, 1.0 * bytes}, Download(from, to));
+  } else {
+    simulator.Enqueue(stream, {Work::Kind::kCopy, 2.0 * bytes}, {[=] { CopyRows(from, to); }});
+  }
+}
+
 cudaError_t Copy(void* target, size_t target_pitch, const void* source, size_t source_pitch,
                  size_t width, size_t height, cudaMemcpyKind kind, cudaStream_t handle,
                  bool asynchronous) {
@@ -106,9 +124,7 @@ cudaError_t Copy(void* target, size_t target_pitch, const void* source, size_t s
       ++simulator.counters.pageable_copies;
     // Even cudaMemcpy waits only until it has read pageable memory, not until that has arrived.
     if (!asynchronous && origin == Place::kPageable) simulator.WaitFor({stream.End()});
-    simulator.timeline.Enqueue(stream, up     ? Upload(from, to, origin == Place::kPinned)
-                                       : down ? Download(from, to)
-                                              : Operation{[=] { CopyRows(from, to); }});
+    EnqueueCopy(simulator, stream, from, origin, to, goal);
     const bool pinned = origin == Place::kPinned || goal == Place::kPinned;
     if (goal == Place::kPageable || (pinned && !asynchronous)) simulator.WaitFor({stream.End()});
   });
@@ -122,7 +138,8 @@ cudaError_t Allocate(void** pointer, size_t size, bool pinned) {
     Expect(pinned || size <= gpu.card.memory - simulator.memory.BytesInUse(gpu.index),
            cudaErrorMemoryAllocation);
     ++simulator.counters.allocations;
-    *pointer = simulator.memory.Allocate(pinned ? kHost : gpu.index, size);
+    *pointer = simulator.memory.Allocate(pinned ? kHost : gpu.index, size,
+                                         /*poisoned=*/simulator.execution == Execution::kAll);
     int64_t& peak = simulator.counters.peak_bytes;
     peak = std::max<int64_t>(peak, simulator.memory.BytesInUse(gpu.index));
     int64_t& pinned_peak = simulator.counters.peak_pinned_bytes;
@@ -203,7 +220,7 @@ cudaError_t cudaMemset2DAsync(void* start, size_t pitch, int value, size_t width
     const auto fill = [=] {
       for (size_t row = 0; row < height; ++row) std::memset(rows.Row(row), value, width);
     };
-    simulator.timeline.Enqueue(stream, {fill});
+    simulator.Enqueue(stream, {cudasim::Work::Kind::kCopy, 1.0 * width * height}, {fill});
   });
 }
 

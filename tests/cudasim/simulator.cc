@@ -35,10 +35,12 @@ void WriteReport() {
   const Counters& counters = simulator->counters;
   fmt::print(file,
              "pid={} launches={} products={} copies={} pageable_copies={} allocations={} "
-             "synchronizations={} peak_bytes={} contexts={}\n",
+             "synchronizations={} peak_bytes={} uploaded_bytes={} downloaded_bytes={} "
+             "contexts={}\n",
              getpid(), counters.launches, counters.products, counters.copies,
              counters.pageable_copies, counters.allocations, counters.synchronizations,
-             counters.peak_bytes, fmt::join(simulator->opened_contexts, ","));
+             counters.peak_bytes, counters.uploaded_bytes, counters.downloaded_bytes,
+             fmt::join(simulator->opened_contexts, ","));
   std::fclose(file);
 }
 

@@ -4,12 +4,16 @@
 
 #include <cuda_runtime_api.h>
 
+#include <deque>
 #include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <vector>
 
 #include "cudasim/control.h"
+#include "cudasim/lanes.h"
+#include "cudasim/ledger.h"
 #include "cudasim/machine.h"
 #include "cudasim/memory.h"
 #include "cudasim/streams.h"
@@ -50,6 +54,11 @@ class Simulator {
   /// As Resolve, for work that must go to a stream of the current device.
   Stream& ResolveHere(cudaStream_t handle);
 
+  /// Each records the work and queues it, as far as `execution` has it done.
+  void Enqueue(Stream& stream, const Work& work, Operation operation);
+  void Enqueue(Stream& stream, Kernel kernel);
+  bool Executes(const Work& work) const;
+
   /// Counts as one synchronisation, or as none if the host had waited for them all before.
   void WaitFor(const std::vector<Mark>& marks);
 
@@ -58,7 +67,9 @@ class Simulator {
 
   const int driver_version;
   Order order;
+  Execution execution = Execution::kAll;
   Counters counters;
+  std::optional<std::deque<Work>> ledger;  ///< while recording
   std::vector<int> opened_contexts;
   Memory memory;
   Timeline timeline{memory};
