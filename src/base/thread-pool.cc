@@ -15,9 +15,18 @@ namespace {
 constexpr int kOpen = 1;
 constexpr int kOneWorker = 2;
 
+void Pause() {
+#ifdef __SSE__
+  __builtin_ia32_pause();
+#endif
+}
+
 /// Returns the first value that differs from `old`. The next loop usually follows within
 /// microseconds, sooner than a sleeping thread could wake, so it polls before it sleeps.
 int AwaitChange(const std::atomic<int>& value, int old) {
+  // Yielding is a system call, which takes as long as many of these waits.
+  constexpr int kSpins = 500;
+  for (int i = 0; i < kSpins && value.load() == old; ++i) Pause();
   constexpr double kSecondsOfPolling = 500e-6;
   for (const Timer timer; value.load() == old && timer.Seconds() < kSecondsOfPolling;) {
     std::this_thread::yield();

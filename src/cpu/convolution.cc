@@ -53,8 +53,8 @@ void SpliceBackward(const Axis& time, const SequenceLayout& layout, ConstTensor 
   });
 }
 
-void Convolver::Pad(const Window& window, const SequenceLayout& layout, const Axis& source,
-                    ConstTensor frames, int channels) {
+void Convolver::Pad(Workers& workers, const Window& window, const SequenceLayout& layout,
+                    const Axis& source, ConstTensor frames, int channels) {
   // Neighbouring frames share the zeros between them, and so do neighbouring utterances.
   const int64_t gap = int64_t{Margin(window.frequency)} * channels;
   pitch_ = frames.cols + gap;
@@ -65,20 +65,27 @@ void Convolver::Pad(const Window& window, const SequenceLayout& layout, const Ax
 
   starts_.clear();
   int64_t offset = gap;
-  int64_t written = 0;
-  for (int s = 0, row = 0; s < layout.num_sequences(); ++s) {
+  frame_offsets_.clear();
+  for (int s = 0; s < layout.num_sequences(); ++s) {
     starts_.push_back(offset += Margin(window.time) * pitch_);
-    for (int t = 0; t < source.OutputLength(layout.length(s)); ++t, offset += pitch_) {
-      std::fill(padded + written, padded + offset, 0.0F);
-      std::copy_n(frames.Row(row++), frames.cols, padded + offset);
-      written = offset + frames.cols;
-    }
+    const int length = source.OutputLength(layout.length(s));
+    AppendRun(frame_offsets_, offset, length, pitch_);
+    offset += length * pitch_;
   }
-  std::fill(padded + written, padded + gap + rows * pitch_, 0.0F);
+  const auto end_before = [&](size_t row) {
+    return row == 0 ? 0 : frame_offsets_[row - 1] + frames.cols;
+  };
+  workers.Share(frame_offsets_.size(), /*grain=*/16, [&](int first, int count) {
+    for (int row = first; row < first + count; ++row) {
+      std::fill(padded + end_before(row), padded + frame_offsets_[row], 0.0F);
+      std::copy_n(frames.Row(row), frames.cols, padded + frame_offsets_[row]);
+    }
+  });
+  std::fill(padded + end_before(frame_offsets_.size()), padded + gap + rows * pitch_, 0.0F);
 }
 
-IndirectMatrix Convolver::Windows(const Window& window, const SequenceLayout& layout,
-                                  ConstTensor input) {
+IndirectMatrix Convolver::Windows(Workers& workers, const Window& window,
+                                  const SequenceLayout& layout, ConstTensor input) {
   const auto& [time, frequency, bins, channels, groups] = window;
   const bool in_place = !IsPadded(time) && !IsPadded(frequency);
   if (in_place) {
@@ -86,7 +93,7 @@ IndirectMatrix Convolver::Windows(const Window& window, const SequenceLayout& la
     starts_.clear();
     for (int s = 0; s < layout.num_sequences(); ++s) starts_.push_back(layout.start(s) * pitch_);
   } else {
-    Pad(window, layout, /*source=*/{}, input, channels);
+    Pad(workers, window, layout, /*source=*/{}, input, channels);
   }
   left_rows_.clear();
   for (int s = 0; s < layout.num_sequences(); ++s) {
@@ -108,7 +115,7 @@ IndirectMatrix Convolver::Windows(const Window& window, const SequenceLayout& la
 
 void Convolver::Forward(Workers& workers, const Window& window, const SequenceLayout& layout,
                         ConstTensor input, TypedTensor weights, ConstTensor bias, Tensor output) {
-  IndirectMatrix windows = Windows(window, layout, input);
+  IndirectMatrix windows = Windows(workers, window, layout, input);
   const int group_filters = weights.cols / window.groups;
   SetMultiples(product_rows_, windows.rows.size(), weights.cols);
   for (int first = 0; first < weights.cols; first += group_filters) {
@@ -122,7 +129,7 @@ void Convolver::Forward(Workers& workers, const Window& window, const SequenceLa
 void Convolver::WeightGradient(Workers& workers, const Window& window, const SequenceLayout& layout,
                                ConstTensor input, ConstTensor output_gradient,
                                Tensor weight_gradient) {
-  IndirectMatrix windows = Windows(window, layout, input);
+  IndirectMatrix windows = Windows(workers, window, layout, input);
   const int filters = weight_gradient.cols;
   const int group_filters = filters / window.groups;
   const ConstTensor by_window =
@@ -141,7 +148,7 @@ void Convolver::InputGradient(Workers& workers, const Window& window, const Sequ
                               Tensor input_gradient) {
   const auto& [time, frequency, bins, channels, groups] = window;
   const int filters = weights.cols;
-  Pad(window, layout, time, output_gradient, filters);
+  Pad(workers, window, layout, time, output_gradient, filters);
   const int group_filters = filters / groups;
   SetMultiples(right_cols_, window.group_channels(), filters);
 

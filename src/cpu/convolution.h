@@ -33,17 +33,19 @@ class Convolver {
   using Offsets = std::vector<int64_t>;
 
   /// Fills `padded_`. `frames` has a row for each output of `source` over `layout`.
-  void Pad(const Window& window, const SequenceLayout& layout, const Axis& source,
+  void Pad(Workers& workers, const Window& window, const SequenceLayout& layout, const Axis& source,
            ConstTensor frames, int channels);
 
   /// [outputs in time and frequency, window.size()], of the first group
-  IndirectMatrix Windows(const Window& window, const SequenceLayout& layout, ConstTensor input);
+  IndirectMatrix Windows(Workers& workers, const Window& window, const SequenceLayout& layout,
+                         ConstTensor input);
 
   Gemm& gemm_;
   OffsetTables dense_offsets_;
   AlignedFloats padded_;
   int64_t pitch_ = 0;  ///< from one frame of the copy to the next
   Offsets starts_;     ///< of the utterances in the copy
+  Offsets frame_offsets_;
   Offsets left_rows_, left_cols_, right_rows_, right_cols_, product_rows_;
 };
 

@@ -48,6 +48,13 @@ class CpuDevice final : public Device {
 
   bool UsesHostMemory() const override { return true; }
 
+  int num_lanes() const override { return workers_.count(); }
+
+  void ForEachLane(const std::function<void(Device&, int)>& task) override {
+    while (std::ssize(lanes_) < num_lanes()) lanes_.push_back(NewCpuDevice(1, packer_.precision()));
+    workers_.For(num_lanes(), [&](int lane) { task(*lanes_[lane], lane); });
+  }
+
   double MeasurePeakRate() override {
     constexpr int64_t kIterations = 2'000'000;  // About 10 ms.
     const auto run = [&] {
@@ -232,6 +239,13 @@ class CpuDevice final : public Device {
                          bias_gradient);
   }
 
+  void SyncBatchNormBackward(const NormOperands& norm, int64_t batch_rows,
+                             ConstTensor output_gradient, ConstTensor gain_gradient,
+                             ConstTensor bias_gradient, Tensor input_gradient) override {
+    normalizer_.ColumnsBackward(workers_, norm, 1.0F / batch_rows, output_gradient, gain_gradient,
+                                bias_gradient, input_gradient);
+  }
+
   void GroupNormalize(const SequenceLayout& layout, const GroupNormOperands& norm,
                       Tensor output) override {
     group_normalizer_.Forward(workers_, layout, norm, output);
@@ -374,6 +388,7 @@ class CpuDevice final : public Device {
   Recurrence recurrence_;
   std::vector<CtcSolver> ctc_solvers_;
   GraphSummer graph_summer_;
+  std::vector<std::unique_ptr<Device>> lanes_;
   std::vector<float> partial_sums_;
   std::vector<double> block_sums_;
 };

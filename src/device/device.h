@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -14,6 +15,7 @@
 
 namespace ossicle {
 
+class Communicator;
 class FusedOperations;
 
 /// Where a network's arithmetic happens. Each operation is a whole step over a whole batch, so
@@ -44,6 +46,15 @@ class Device {
 
   /// What only a GPU offers, or null. It lasts as long as the device.
   virtual FusedOperations* fused() { return nullptr; }
+
+  /// For independent chains of operations that are too small to divide among threads. Calls
+  /// `task(device, lane)` for each lane, perhaps at once, with a device that shares this one's
+  /// memory and gives its bits. `task` may use this one only to allocate and free.
+  virtual int num_lanes() const { return 1; }
+  virtual void ForEachLane(const std::function<void(Device&, int)>& task) { task(*this, 0); }
+
+  /// Null for the CPU. Throws an Error that says why a GPU has none. The device must outlive it.
+  virtual std::unique_ptr<Communicator> NewCommunicator();
 
   /// The bytes to leave free for kernels that the driver loads only when they are first used.
   virtual size_t Headroom() const { return 0; }
@@ -138,7 +149,13 @@ class Device {
                                  Tensor input_gradient, Tensor gain_gradient,
                                  Tensor bias_gradient) = 0;
 
-  /// The same formula, with the moments of each group of each utterance. `output` may be the input.
+  /// The input's gradient alone, where `norm.input` is one rank's part of a batch of `batch_rows`.
+  /// The moments and the gradients of the gain and the bias are those of the whole batch.
+  virtual void SyncBatchNormBackward(const NormOperands& norm, int64_t batch_rows,
+                                     ConstTensor output_gradient, ConstTensor gain_gradient,
+                                     ConstTensor bias_gradient, Tensor input_gradient) = 0;
+
+  /// Normalize, with the moments of each group of each utterance. `output` may be the input.
   virtual void GroupNormalize(const SequenceLayout& layout, const GroupNormOperands& norm,
                               Tensor output) = 0;
   virtual void GroupNormalizeBackward(const SequenceLayout& layout, const GroupNormOperands& norm,

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <span>
+#include <vector>
+
 #include "device/device.h"
 
 namespace ossicle {
@@ -8,21 +11,36 @@ namespace ossicle {
 /// near 1. The step is scaled as Liu and others (2025) do, so that AdamW's rates suit it.
 class Muon {
  public:
+  /// The operands of a Device::Update, with `rule.first_decay` as the momentum. They have one
+  /// shape.
+  struct Operands {
+    UpdateRule rule;
+    ConstTensor gradient;
+    Tensor weights, momentum;
+  };
+
   explicit Muon(Device& device);
 
   /// Whether a tensor of this shape is enough of a matrix.
   static bool Suits(int rows, int cols) { return rows >= 32 && cols >= 32; }
 
-  /// As Device::Update, with `rule.first_decay` as the momentum. The tensors have one shape.
-  void Update(UpdateRule rule, ConstTensor norm, ConstTensor gradient, Tensor weights,
-              Tensor momentum);
+  void Update(std::span<const Operands> matrices, ConstTensor norm);
 
  private:
-  /// Five Newton-Schulz iterations. The result is in `direction_` or `next_`.
-  Tensor Orthogonalize();
+  struct Workspace {
+    explicit Workspace(Device& device)
+        : direction(device), next(device), gram(device), polynomial(device) {}
+    Buffer direction, next, gram, polynomial;
+  };
+
+  static void UpdateMatrix(Device& device, const Operands& matrix, ConstTensor norm,
+                           Workspace& work);
+
+  /// Five Newton-Schulz iterations on `work.direction`. The result is in that or `work.next`.
+  static Tensor Orthogonalize(Device& device, Workspace& work);
 
   Device& device_;
-  Buffer direction_, next_, gram_, polynomial_;
+  std::vector<Workspace> workspaces_;  ///< for each lane
 };
 
 }  // namespace ossicle

@@ -150,7 +150,7 @@ void Optimizer::Update(UpdateRule rule, ConstTensor norm, const ParameterGroup& 
   rule.max_element = group.max_grad;
   if (group.muon_rows > 0) {
     rule.first_decay = Shortened(options_.muon_momentum);
-    muon_.Update(rule, norm, gradient, part(network_.weights()), part(moments_.tensor()));
+    muon_matrices_.push_back({rule, gradient, part(network_.weights()), part(moments_.tensor())});
   } else {
     device_.Update(rule, norm, gradient, part(network_.weights()), part(moments_.tensor()),
                    second_moment);
@@ -187,7 +187,9 @@ void Optimizer::Step(int64_t step, float learn_rate, BatchSize batch, Tensor nor
   const int64_t body_step = std::max<int64_t>(1, std::llround(step * thaw_.share_of_steps));
   const UpdateRule rule = rule_at(step, learn_rate);
   const UpdateRule body_rule = rule_at(body_step, learn_rate * thaw_.rate_factor);
+  muon_matrices_.clear();
   for (size_t i = 0; i < weight_groups_.size(); ++i) UpdateWeights(rule, body_rule, norm, i);
+  muon_.Update(muon_matrices_, norm);
   if (thaw_.frozen()) return;
 
   // The gradient holds the batch's statistics, so SGD with this rule makes a moving average:

@@ -81,6 +81,7 @@ class Optimizer {
   OptimizerOptions options_;
   Thaw thaw_;
   Muon muon_;
+  std::vector<Muon::Operands> muon_matrices_;  ///< those of this step, to be updated together
   /// Most networks are one or two groups. For NovoGrad, each tensor is one.
   std::vector<ParameterGroup> weight_groups_;
   std::vector<ParameterGroup> statistic_groups_;

@@ -43,8 +43,9 @@ TEST(MuonTest, StepsAlongTheGradientsSingularVectorsByThePolynomialOfItsValues) 
     Matrix weights(rows, cols), momentum(rows, cols), norm(1, 1, {13});
     Muon muon(*device);
     const auto update = [&] {
-      muon.Update({.learn_rate = 0.5, .first_decay = 0.9}, View(norm), View(gradient),
-                  View(weights), View(momentum));
+      const Muon::Operands matrix = {
+          {.learn_rate = 0.5, .first_decay = 0.9}, View(gradient), View(weights), View(momentum)};
+      muon.Update({&matrix, 1}, View(norm));
     };
     update();
     EXPECT_LT(MaxDifference(weights, WithSingularValues(rows, cols, values)), 1e-4);
@@ -56,6 +57,30 @@ TEST(MuonTest, StepsAlongTheGradientsSingularVectorsByThePolynomialOfItsValues) 
     EXPECT_EQ(weights, before);
     EXPECT_EQ(momentum, WithSingularValues(rows, cols, {12, 4, 3}));
   }
+}
+
+TEST(MuonTest, ManyMatricesInLanesGetTheBitsThatEachGetsAlone) {
+  constexpr int kCount = 30;
+  const auto device = NewCpuDevice(3);
+  Matrix norm(1, 1, {1});
+  std::vector<Matrix> gradients, alone;
+  for (int i = 0; i < kCount; ++i) {
+    gradients.push_back(RandomMatrix(32 + i % 3, 33, i));
+    alone.emplace_back(32 + i % 3, 33);
+  }
+  std::vector<Matrix> together = alone, momenta = alone;
+  std::vector<Muon::Operands> matrices;
+  Muon muon(*device);
+  for (int i = 0; i < kCount; ++i) {
+    const UpdateRule rule = {.learn_rate = 0.1F * (i + 1), .first_decay = 0.9};
+    Matrix momentum = momenta[i];
+    const Muon::Operands one = {rule, View(gradients[i]), View(alone[i]), View(momentum)};
+    muon.Update({&one, 1}, View(norm));
+    matrices.push_back({rule, View(gradients[i]), View(together[i]), View(momenta[i])});
+  }
+  ASSERT_NE(together, alone);
+  muon.Update(matrices, View(norm));
+  EXPECT_EQ(together, alone);
 }
 
 }  // namespace
