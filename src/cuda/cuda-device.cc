@@ -1,5 +1,6 @@
 #include "cuda/cuda-device.h"
 
+#include <algorithm>
 #include <new>
 #include <utility>
 #include <vector>
@@ -7,11 +8,14 @@
 #include "base/error.h"
 #include "cuda/attention.h"
 #include "cuda/card.h"
+#include "cuda/chain-kernels.h"
+#include "cuda/column-sums.h"
 #include "cuda/convolution.h"
 #include "cuda/ctc.h"
 #include "cuda/element-ops.h"
 #include "cuda/gemm.h"
 #include "cuda/graph-sum.h"
+#include "cuda/narrow.h"
 #include "cuda/normalization.h"
 #include "cuda/prefetcher.h"
 #include "cuda/queue.h"
@@ -23,7 +27,7 @@
 namespace ossicle::cuda {
 namespace {
 
-class CudaDevice final : public Device {
+class CudaDevice final : public Device, public FusedOperations {
  public:
   CudaDevice(Card card, Precision precision)
       : card_(std::move(card)), gemm_(stream(), precision, card_.major) {}
@@ -44,6 +48,10 @@ class CudaDevice final : public Device {
   bool UsesHostMemory() const override { return false; }
 
   double MeasurePeakRate() override { return MeasureGemmRate(*this); }
+
+  FusedOperations* fused() override { return this; }
+
+  DataType narrow_type() const override { return StorageType(gemm_.precision()); }
 
   size_t Headroom() const override { return HeadroomOf(card_.memory); }
 
@@ -122,7 +130,7 @@ class CudaDevice final : public Device {
         const Factor factor = gemm_.FactorOf(operand.matrix, scratch);
         return operand.transposed ? factor.Transposed() : factor;
       };
-      gemm_.Multiply(factor_of(a, a_scratch), factor_of(b, b_scratch), product.data,
+      gemm_.Multiply(factor_of(a, a_scratch), factor_of(b, b_scratch), product,
                      /*keep=*/accumulate == Accumulate::kYes ? 1 : 0);
     });
   }
@@ -131,10 +139,10 @@ class CudaDevice final : public Device {
     Run([&] {
       const auto [input_scratch, weights_scratch] = workspace_.Partition<std::byte, std::byte>(
           gemm_.ScratchBytes(input), gemm_.ScratchBytes(weights));
-      FillRows(stream(), bias.data, output);
+      if (!bias.empty()) FillRows(stream(), bias.data, output);
       gemm_.Multiply(gemm_.FactorOf(input, input_scratch),
-                     gemm_.FactorOf(weights, weights_scratch).Transposed(), output.data,
-                     /*keep=*/1);
+                     gemm_.FactorOf(weights, weights_scratch).Transposed(), output,
+                     /*keep=*/bias.empty() ? 0 : 1);
     });
   }
 
@@ -142,13 +150,13 @@ class CudaDevice final : public Device {
                       Tensor input_gradient, Tensor weight_gradient,
                       Tensor bias_gradient) override {
     Run([&] {
-      const auto [gradient_scratch, input_scratch, weights_scratch, scratch] =
-          workspace_.Partition<std::byte, std::byte, std::byte, float>(
-              gemm_.ScratchBytes(output_gradient), gemm_.ScratchBytes(input),
-              gemm_.ScratchBytes(weights), kMaxRowRuns * output_gradient.cols);
+      const auto [gradient_scratch, input_scratch, weights_scratch] =
+          workspace_.Partition<std::byte, std::byte, std::byte>(gemm_.ScratchBytes(output_gradient),
+                                                                gemm_.ScratchBytes(input),
+                                                                gemm_.ScratchBytes(weights));
       const Factor gradient = gemm_.FactorOf(output_gradient, gradient_scratch);
       if (!input_gradient.empty()) {
-        gemm_.Multiply(gradient, gemm_.FactorOf(weights, weights_scratch), input_gradient.data);
+        gemm_.Multiply(gradient, gemm_.FactorOf(weights, weights_scratch), input_gradient);
       }
       if (input.empty()) {
         Zero(weight_gradient);
@@ -156,7 +164,7 @@ class CudaDevice final : public Device {
         gemm_.Multiply(gradient.Transposed(), gemm_.FactorOf(input, input_scratch),
                        weight_gradient.data);
       }
-      SumRows(stream(), output_gradient, scratch, bias_gradient.data);
+      AddUpColumns(stream(), workspace_, output_gradient, bias_gradient);
     });
   }
 
@@ -181,14 +189,7 @@ class CudaDevice final : public Device {
 
   void Dropout(float rate, const SequenceLayout& layout, std::span<const uint32_t> keys,
                uint32_t salt, ConstTensor input, Tensor output) override {
-    Run([&] {
-      dropout_sequences_.clear();
-      for (int s = 0; s < layout.num_sequences(); ++s) {
-        dropout_sequences_.push_back({layout.start(s), keys[s]});
-      }
-      cuda::Dropout(stream(), rate, dropout_table_.Set(queue_, dropout_sequences_),
-                    layout.num_sequences(), salt, input, output);
-    });
+    Run([&] { cuda::Dropout(stream(), MasksOf(rate, layout, keys, salt, input), input, output); });
   }
 
   void Splice(const Axis& time, const SequenceLayout& layout, ConstTensor input,
@@ -216,7 +217,12 @@ class CudaDevice final : public Device {
   }
 
   void MeasureMoments(NormScope scope, ConstTensor input, Tensor mean, Tensor variance) override {
-    Run([&] { cuda::MeasureMoments(stream(), workspace_, scope, input, mean, variance); });
+    Run([&] {
+      if (scope == NormScope::kBatch && FitVectors(input)) {
+        return MeasureColumns(stream(), workspace_, input, mean, variance);
+      }
+      cuda::MeasureMoments(stream(), workspace_, scope, input, mean, variance);
+    });
   }
 
   void Normalize(const NormOperands& norm, Tensor output) override {
@@ -238,6 +244,26 @@ class CudaDevice final : public Device {
     Run([&] {
       ColumnsBackward(stream(), norm, 1.0F / batch_rows, output_gradient, gain_gradient,
                       bias_gradient, input_gradient);
+    });
+  }
+
+  void RunChain(const Chain& chain, Tensor output) override {
+    Run([&] { cuda::RunChain(stream(), chain, MasksOf(chain), output); });
+  }
+
+  void ChainBackward(const Chain& chain, const ChainGradients& gradients, Tensor gain_gradient,
+                     Tensor bias_gradient) override {
+    Run([&] {
+      cuda::ChainBackward(stream(), workspace_, chain, MasksOf(chain), gradients, gain_gradient,
+                          bias_gradient);
+    });
+  }
+
+  void BatchNormChainBackward(const Chain& chain, int64_t batch_rows, ConstTensor gain_gradient,
+                              ConstTensor bias_gradient, const ChainGradients& gradients) override {
+    Run([&] {
+      cuda::BatchNormChainBackward(stream(), chain, MasksOf(chain), batch_rows, gain_gradient,
+                                   bias_gradient, gradients);
     });
   }
 
@@ -336,6 +362,26 @@ class CudaDevice final : public Device {
 
  private:
   const Stream& stream() const { return queue_.stream(); }
+
+  DropoutMasks MasksOf(float rate, const SequenceLayout& layout, std::span<const uint32_t> keys,
+                       uint32_t salt, ConstTensor input) {
+    dropout_sequences_.clear();
+    for (int s = 0; s < layout.num_sequences(); ++s) {
+      dropout_sequences_.push_back({layout.start(s), keys[s]});
+    }
+    return {.sequences = dropout_table_.Set(queue_, dropout_sequences_),
+            .num_sequences = layout.num_sequences(),
+            .frame_size = static_cast<int>(input.size() / std::max(layout.num_frames(), 1)),
+            .salt = salt,
+            .rate = rate,
+            .scale = 1 / (1 - rate)};
+  }
+
+  DropoutMasks MasksOf(const Chain& chain) {
+    if (chain.dropout_rate == 0) return {};
+    return MasksOf(chain.dropout_rate, chain.layout, chain.dropout_keys, chain.dropout_salt,
+                   chain.norm.input);
+  }
 
   /// Memory that may outlive this device, and that any thread may free.
   std::shared_ptr<std::byte> AllocateShared(size_t bytes) const {

@@ -1,54 +1,55 @@
+#include "cuda/element-formulas.cuh"
 #include "cuda/element-ops.h"
 #include "cuda/factor.cuh"
-#include "cuda/formulas.cuh"
-#include "cuda/launch.cuh"
-#include "cuda/rows.cuh"
-#include "device/dropout-mask.h"
 
 namespace ossicle::cuda {
 namespace {
 
 __global__ void DoNothing() {}
 
-/// The complement keeps the digits of the lower tail, which 1 + erf would lose.
-__device__ float NormalCdf(float x) {
-  constexpr float kRootOfHalf = 0.707106781F;
-  return 0.5F * erfcf(-kRootOfHalf * x);
+// Each of these takes `kSize` elements a thread, of tensors of any type.
+
+template <int kSize>
+void AddBy(cudaStream_t stream, ConstTensor a, ConstTensor b, Tensor sum) {
+  ForEachVector<kSize>(stream, sum.size(), [=] __device__(size_t i) {
+    StoreFloats(sum, i, LoadFloats<kSize>(a, i) + LoadFloats<kSize>(b, i));
+  });
 }
 
-__device__ float Activated(Activation activation, float x) {
-  switch (activation.kind) {
-    case Activation::kSigmoid:
-      return Sigmoid(x);
-    case Activation::kTanh:
-      return Tanh(x);
-    case Activation::kGelu:
-      return x * NormalCdf(x);
-    case Activation::kSilu:
-      return x * Sigmoid(x);
-    case Activation::kRelu:
-      break;
-  }
-  // Not Min and Max, which would hide a NaN.
-  return x < 0 ? 0 : x > activation.ceiling ? activation.ceiling : x;
+template <int kSize>
+void FillRowsBy(cudaStream_t stream, const float* row, Tensor tensor) {
+  ForEachVector<kSize>(stream, tensor.size(), [=] __device__(size_t i) {
+    StoreFloats(tensor, i, Floats<kSize>::Read(row, i % tensor.cols));
+  });
 }
 
-/// `x` is the input of GELU and SiLU, and the output of the others.
-__device__ float Slope(Activation activation, float x) {
-  constexpr float kNormalPeak = 0.398942280F;
-  switch (activation.kind) {
-    case Activation::kSigmoid:
-      return x * (1 - x);
-    case Activation::kTanh:
-      return 1 - x * x;
-    case Activation::kGelu:
-      return NormalCdf(x) + x * kNormalPeak * expf(-0.5F * x * x);
-    case Activation::kSilu:
-      return Sigmoid(x) * (1 + x * (1 - Sigmoid(x)));
-    case Activation::kRelu:
-      break;
-  }
-  return x > 0 && x < activation.ceiling ? 1.0F : 0.0F;
+template <int kSize>
+__device__ Floats<kSize> GateAt(const ConstTensor& input, size_t first) {
+  const Floats<kSize> x = LoadFloats<kSize>(input, first);
+  return Floats<kSize>::Of([&](int k) { return Sigmoid(x[k]); });
+}
+
+template <int kSize>
+void GluBy(cudaStream_t stream, ConstTensor input, Tensor output) {
+  ForEachVector<kSize>(stream, output.size(), [=] __device__(size_t i) {
+    const size_t value = i + i / output.cols * output.cols;
+    StoreFloats(output, i,
+                LoadFloats<kSize>(input, value) * GateAt<kSize>(input, value + output.cols));
+  });
+}
+
+template <int kSize>
+void GluBackwardBy(cudaStream_t stream, ConstTensor input, ConstTensor output_gradient,
+                   Tensor input_gradient) {
+  const int half = output_gradient.cols;
+  ForEachVector<kSize>(stream, output_gradient.size(), [=] __device__(size_t i) {
+    const size_t value = i + i / half * half;
+    const Floats<kSize> x = LoadFloats<kSize>(input, value);
+    const Floats<kSize> gate = GateAt<kSize>(input, value + half);
+    const Floats<kSize> d_value = LoadFloats<kSize>(output_gradient, i) * gate;
+    StoreFloats(input_gradient, value, d_value);
+    StoreFloats(input_gradient, value + half, d_value * x * (Floats<kSize>::All(1) - gate));
+  });
 }
 
 }  // namespace
@@ -74,7 +75,7 @@ void DivideUnlessZero(cudaStream_t stream, const float* divisor, Tensor tensor) 
 }
 
 void Add(cudaStream_t stream, ConstTensor a, ConstTensor b, Tensor sum) {
-  ForEach(stream, sum.size(), [=] __device__(size_t i) { sum.data[i] = a.data[i] + b.data[i]; });
+  (FitVectors(a, b, sum) ? AddBy<kVectorSize> : AddBy<1>)(stream, a, b, sum);
 }
 
 void AddScaled(cudaStream_t stream, float factor, ConstTensor x, Tensor y) {
@@ -89,14 +90,20 @@ void Multiply(cudaStream_t stream, ConstTensor a, ConstTensor b, Tensor product)
 }
 
 void ConvertRows(cudaStream_t stream, ConstTensor source, FactorRows destination) {
+  const Tensor unpadded =
+      TensorAt(destination.data, source.rows, destination.cols, StorageType(destination.precision));
+  if (FitVectors(source, unpadded) && source.cols == destination.cols) {
+    return ForEachVector(stream, source.size(), [=] __device__(size_t i) {
+      StoreFloats(unpadded, i, LoadFloats(source, i));
+    });
+  }
   ForEach(stream, source.size(), [=] __device__(size_t i) {
     Store(destination, i / source.cols, static_cast<int>(i % source.cols), source.data[i]);
   });
 }
 
 void FillRows(cudaStream_t stream, const float* row, Tensor tensor) {
-  ForEach(stream, tensor.size(),
-          [=] __device__(size_t i) { tensor.data[i] = row[i % tensor.cols]; });
+  (FitVectors(tensor) ? FillRowsBy<kVectorSize> : FillRowsBy<1>)(stream, row, tensor);
 }
 
 void Activate(cudaStream_t stream, Activation activation, ConstTensor input, Tensor output) {
@@ -113,36 +120,20 @@ void ActivateBackward(cudaStream_t stream, Activation activation, ConstTensor in
 }
 
 void Glu(cudaStream_t stream, ConstTensor input, Tensor output) {
-  ForEach(stream, output.size(), [=] __device__(size_t i) {
-    const size_t value = i + i / output.cols * output.cols;
-    output.data[i] = input.data[value] * Sigmoid(input.data[value + output.cols]);
-  });
+  (FitVectors(input, output) ? GluBy<kVectorSize> : GluBy<1>)(stream, input, output);
 }
 
 void GluBackward(cudaStream_t stream, ConstTensor input, ConstTensor output_gradient,
                  Tensor input_gradient) {
-  const int half = output_gradient.cols;
-  ForEach(stream, output_gradient.size(), [=] __device__(size_t i) {
-    const size_t value = i + i / half * half;
-    const float x = input.data[value];
-    const float gate = Sigmoid(input.data[value + half]);
-    const float d_value = output_gradient.data[i] * gate;
-    input_gradient.data[value] = d_value;
-    input_gradient.data[value + half] = d_value * x * (1 - gate);
-  });
+  const bool fits = FitVectors(input, output_gradient, input_gradient);
+  (fits ? GluBackwardBy<kVectorSize> : GluBackwardBy<1>)(stream, input, output_gradient,
+                                                         input_gradient);
 }
 
-void Dropout(cudaStream_t stream, float rate, const DropoutSequence* sequences, int num_sequences,
-             uint32_t salt, ConstTensor input, Tensor output) {
-  const float scale = 1 / (1 - rate);
-  const auto threshold = static_cast<uint32_t>(DropoutMask::Threshold(rate));
+void Dropout(cudaStream_t stream, const DropoutMasks& masks, ConstTensor input, Tensor output) {
   ForEach(stream, input.size(), [=] __device__(size_t i) {
-    const DropoutSequence own = sequences[SequenceOf(sequences, num_sequences, i / input.cols)];
-    const auto n = static_cast<uint32_t>(i - static_cast<size_t>(own.start) * input.cols);
-    const uint32_t draw =
-        DropoutMask::Hash(DropoutMask::Hash(n) + DropoutMask::Stream(own.key, salt)) >> 8;
     // A product, so that a NaN is not dropped.
-    output.data[i] = input.data[i] * (draw < threshold ? 0 : scale);
+    output.data[i] = input.data[i] * MaskAt<1>(masks, i / input.cols, i)[0];
   });
 }
 

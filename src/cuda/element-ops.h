@@ -1,6 +1,7 @@
 #pragma once
 
-// Kernels with a thread to each element. Those named after an operation of Device do as it says.
+// Kernels with a thread to each element, or to each vector of them. Those named after an operation
+// of Device do as it says.
 
 #include <cuda_runtime_api.h>
 
@@ -41,8 +42,17 @@ struct DropoutSequence {
   bool operator==(const DropoutSequence&) const = default;
 };
 
-void Dropout(cudaStream_t stream, float rate, const DropoutSequence* sequences, int num_sequences,
-             uint32_t salt, ConstTensor input, Tensor output);
+/// Device::Dropout's, for one batch. Null `sequences` stand for no dropout.
+struct DropoutMasks {
+  const DropoutSequence* sequences = nullptr;
+  int num_sequences = 0;
+  int frame_size = 0;
+  uint32_t salt = 0;
+  float rate = 0;
+  float scale = 1;  ///< of what is kept
+};
+
+void Dropout(cudaStream_t stream, const DropoutMasks& masks, ConstTensor input, Tensor output);
 
 /// NovoGrad's: `own_norm` is that of the tensor's gradient, and `norm` that of the whole.
 void UpdateSharedMoment(cudaStream_t stream, UpdateRule rule, const float* norm,

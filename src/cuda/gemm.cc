@@ -58,6 +58,9 @@ Gemm::Gemm(cudaStream_t stream, Precision precision, int major)
   CheckBlas(cublasSetStream(handle, stream), "cublasSetStream");
   CheckBlas(cublasSetWorkspace(handle, workspace_.data(), workspace_.capacity()),
             "cublasSetWorkspace");
+  // Otherwise the parts of a long sum may be added up in the type of a narrow result.
+  CheckBlas(cublasSetMathMode(handle, CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION),
+            "cublasSetMathMode");
 }
 
 size_t Gemm::ScratchBytes(const TypedTensor& tensor) const {
@@ -77,33 +80,39 @@ Factor Gemm::FactorOf(const TypedTensor& tensor, std::byte* scratch) const {
 }
 
 void Gemm::Multiply(const Factor& a, const Factor& b, float* product, float keep) const {
-  MultiplyInto(a, b, product, b.cols, int64_t{a.rows} * b.cols, keep);
+  MultiplyInto(a, b, {product, DataType::kFloat32, b.cols, int64_t{a.rows} * b.cols}, keep);
 }
 
 void Gemm::MultiplySideBySide(const Factor& a, const Factor& b, float* product, int pitch,
                               float keep) const {
-  MultiplyInto(a, b, product, pitch, b.cols, keep);
+  MultiplyInto(a, b, {product, DataType::kFloat32, pitch, b.cols}, keep);
 }
 
-void Gemm::MultiplyInto(const Factor& a, const Factor& b, float* product, int pitch,
-                        int64_t batch_stride, float keep) const {
+void Gemm::Multiply(const Factor& a, const Factor& b, Tensor product, float keep) const {
+  MultiplyInto(a, b, {product.data, product.type, product.cols, b.cols}, keep);
+}
+
+void Gemm::MultiplyInto(const Factor& a, const Factor& b, const Product& product,
+                        float keep) const {
   if (a.rows == 0 || b.cols == 0) return;
   const float one = 1;
   const cudaDataType type = ElementType(precision_);
+  const cudaDataType product_type = product.type == DataType::kFloat32 ? CUDA_R_32F : type;
   const cublasComputeType_t compute =
       precision_ == Precision::kTf32 ? CUBLAS_COMPUTE_32F_FAST_TF32 : CUBLAS_COMPUTE_32F;
   // cuBLAS goes by columns, so it sees each matrix transposed, and is asked for b' * a'.
   if (a.batch == 1) {
     CheckBlas(cublasGemmEx(handle_.get(), Mode(b), Mode(a), b.cols, a.rows, a.cols, &one, b.data,
-                           type, b.pitch, a.data, type, a.pitch, &keep, product, CUDA_R_32F, pitch,
-                           compute, CUBLAS_GEMM_DEFAULT),
+                           type, b.pitch, a.data, type, a.pitch, &keep, product.data, product_type,
+                           product.pitch, compute, CUBLAS_GEMM_DEFAULT),
               "cublasGemmEx");
   } else {
-    CheckBlas(cublasGemmStridedBatchedEx(handle_.get(), Mode(b), Mode(a), b.cols, a.rows, a.cols,
-                                         &one, b.data, type, b.pitch, b.batch_stride, a.data, type,
-                                         a.pitch, a.batch_stride, &keep, product, CUDA_R_32F, pitch,
-                                         batch_stride, a.batch, compute, CUBLAS_GEMM_DEFAULT),
-              "cublasGemmStridedBatchedEx");
+    CheckBlas(
+        cublasGemmStridedBatchedEx(handle_.get(), Mode(b), Mode(a), b.cols, a.rows, a.cols, &one,
+                                   b.data, type, b.pitch, b.batch_stride, a.data, type, a.pitch,
+                                   a.batch_stride, &keep, product.data, product_type, product.pitch,
+                                   product.batch_stride, a.batch, compute, CUBLAS_GEMM_DEFAULT),
+        "cublasGemmStridedBatchedEx");
   }
 }
 

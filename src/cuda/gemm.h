@@ -10,7 +10,15 @@ struct cublasContext;
 
 namespace ossicle::cuda {
 
-/// Matrix products on cuBLAS. Sums and results are float32 at every precision.
+/// Where a batch's results go. Distances count elements.
+struct Product {
+  void* data;
+  DataType type;  ///< float32, or that of the factors
+  int pitch;
+  int64_t batch_stride;
+};
+
+/// Matrix products on cuBLAS. Sums are float32 at every precision.
 class Gemm {
  public:
   /// `major` is the first number of the card's compute capability.
@@ -33,10 +41,13 @@ class Gemm {
   void MultiplySideBySide(const Factor& a, const Factor& b, float* product, int pitch,
                           float keep = 0) const;
 
- private:
-  void MultiplyInto(const Factor& a, const Factor& b, float* product, int pitch,
-                    int64_t batch_stride, float keep) const;
+  /// The same, into a tensor of any type that the products fill.
+  void Multiply(const Factor& a, const Factor& b, Tensor product, float keep = 0) const;
 
+  /// The same, anywhere. A `b` that is one matrix serves all of the batch.
+  void MultiplyInto(const Factor& a, const Factor& b, const Product& product, float keep = 0) const;
+
+ private:
   struct Destroy {
     void operator()(cublasContext* handle) const;
   };

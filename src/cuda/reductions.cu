@@ -4,6 +4,7 @@
 #include "cuda/launch.cuh"
 #include "cuda/reductions.h"
 #include "cuda/rows.cuh"
+#include "cuda/vectors.cuh"
 
 namespace ossicle::cuda {
 namespace {
@@ -44,7 +45,7 @@ void SumRuns(cudaStream_t stream, ConstTensor tensor, size_t runs, float* sums) 
   const size_t stride = runs * tensor.cols;
   ForEach(stream, stride, [=] __device__(size_t first) {
     float sum = 0;
-    for (size_t i = first; i < size; i += stride) sum += tensor.data[i];
+    for (size_t i = first; i < size; i += stride) sum += LoadFloats<1>(tensor, i)[0];
     sums[first] = sum;
   });
 }

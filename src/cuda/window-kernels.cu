@@ -1,19 +1,20 @@
 #include "cuda/factor.cuh"
+#include "cuda/vectors.cuh"
 #include "cuda/window-kernels.h"
 #include "cuda/windows.cuh"
 
 namespace ossicle::cuda {
 namespace {
 
-/// What one tap of one row of the windows reads: `channels` numbers, or zeros for null.
-__device__ const float* SourceOf(const WindowRange& range, const float* input, int row, int tap) {
+/// WindowPlace::Source, for one tap of one row of the windows.
+__device__ ptrdiff_t SourceOf(const WindowRange& range, int row, int tap) {
   const int width = range.window.frequency.kernel;
-  return WindowPlace::Of(range, row).Source(range.window, input, tap / width, tap % width);
+  return WindowPlace::Of(range, row).Source(range.window, tap / width, tap % width);
 }
 
 }  // namespace
 
-void Unfold(cudaStream_t stream, const WindowRange& range, const float* input, FactorRows windows) {
+void Unfold(cudaStream_t stream, const WindowRange& range, ConstTensor input, FactorRows windows) {
   const int taps = range.window.taps();
   const int groups = range.window.groups;
   const int channels = range.window.group_channels();
@@ -22,11 +23,11 @@ void Unfold(cudaStream_t stream, const WindowRange& range, const float* input, F
                if (!is_real) return;
                const int row = static_cast<int>(index) / taps;
                const int tap = static_cast<int>(index) % taps;
-               const float* source = SourceOf(range, input, row, tap);
+               const ptrdiff_t source = SourceOf(range, row, tap);
                for (int group = 0; group < groups; ++group) {
                  for (int c = team.lane; c < channels; c += team.size) {
                    Store(windows, static_cast<size_t>(row) * groups + group, tap * channels + c,
-                         source != nullptr ? source[group * channels + c] : 0);
+                         source < 0 ? 0 : LoadFloats<1>(input, source + group * channels + c)[0]);
                  }
                }
              });
@@ -37,13 +38,13 @@ void Unfold(cudaStream_t stream, const WindowRange& range, const float* input, f
   const int channels = range.window.channels;
   ForEach(stream, range.num_rows() * size, [=] __device__(size_t i) {
     const int col = static_cast<int>(i % size);
-    const float* source = SourceOf(range, input, static_cast<int>(i / size), col / channels);
-    windows[i] = source != nullptr ? source[col % channels] : 0;
+    const ptrdiff_t source = SourceOf(range, static_cast<int>(i / size), col / channels);
+    windows[i] = source < 0 ? 0 : input[source + col % channels];
   });
 }
 
 void Fold(cudaStream_t stream, const WindowRange& range, const float* windows,
-          float* input_gradient) {
+          Tensor input_gradient) {
   const size_t width = range.window.bins * range.window.channels;
   const int channels = range.window.group_channels();
   const int size = range.window.size();
@@ -53,10 +54,12 @@ void Fold(cudaStream_t stream, const WindowRange& range, const float* windows,
     const int col = static_cast<int>(index % width);
     const int group = col % window.channels / channels;
     const int channel = col % channels;
-    input_gradient[frame * width + col] +=
-        SumOverReaders(range, frame, col / window.channels, [&](size_t row, int tap) {
-          return windows[(row * window.groups + group) * size + tap * channels + channel];
-        });
+    Floats<1> sum = {};
+    ForEachReader(range, frame, col / window.channels, [&](size_t row, int tap) {
+      sum.values[0] += windows[(row * window.groups + group) * size + tap * channels + channel];
+    });
+    const size_t place = frame * width + col;
+    StoreFloats(input_gradient, place, LoadFloats<1>(input_gradient, place) + sum);
   });
 }
 

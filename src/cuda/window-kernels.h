@@ -24,13 +24,13 @@ struct WindowRange {
 };
 
 /// `input` is the whole batch, and `windows` is [range.num_rows() * groups, window.size()].
-void Unfold(cudaStream_t stream, const WindowRange& range, const float* input, FactorRows windows);
+void Unfold(cudaStream_t stream, const WindowRange& range, ConstTensor input, FactorRows windows);
 
 /// For one group, and with no gaps between the rows.
 void Unfold(cudaStream_t stream, const WindowRange& range, const float* input, float* windows);
 
 /// Adds to each element of `input_gradient` those of `windows` that Unfold copies it to.
 void Fold(cudaStream_t stream, const WindowRange& range, const float* windows,
-          float* input_gradient);
+          Tensor input_gradient);
 
 }  // namespace ossicle::cuda

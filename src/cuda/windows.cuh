@@ -20,12 +20,13 @@ struct WindowPlace {
     return {range.inputs[sequence], out - range.outputs[sequence].start, row % bins};
   }
 
-  /// What its tap `i` in time and `j` in frequency reads: all channels, or zeros for null.
-  __device__ const float* Source(const Window& window, const float* input, int i, int j) const {
+  /// The first of the channels that its tap `i` in time and `j` in frequency reads, among all the
+  /// input's elements. -1 for padding.
+  __device__ ptrdiff_t Source(const Window& window, int i, int j) const {
     const int t = window.time.Source(time, i);
     const int f = window.frequency.Source(bin, j);
-    if (t < 0 || t >= frames.length || f < 0 || f >= window.bins) return nullptr;
-    return input + (static_cast<size_t>(frames.start + t) * window.bins + f) * window.channels;
+    if (t < 0 || t >= frames.length || f < 0 || f >= window.bins) return -1;
+    return (static_cast<ptrdiff_t>(frames.start + t) * window.bins + f) * window.channels;
   }
 };
 
@@ -36,15 +37,14 @@ __device__ inline int OutputOf(const Axis& axis, int input, int tap, int num_out
   return distance >= 0 && out * axis.stride == distance && out < num_outputs ? out : -1;
 }
 
-/// The sum of `term(row, tap)` over the taps of the rows of `range` that read one bin of one frame.
-template <typename Term>
-__device__ float SumOverReaders(const WindowRange& range, int frame, int bin, const Term& term) {
+/// Calls `visit(row, tap)` for the taps of the rows of `range` that read one bin of one frame.
+template <typename Visit>
+__device__ void ForEachReader(const WindowRange& range, int frame, int bin, const Visit& visit) {
   const Window& window = range.window;
   const int sequence = SequenceOf(range.inputs, range.num_sequences, frame);
   const int t = frame - range.inputs[sequence].start;
   const Extent outputs = range.outputs[sequence];
   const int output_bins = window.output_bins();
-  float sum = 0;
   for (int i = 0; i < window.time.kernel; ++i) {
     const int out = OutputOf(window.time, t, i, outputs.length);
     const int own = outputs.start + out - range.output_frames.start;
@@ -52,11 +52,9 @@ __device__ float SumOverReaders(const WindowRange& range, int frame, int bin, co
     for (int j = 0; j < window.frequency.kernel; ++j) {
       const int output_bin = OutputOf(window.frequency, bin, j, output_bins);
       if (output_bin < 0) continue;
-      sum += term(static_cast<size_t>(own) * output_bins + output_bin,
-                  i * window.frequency.kernel + j);
+      visit(static_cast<size_t>(own) * output_bins + output_bin, i * window.frequency.kernel + j);
     }
   }
-  return sum;
 }
 
 }  // namespace ossicle::cuda

@@ -85,6 +85,24 @@ TEST_P(ProductTest, GroupedConvolutionAndItsGradientsMatchTheReference) {
   }
 }
 
+// With whole vectors of channels and of filters, a GPU lays out no windows.
+TEST_P(ProductTest, ConvolutionOfWholeVectorsAndItsGradientsMatchTheReference) {
+  const Axis valid = {5, 2, 1, 0, 0}, causal = {3, 1, 2, 4, 0}, ample = {2, 3, 1, 4, 7};
+  const Axis two_phases = {3, 3, 2, 2, 2}, three_phases = {4, 4, 6, 9, 3}, sparse = {.stride = 2};
+  for (const Axis& time : {Axis(), valid, causal, ample, two_phases, three_phases, sparse}) {
+    ExpectConvolutionMatchesTheReference(*this, {{time, {}, 1, 24}, 8, true, {0, 23, 4, 0, 1}});
+  }
+  for (const ConvolutionCase& shape :
+       {ConvolutionCase{{{8, 1, 1, 4, 3}, {}, 1, 16, 2}, 32, false, {9, 0, 1, 5}},
+        {{{}, {}, 3, 8}, 24, false, {6, 3}},
+        {{{3, 2, 1, 1, 1}, {3, 2, 1, 1, 1}, 5, 8}, 8, true, {6, 3}},
+        {{causal, {2, 3, 2, 3, 1}, 4, 16, 2}, 16, true, {2, 5}},
+        {{{9, 1, 1, 4, 4}, {}, 1, 24, 24}, 24, true, {37, 0, 1, 5}},
+        {{{3, 2, 1, 1, 1}, {3, 2, 1, 1, 1}, 5, 24, 24}, 24, false, {7, 1}}}) {
+    ExpectConvolutionMatchesTheReference(*this, shape);
+  }
+}
+
 TEST_P(ProductTest, DepthwiseConvolutionAndItsGradientsMatchTheReference) {
   for (const ConvolutionCase& shape :
        {ConvolutionCase{{{9, 1, 1, 4, 4}, {}, 1, 151, 151}, 151, true, {37, 0, 1, 5}},

@@ -113,6 +113,10 @@ TEST_P(GpuTest, ConvolutionsOfLargeModelsMatchTheCpu) {
   ExpectConvolution(device(), {Axis::Same(9, 1, 1), {}, 1, 2 * wide, 2 * wide}, 2 * wide, 375);
 }
 
+TEST_P(GpuTest, LargeConvolutionWhoseStripsAreTakenInPartsMatchesTheCpu) {
+  ExpectConvolution(device(), {{}, Axis::Same(33, 1, 1), 64, 8}, 8, 1990);
+}
+
 TEST_P(GpuTest, GroupNormOfLargeModelsMatchesTheCpu) {
   const SequenceLayout layout(std::vector{77, 95999});
   const int frames = layout.num_frames(), cols = RealOrSimulated(512, 2);
