@@ -124,9 +124,9 @@ void AddColumnGradients(const float* row, const float* means, const float* inver
 }
 
 void NormalizeColumnsBackward(const float* row, const float* means, const float* inverse_deviations,
-                              const float* gain, float share, const NormGradients& shared,
+                              const float* gain, float share, const ColumnGradients& shared,
                               size_t count) {
-  const NormGradients gradients = shared;
+  const ColumnGradients gradients = shared;
   ForEachVector(count, [=](auto d, size_t i) HWY_ATTR {
     const auto inverse = hn::LoadU(d, inverse_deviations + i);
     const auto g = hn::LoadU(d, gain + i);
@@ -181,7 +181,7 @@ void AddColumnGradients(const float* row, const float* means, const float* inver
 
 HWY_EXPORT(NormalizeColumnsBackward);
 void NormalizeColumnsBackward(const float* row, const float* means, const float* inverse_deviations,
-                              const float* gain, float share, const NormGradients& gradients,
+                              const float* gain, float share, const ColumnGradients& gradients,
                               size_t count) {
   HWY_DYNAMIC_DISPATCH(NormalizeColumnsBackward)
   (row, means, inverse_deviations, gain, share, gradients, count);

@@ -42,9 +42,17 @@ void NormalizeRowBackward(const float* row, float mean, float inverse_deviation,
 void AddColumnGradients(const float* row, const float* means, const float* inverse_deviations,
                         const NormGradients& gradients, size_t count);
 
-/// Then that of the input, once those are whole. `share` is that of one row in the moments.
+/// NormGradients, once those of the gain and the bias are whole.
+struct ColumnGradients {
+  const float* output;
+  float* input;
+  const float* gain;
+  const float* bias;
+};
+
+/// Then that of the input. `share` is that of one row in the moments.
 void NormalizeColumnsBackward(const float* row, const float* means, const float* inverse_deviations,
-                              const float* gain, float share, const NormGradients& gradients,
+                              const float* gain, float share, const ColumnGradients& gradients,
                               size_t count);
 
 }  // namespace ossicle::cpu

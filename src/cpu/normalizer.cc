@@ -114,9 +114,19 @@ void Normalizer::Backward(Workers& workers, const NormOperands& norm, ConstTenso
 
   // Stored statistics do not depend on the input.
   const float share = norm.scope == NormScope::kBatch ? 1.0F / x.rows : 0;
-  ForEachRow(workers, x.rows, [&](int r) {
-    NormalizeColumnsBackward(x.Row(r), norm.mean.data, inverse, norm.gain.data, share,
-                             of_row(r, gain_gradient.data, bias_gradient.data), cols);
+  ColumnsBackward(workers, norm, share, output_gradient, gain_gradient, bias_gradient,
+                  input_gradient);
+}
+
+void Normalizer::ColumnsBackward(Workers& workers, const NormOperands& norm, float share,
+                                 ConstTensor output_gradient, ConstTensor gain_gradient,
+                                 ConstTensor bias_gradient, Tensor input_gradient) {
+  const float* inverse = InverseDeviations(norm);
+  ForEachRow(workers, norm.input.rows, [&](int r) {
+    const ColumnGradients gradients = {output_gradient.Row(r), input_gradient.Row(r),
+                                       gain_gradient.data, bias_gradient.data};
+    NormalizeColumnsBackward(norm.input.Row(r), norm.mean.data, inverse, norm.gain.data, share,
+                             gradients, norm.input.cols);
   });
 }
 

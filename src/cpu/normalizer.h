@@ -8,7 +8,7 @@
 
 namespace ossicle::cpu {
 
-/// Device::MeasureMoments, Normalize and NormalizeBackward.
+/// Device::MeasureMoments, Normalize, NormalizeBackward and SyncBatchNormBackward.
 class Normalizer {
  public:
   void MeasureMoments(Workers& workers, NormScope scope, ConstTensor x, Tensor means,
@@ -16,6 +16,11 @@ class Normalizer {
   void Forward(Workers& workers, const NormOperands& norm, Tensor output);
   void Backward(Workers& workers, const NormOperands& norm, ConstTensor output_gradient,
                 Tensor input_gradient, Tensor gain_gradient, Tensor bias_gradient);
+
+  /// The input's gradient, from the others. `share` is that of one row in the columns' moments.
+  void ColumnsBackward(Workers& workers, const NormOperands& norm, float share,
+                       ConstTensor output_gradient, ConstTensor gain_gradient,
+                       ConstTensor bias_gradient, Tensor input_gradient);
 
  private:
   /// Each thread calls `task(first_row, count, sums)` with so many zeros. Returns their totals.

@@ -124,6 +124,14 @@ void NormalizeBackward(cudaStream_t stream, Workspace& workspace, const NormOper
   }
   // Stored statistics do not depend on the input.
   const float share = norm.scope == NormScope::kBatch ? 1.0F / std::max(norm.input.rows, 1) : 0;
+  ColumnsBackward(stream, norm, share, output_gradient, gain_gradient, bias_gradient,
+                  input_gradient);
+}
+
+void ColumnsBackward(cudaStream_t stream, const NormOperands& norm, float share,
+                     ConstTensor output_gradient, ConstTensor gain_gradient,
+                     ConstTensor bias_gradient, Tensor input_gradient) {
+  const float* d_output = output_gradient.data;
   ForEach(stream, input_gradient.size(), [=] __device__(size_t i) {
     const size_t c = i % norm.input.cols;
     const float gain = norm.gain.data[c];

@@ -19,4 +19,9 @@ void NormalizeBackward(cudaStream_t stream, Workspace& workspace, const NormOper
                        ConstTensor output_gradient, Tensor input_gradient, Tensor gain_gradient,
                        Tensor bias_gradient);
 
+/// The input's gradient, from the others. `share` is that of one row in the columns' moments.
+void ColumnsBackward(cudaStream_t stream, const NormOperands& norm, float share,
+                     ConstTensor output_gradient, ConstTensor gain_gradient,
+                     ConstTensor bias_gradient, Tensor input_gradient);
+
 }  // namespace ossicle::cuda

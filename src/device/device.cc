@@ -2,7 +2,11 @@
 
 #include <utility>
 
+#include "device/communicator.h"
+
 namespace ossicle {
+
+std::unique_ptr<Communicator> Device::NewCommunicator() { return nullptr; }
 
 Buffer::Buffer(Buffer&& other) noexcept
     : device_(other.device_),

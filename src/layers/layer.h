@@ -34,6 +34,8 @@ struct LearningSettings {
   float max_grad = 0;         ///< see UpdateRule::max_element
 };
 
+struct SyncBatchNorm;
+
 /// What one layer sees of one batch.
 struct LayerPass {
   Device& device;
@@ -49,6 +51,8 @@ struct LayerPass {
   uint32_t dropout_salt = 0;                    ///< tells this layer's masks from the others'
   Tensor batch_mean = {};  ///< for Forward to measure, as is the next; empty in a frozen layer
   Tensor batch_variance = {};
+  bool is_measured = false;  ///< whether an earlier Forward of this batch has set those two
+  const SyncBatchNorm* sync = nullptr;  ///< where other ranks hold other parts of the batch
 };
 
 /// Of the loss. Backward takes the first, and overwrites the others.

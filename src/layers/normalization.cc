@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "layers/sync-batch-norm.h"
 
 namespace ossicle {
 namespace {
@@ -32,16 +33,30 @@ void NormLayer::Initialize(Random /*random*/, std::span<float> weights) const {
 
 void NormLayer::Forward(const LayerPass& pass) const {
   const NormOperands norm = Operands(pass);
-  if (const Moments moments = MomentsOf(pass); moments.scope != NormScope::kStored) {
+  const Moments moments = MomentsOf(pass);
+  if (moments.scope != NormScope::kStored && !pass.is_measured) {
     pass.device.MeasureMoments(moments.scope, norm.input, moments.mean, moments.variance);
+    if (pass.sync != nullptr) {
+      pass.sync->PoolMoments(pass.device, pass.output.rows, moments.mean, moments.variance);
+    }
   }
   pass.device.Normalize(norm, WithColumns(cols_, pass.output));
 }
 
 void NormLayer::Backward(const LayerPass& pass, const LayerGradients& gradients) const {
-  pass.device.NormalizeBackward(Operands(pass), WithColumns(cols_, gradients.output),
-                                WithColumns(cols_, gradients.inputs[0]), gradients.weights[kGain],
-                                gradients.weights[kBias]);
+  const NormOperands norm = Operands(pass);
+  const ConstTensor d_output = WithColumns(cols_, gradients.output);
+  const Tensor d_input = WithColumns(cols_, gradients.inputs[0]);
+  const Tensor d_gain = gradients.weights[kGain];
+  const Tensor d_bias = gradients.weights[kBias];
+  if (pass.sync == nullptr) {
+    return pass.device.NormalizeBackward(norm, d_output, d_input, d_gain, d_bias);
+  }
+  pass.device.NormalizeBackward(norm, d_output, /*input_gradient=*/{}, d_gain, d_bias);
+  const SyncBatchNorm::Gradients sums = pass.sync->SumGradients(pass.device, {d_gain, d_bias});
+  if (d_input.empty()) return;
+  const int64_t batch_rows = pass.sync->frames * (input_dim() / cols_);
+  pass.device.SyncBatchNormBackward(norm, batch_rows, d_output, sums.gain, sums.bias, d_input);
 }
 
 NormOperands NormLayer::Operands(const LayerPass& pass) const {

@@ -48,6 +48,7 @@ Network::Network(Device& device, Topology topology, std::span<const float> value
       intermediate_(options.intermediate ? FindIntermediateSignal(weights_.topology()) : 0),
       activations_(device, weights_,
                    StoragePlan::ForTraining(weights_.topology(), options.recompute, intermediate_)),
+      sync_scratch_(device),
       gradient_(device),
       needs_gradient_(FindSignalsNeedingGradients(weights_.topology())),
       slots_(AssignGradientSlots(weights_.topology())),
@@ -55,6 +56,7 @@ Network::Network(Device& device, Topology topology, std::span<const float> value
       intermediate_logits_(device),
       intermediate_weight_gradient_(device) {
   device.Zero(gradient_.Resize(1, weights_.topology().num_values()));
+  sync_scratch_.Resize(2, weights_.topology().num_statistics());
   for (int i = 0; i < num_layers(); ++i) {
     layer_gradients_.push_back(SliceLayer(weights_.topology(), i, gradient()));
     const size_t num_inputs = weights_.topology().layers()[i].inputs.size();
@@ -98,11 +100,31 @@ Tensor Network::Score(const SequenceLayout& layout, std::span<const float> featu
 }
 
 Tensor Network::Forward(const SequenceLayout& layout, std::span<const float> features,
-                        std::span<const uint32_t> dropout_keys) {
+                        std::span<const uint32_t> dropout_keys, const DataParallelHooks& hooks) {
   dropout_keys_.assign(dropout_keys.begin(), dropout_keys.end());
+  hooks_ = hooks;
+  sync_.sum_over_ranks = hooks.sum_over_ranks;
+  is_empty_ = layout.num_sequences() == 0;
+  if (is_empty_) device_.Zero(gradient());
   activations_.Load(layout, features);
-  for (int i = 0; i < num_layers(); ++i) topology().layers()[i].layer->Forward(TrainingPass(i));
+  for (int i = 0; i < num_layers(); ++i) {
+    if (Runs(i)) topology().layers()[i].layer->Forward(TrainingPass(i));
+  }
   return activations_.ValuesOf(topology().output_signal());
+}
+
+std::vector<int64_t> Network::MeasuredFrames(const SequenceLayout& layout) const {
+  if (std::ranges::none_of(topology().layers(), MeasuresBatch)) return {};
+  std::vector<int64_t> frames(num_layers());
+  std::vector<int> lengths(num_layers() + 1);  // By signal.
+  for (int s = 0; s < layout.num_sequences(); ++s) {
+    lengths[0] = layout.length(s);
+    for (int i = 0; i < num_layers(); ++i) {
+      const Topology::Entry& entry = topology().layers()[i];
+      frames[i] += lengths[i + 1] = entry.layer->OutputLength(lengths[entry.inputs[0]]);
+    }
+  }
+  return frames;
 }
 
 Tensor Network::IntermediateLogits() {
@@ -117,11 +139,16 @@ void Network::Backward(ConstTensor logit_gradient, ConstTensor intermediate_grad
   for (int i = num_layers() - 1; i >= 0; --i) {
     const bool is_last = i == num_layers() - 1;
     const bool ends_line = is_last || layers[i + 1].line != layers[i].line;
-    if (ends_line && activations_.plan().is_recomputed[layers[i].line]) RecomputeLine(i);
+    if (ends_line && activations_.plan().is_recomputed[layers[i].line] && !is_empty_) {
+      RecomputeLine(i);
+    }
     if (i + 1 == intermediate_ && !intermediate_gradient.empty()) {
       BackwardIntermediate(intermediate_gradient);
     }
-    if (needs_gradient_[i + 1]) BackwardLayer(i, is_last ? logit_gradient : GradientOf(i + 1));
+    if (needs_gradient_[i + 1] && Runs(i)) {
+      BackwardLayer(i, is_last ? logit_gradient : GradientOf(i + 1));
+    }
+    if (hooks_.after_backward) hooks_.after_backward(i);
   }
 }
 
@@ -131,14 +158,18 @@ void Network::BackwardOutputLayer(ConstTensor logit_gradient) {
   device_.Zero(gradient().Part(0, 1, entry.first_weight));
   has_gradient_.assign(num_layers() + 1, false);
   // Being the last to run, its line still has its insides.
-  if (entry.learns()) BackwardLayer(last, logit_gradient);
+  if (entry.learns() && Runs(last)) BackwardLayer(last, logit_gradient);
 }
 
 void Network::RecomputeLine(int last_layer) {
   const std::vector<Topology::Entry>& layers = topology().layers();
   int first = last_layer;
   while (first > 0 && layers[first - 1].line == layers[last_layer].line) --first;
-  for (int i = first; i <= last_layer; ++i) layers[i].layer->Forward(TrainingPass(i));
+  for (int i = first; i <= last_layer; ++i) {
+    LayerPass pass = TrainingPass(i);
+    pass.is_measured = Measures(i);
+    layers[i].layer->Forward(pass);
+  }
 }
 
 LayerPass Network::IntermediatePass() {
@@ -168,15 +199,24 @@ void Network::BackwardIntermediate(ConstTensor logit_gradient) {
   if (passes_on) device_.Add(GradientOf(intermediate_), d_input, GradientOf(intermediate_));
 }
 
+bool Network::Measures(int index) const { return MeasuresBatch(topology().layers()[index]); }
+
+bool Network::Runs(int index) const {
+  return !is_empty_ || (Measures(index) && hooks_.sum_over_ranks);
+}
+
 LayerPass Network::TrainingPass(int index) {
-  const Topology::Entry& entry = topology().layers()[index];
   LayerPass pass = activations_.Pass(index);
   pass.dropout_keys = dropout_keys_;
   pass.dropout_salt = index;
-  if (entry.layer->NumStatistics() > 0 && !entry.frozen) {
-    const std::span<const Tensor> statistics = std::span(layer_gradients_[index]).last(2);
-    pass.batch_mean = statistics[0];
-    pass.batch_variance = statistics[1];
+  if (!Measures(index)) return pass;
+  const std::span<const Tensor> statistics = std::span(layer_gradients_[index]).last(2);
+  pass.batch_mean = statistics[0];
+  pass.batch_variance = statistics[1];
+  if (hooks_.sum_over_ranks) {
+    sync_.frames = hooks_.measured_frames[index];
+    sync_.scratch = sync_scratch_.Resize(2, pass.batch_mean.cols);
+    pass.sync = &sync_;
   }
   return pass;
 }

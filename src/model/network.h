@@ -1,9 +1,12 @@
 #pragma once
 
+#include <cstdint>
+#include <functional>
 #include <span>
 #include <vector>
 
 #include "device/device.h"
+#include "layers/sync-batch-norm.h"
 #include "model/activations.h"
 #include "model/weights.h"
 
@@ -13,6 +16,22 @@ struct NetworkOptions {
   bool recompute = false;     ///< run each block again in the backward pass, to save memory
   bool intermediate = false;  ///< allow IntermediateLogits
   const LayerConstants* constants = nullptr;  ///< for a topology with adapters
+};
+
+/// Whether the layer is a batch norm that, in training, measures each batch.
+inline bool MeasuresBatch(const Topology::Entry& entry) {
+  return entry.layer->NumStatistics() > 0 && !entry.frozen;
+}
+
+/// How a batch reaches the ranks that hold its other parts.
+struct DataParallelHooks {
+  /// If this is set, batch norm measures the whole batch. See SyncBatchNorm.
+  std::function<void(Tensor)> sum_over_ranks = {};
+  std::span<const int64_t> measured_frames = {};  ///< Network::MeasuredFrames, summed over ranks
+
+  /// If this is set, Backward calls it with each layer's index, from the last. The gradient of that
+  /// layer and the later ones is then final, but for the output layer's under intermediate CTC.
+  std::function<void(int)> after_backward = {};
 };
 
 /// A network in training: its weights and their gradient, each one flat buffer on a device, and the
@@ -40,9 +59,13 @@ class Network {
   Tensor Score(const SequenceLayout& layout, std::span<const float> features);
 
   /// The same as training sees it: batch norm measures the batch, and dropout is on if there is a
-  /// key for each utterance.
+  /// key for each utterance. `hooks` hold for the backward pass too. A batch of no utterances only
+  /// takes its part in them, and has a gradient of zero.
   Tensor Forward(const SequenceLayout& layout, std::span<const float> features,
-                 std::span<const uint32_t> dropout_keys);
+                 std::span<const uint32_t> dropout_keys, const DataParallelHooks& hooks = {});
+
+  /// By layer, the frames that a batch has there. Empty if no batch norm measures any.
+  std::vector<int64_t> MeasuredFrames(const SequenceLayout& layout) const;
 
   /// Follows Forward. What the output layer makes of the signal halfway through the network.
   Tensor IntermediateLogits();
@@ -61,6 +84,8 @@ class Network {
  private:
   int num_layers() const { return static_cast<int>(topology().layers().size()); }
 
+  bool Measures(int index) const;
+  bool Runs(int index) const;
   LayerPass TrainingPass(int index);
   LayerPass IntermediatePass();
   void RecomputeLine(int last_layer);
@@ -73,7 +98,11 @@ class Network {
   Weights weights_;
   Signal intermediate_;  ///< 0 for none
   Activations activations_;
-  std::vector<uint32_t> dropout_keys_;  ///< of the latest batch
+  std::vector<uint32_t> dropout_keys_;  ///< of the latest batch, as are the next two
+  DataParallelHooks hooks_;
+  bool is_empty_ = false;
+  SyncBatchNorm sync_;  ///< of the layer at hand
+  Buffer sync_scratch_;
 
   Buffer gradient_;
   std::vector<std::vector<Tensor>> layer_gradients_;  ///< by layer: its parts of gradient_

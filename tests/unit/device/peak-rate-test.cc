@@ -77,6 +77,8 @@ class ModelledDevice final : public Device {
                         Tensor, Tensor, Tensor) override {}
   void Normalize(const NormOperands&, Tensor) override {}
   void NormalizeBackward(const NormOperands&, ConstTensor, Tensor, Tensor, Tensor) override {}
+  void SyncBatchNormBackward(const NormOperands&, int64_t, ConstTensor, ConstTensor, ConstTensor,
+                             Tensor) override {}
   void Recur(const SequenceLayout&, const RecurrentOperands&) override {}
   void RecurBackward(const SequenceLayout&, const RecurrentOperands&, ConstTensor, Tensor,
                      Tensor) override {}
