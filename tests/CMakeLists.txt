@@ -77,6 +77,7 @@ endfunction()
 add_back_end_test(cuda-simulated/Device device-test cuda_simulated)
 add_back_end_test(cuda/Device device-test cuda)
 add_back_end_test(cuda-simulated/Network model-test cuda_simulated)
+add_back_end_test(cuda/Network model-test cuda)
 add_back_end_test(cuda-simulated/TrainingStep train-test cuda_simulated)
 add_back_end_test(cuda-simulated/GraphSearch wfst-test cuda_simulated)
 add_back_end_test(cuda/GraphSearch wfst-test cuda)
@@ -85,8 +86,8 @@ add_back_end_test(cuda/GraphSearch wfst-test cuda)
 add_custom_target(gpu-check-parts)
 if(TARGET ossicle-cuda)
   add_dependencies(unit-tests ossicle-cuda)
-  add_dependencies(gpu-check-parts ossicle-cuda device-test wfst-test train-step device-info
-                   copy-feats net-initialize net-topology train-ctc)
+  add_dependencies(gpu-check-parts ossicle-cuda device-test model-test wfst-test train-step
+                   device-info copy-feats net-initialize net-topology train-ctc)
   add_dependencies(test-aids gpu-check-parts)
 endif()
 

@@ -13,6 +13,8 @@ class ActivationLayer final : public Layer {
   ActivationLayer(FrameShape input, Activation activation)
       : Layer(input, input), activation_(activation) {}
 
+  Activation activation() const { return activation_; }
+
   std::string Signature() const override;
   bool WorksInPlace() const override { return true; }
   BackwardReads backward_reads() const override;
@@ -45,6 +47,8 @@ class DropoutLayer final : public Layer {
 
   DropoutLayer(FrameShape input, Options options) : Layer(input, input), rate_(options.rate) {}
 
+  float rate() const { return rate_; }
+
   std::string Signature() const override { return "dropout"; }
   BackwardReads backward_reads() const override { return {.inputs = false, .output = false}; }
   bool WorksInPlace() const override { return true; }
@@ -65,6 +69,8 @@ class AddLayer final : public Layer {
   };
 
   AddLayer(FrameShape input, Options options) : Layer(input, input), factor_(options.factor) {}
+
+  float factor() const { return factor_; }
 
   std::string Signature() const override;
   BackwardReads backward_reads() const override { return {.inputs = false, .output = false}; }

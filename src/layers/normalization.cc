@@ -31,16 +31,18 @@ void NormLayer::Initialize(Random /*random*/, std::span<float> weights) const {
   InitializeGainAndBias(weights);
 }
 
-void NormLayer::Forward(const LayerPass& pass) const {
-  const NormOperands norm = Operands(pass);
+void NormLayer::Measure(const LayerPass& pass) const {
   const Moments moments = MomentsOf(pass);
-  if (moments.scope != NormScope::kStored && !pass.is_measured) {
-    pass.device.MeasureMoments(moments.scope, norm.input, moments.mean, moments.variance);
-    if (pass.sync != nullptr) {
-      pass.sync->PoolMoments(pass.device, pass.output.rows, moments.mean, moments.variance);
-    }
+  if (moments.scope == NormScope::kStored || pass.is_measured) return;
+  pass.device.MeasureMoments(moments.scope, Operands(pass).input, moments.mean, moments.variance);
+  if (pass.sync != nullptr) {
+    pass.sync->PoolMoments(pass.device, pass.output.rows, moments.mean, moments.variance);
   }
-  pass.device.Normalize(norm, WithColumns(cols_, pass.output));
+}
+
+void NormLayer::Forward(const LayerPass& pass) const {
+  Measure(pass);
+  pass.device.Normalize(Operands(pass), WithColumns(cols_, pass.output));
 }
 
 void NormLayer::Backward(const LayerPass& pass, const LayerGradients& gradients) const {

@@ -14,6 +14,11 @@ class NormLayer : public Layer {
   void Forward(const LayerPass& pass) const override;
   void Backward(const LayerPass& pass, const LayerGradients& gradients) const override;
 
+  NormOperands Operands(const LayerPass& pass) const;
+
+  /// The part of Forward that sets the moments of Operands.
+  void Measure(const LayerPass& pass) const;
+
  protected:
   NormLayer(FrameShape input, int cols, LearningSettings learning);
 
@@ -27,8 +32,6 @@ class NormLayer : public Layer {
   virtual Moments MomentsOf(const LayerPass& pass) const = 0;
 
  private:
-  NormOperands Operands(const LayerPass& pass) const;
-
   int cols_;
 };
 

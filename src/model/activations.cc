@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "layers/fusion.h"
 
 namespace ossicle {
 
@@ -18,6 +19,7 @@ Activations::Activations(Device& device, const Weights& weights, StoragePlan pla
     : device_(device),
       weights_(weights),
       plan_(std::move(plan)),
+      types_(ChooseSignalTypes(weights.topology(), device)),
       values_(MakeBuffers(device, plan_.value_slots)),
       saved_(MakeBuffers(device, plan_.saved_slots)),
       layouts_(plan_.value_slots.size()) {}
@@ -60,7 +62,8 @@ Tensor Activations::ValuesOf(Signal signal) {
 }
 
 Tensor Activations::ShapeLike(Signal signal, Buffer& buffer) const {
-  return buffer.Resize(layouts_[signal].num_frames(), weights_.topology().DimOf(signal));
+  return buffer.Resize(layouts_[signal].num_frames(), weights_.topology().DimOf(signal),
+                       types_[signal]);
 }
 
 }  // namespace ossicle

@@ -26,13 +26,14 @@ class Activations {
   const SequenceLayout& LayoutOf(Signal signal) const { return layouts_[signal]; }
   Tensor ValuesOf(Signal signal);
 
-  /// Gives `buffer` the shape that the signal has in this batch.
+  /// Gives `buffer` the shape and the type that the signal has in this batch.
   Tensor ShapeLike(Signal signal, Buffer& buffer) const;
 
  private:
   Device& device_;
   const Weights& weights_;
   StoragePlan plan_;
+  std::vector<DataType> types_;          ///< by signal
   std::vector<Buffer> values_;           ///< by slot
   std::vector<Buffer> saved_;            ///< by slot
   std::vector<SequenceLayout> layouts_;  ///< by signal

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "layers/affine.h"
+#include "layers/fusion.h"
 
 namespace ossicle {
 namespace {
@@ -40,12 +41,12 @@ Signal FindIntermediateSignal(const Topology& topology) {
 
 }  // namespace
 
-Network::Network(Device& device, Topology topology, std::span<const float> values,
+Network::Network(Device& device, const Topology& topology, std::span<const float> values,
                  const NetworkOptions& options)
     : device_(device),
       values_(Uploaded(device, values)),
-      weights_(std::move(topology), values_.tensor(), options.constants),
-      intermediate_(options.intermediate ? FindIntermediateSignal(weights_.topology()) : 0),
+      intermediate_(options.intermediate ? FindIntermediateSignal(topology) : 0),
+      weights_(FuseLayers(topology, device, &intermediate_), values_.tensor(), options.constants),
       activations_(device, weights_,
                    StoragePlan::ForTraining(weights_.topology(), options.recompute, intermediate_)),
       sync_scratch_(device),
@@ -226,15 +227,18 @@ void Network::BackwardLayer(int index, ConstTensor output_gradient) {
 
   // A signal's first reader writes its gradient in place. What the others find is added to that.
   input_gradients_.assign(entry.inputs.size(), Tensor());
+  const bool adds_to_first = has_gradient_[entry.inputs[0]] && entry.layer->CanAddGradient();
   for (size_t i = 0; i < entry.inputs.size(); ++i) {
     const Signal input = entry.inputs[i];
     if (!needs_gradient_[input]) continue;
+    const bool goes_apart = has_gradient_[input] && !(i == 0 && adds_to_first);
     input_gradients_[i] =
-        has_gradient_[input] ? activations_.ShapeLike(input, addends_[i]) : GradientOf(input);
+        goes_apart ? activations_.ShapeLike(input, addends_[i]) : GradientOf(input);
     has_gradient_[input] = true;
   }
-  entry.layer->Backward(TrainingPass(index),
-                        {output_gradient, input_gradients_, layer_gradients_[index], entry.frozen});
+  entry.layer->Backward(
+      TrainingPass(index),
+      {output_gradient, input_gradients_, layer_gradients_[index], entry.frozen, adds_to_first});
   for (size_t i = 0; i < entry.inputs.size(); ++i) {
     if (input_gradients_[i].empty()) continue;
     const Tensor sum = GradientOf(entry.inputs[i]);

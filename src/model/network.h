@@ -38,13 +38,14 @@ struct DataParallelHooks {
 /// activations of the latest batch. Scoring alone needs only Weights and an Executor.
 class Network {
  public:
-  Network(Device& device, Topology topology, std::span<const float> values,
+  Network(Device& device, const Topology& topology, std::span<const float> values,
           const NetworkOptions& options = {});
   Network(Network&&) = delete;
 
   /// The floats that training holds for each output frame of a batch, the device's own apart.
   static double TrainingFloatsPerFrame(const Topology& topology);
 
+  /// As FuseLayers leaves it.
   const Topology& topology() const { return weights_.topology(); }
 
   /// [1, num_values()]
@@ -95,8 +96,8 @@ class Network {
 
   Device& device_;
   Buffer values_;
-  Weights weights_;
   Signal intermediate_;  ///< 0 for none
+  Weights weights_;
   Activations activations_;
   std::vector<uint32_t> dropout_keys_;  ///< of the latest batch, as are the next two
   DataParallelHooks hooks_;

@@ -1,6 +1,7 @@
 #include "model/storage-plan.h"
 
 #include <algorithm>
+#include <numeric>
 
 namespace ossicle {
 namespace {
@@ -9,8 +10,10 @@ constexpr int kUnassigned = -1;
 
 int NumLayers(const Topology& topology) { return static_cast<int>(topology.layers().size()); }
 
+/// A signal that nothing reads, as a fused topology has, ends with its writer.
 std::vector<int> LastReaders(const Topology& topology) {
-  std::vector<int> last_reader(NumLayers(topology) + 1, NumLayers(topology));
+  std::vector<int> last_reader(NumLayers(topology) + 1);
+  std::iota(last_reader.begin(), last_reader.end(), -1);
   for (int i = 0; i < NumLayers(topology); ++i) {
     for (const Signal input : topology.layers()[i].inputs) last_reader[input] = i;
   }

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "io/mapped-file.h"
+#include "layers/fusion.h"
 
 namespace ossicle {
 
@@ -17,7 +18,8 @@ Weights::Weights(Topology topology, ConstTensor flat, const LayerConstants* cons
 }
 
 Weights::Weights(Device& device, const Model& model)
-    : Weights(model.topology, {model.weights.data(), 1, model.topology.num_values()}) {
+    : Weights(FuseLayers(model.topology, device),
+              {model.weights.data(), 1, model.topology.num_values()}) {
   host_values_ = model.weights.owner();
   for (size_t i = 0; i < tensors_.size(); ++i) {
     const std::vector<Parameter>& parameters = topology_.layers()[i].layer->parameters();

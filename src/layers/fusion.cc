@@ -1,0 +1,149 @@
+#include "layers/fusion.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "layers/chain.h"
+#include "layers/convolution.h"
+#include "layers/elementwise.h"
+
+namespace ossicle {
+namespace {
+
+template <typename Kind>
+std::shared_ptr<const Kind> As(const Topology::Entry& entry) {
+  return std::dynamic_pointer_cast<const Kind>(entry.layer);
+}
+
+/// Stands where a chain has taken a layer over. It reads the features, which need no gradient.
+class AbsorbedLayer final : public Layer {
+ public:
+  AbsorbedLayer() : Layer({}, {}) {}
+
+  std::string Signature() const override { return "absorbed"; }
+  void Forward(const LayerPass& /*pass*/) const override {}
+  void Backward(const LayerPass& /*pass*/, const LayerGradients& /*gradients*/) const override {}
+};
+
+/// The longest chain that begins at one layer.
+class ChainFinder {
+ public:
+  /// `num_reads` is by signal.
+  ChainFinder(const Topology& topology, const std::vector<int>& num_reads, int first)
+      : layers_(topology.layers()), num_reads_(num_reads), first_(first), end_(first) {
+    const Topology::Entry& head = layers_[first];
+    inputs_ = {head.inputs[0]};
+    if (Next() == nullptr || head.layer->output_dim() % kVectorSize != 0 ||
+        head.layer->NumStatistics() % kVectorSize != 0) {
+      return;
+    }
+    stages_.affine = Take<AffineLayer>();
+    if (!stages_.affine) stages_.norm = Take<NormLayer>();
+    stages_.adds_early = TakeAddend(/*may_scale=*/false);
+    if (const auto layer = Take<ActivationLayer>()) stages_.activation = layer->activation();
+    stages_.dropout_place = length();
+    if (const auto layer = Take<DropoutLayer>()) stages_.dropout_rate = layer->rate();
+    stages_.adds_late = !stages_.adds_early && TakeAddend(/*may_scale=*/true);
+
+    // An affine layer alone needs no second kernel, and dropout alone needs none in scoring.
+    if (length() == 1 && (stages_.affine || As<DropoutLayer>(head))) end_ = first;
+  }
+
+  int length() const { return end_ - first_; }
+  const ChainLayer::Stages& stages() const { return stages_; }
+  const std::vector<Signal>& inputs() const { return inputs_; }
+
+ private:
+  /// The next layer, if it alone reads the chain's output. The last layer stays as it is.
+  const Topology::Entry* Next() const {
+    if (end_ + 1 >= std::ssize(layers_)) return nullptr;
+    const Topology::Entry& next = layers_[end_];
+    const bool follows = num_reads_[end_] == 1 && std::ranges::count(next.inputs, end_) == 1;
+    return length() == 0 || follows ? &next : nullptr;
+  }
+
+  template <typename Kind>
+  std::shared_ptr<const Kind> Take() {
+    std::shared_ptr<const Kind> layer = Next() != nullptr ? As<Kind>(*Next()) : nullptr;
+    if (layer) ++end_;
+    return layer;
+  }
+
+  bool TakeAddend(bool may_scale) {
+    const auto add = Next() != nullptr ? As<AddLayer>(*Next()) : nullptr;
+    if (!add) return false;
+    // The factor is on the second input, so that must be the chain's own.
+    const std::vector<Signal>& terms = Next()->inputs;
+    const int own = length() == 0 || terms[1] == end_ ? 1 : 0;
+    if (add->factor() != 1 && !(may_scale && own == 1)) return false;
+    inputs_ = {length() == 0 ? terms[own] : inputs_[0], terms[1 - own]};
+    stages_.factor = add->factor();
+    ++end_;
+    return true;
+  }
+
+  const std::vector<Topology::Entry>& layers_;
+  const std::vector<int>& num_reads_;
+  int first_;
+  int end_;  ///< the next layer's index, and so the number of the chain's output
+  ChainLayer::Stages stages_;
+  std::vector<Signal> inputs_;
+};
+
+bool TakesNarrowSignals(const Topology::Entry& entry) {
+  return As<ChainLayer>(entry) || As<AffineLayer>(entry) || As<ConvolutionLayer>(entry) ||
+         As<GluLayer>(entry);
+}
+
+}  // namespace
+
+Topology FuseLayers(const Topology& topology, Device& device, Signal* kept) {
+  if (device.fused() == nullptr) return topology;
+  std::vector<int> num_reads(topology.output_signal() + 1);
+  for (const Topology::Entry& entry : topology.layers()) {
+    for (const Signal input : entry.inputs) ++num_reads[input];
+  }
+  if (kept != nullptr) ++num_reads[*kept];
+  std::vector<Signal> renumbered(num_reads.size());
+  std::iota(renumbered.begin(), renumbered.end(), 0);
+
+  const auto absorbed = std::make_shared<AbsorbedLayer>();
+  int index = 0;
+  int end_of_chain = 0;
+  Topology fused = topology.Rewritten([&](Topology::Entry& entry, bool /*is_last*/) {
+    if (index < end_of_chain) {
+      entry.layer = absorbed;
+      entry.inputs = {0};
+    } else if (const ChainFinder chain(topology, num_reads, index); chain.length() > 0) {
+      entry.layer =
+          std::make_shared<ChainLayer>(*entry.layer, chain.stages(), device.fused()->narrow_type());
+      entry.inputs = chain.inputs();
+      end_of_chain = index + chain.length();
+      renumbered[end_of_chain] = index + 1;
+    }
+    for (Signal& input : entry.inputs) input = renumbered[input];
+    ++index;
+  });
+  if (kept != nullptr) *kept = renumbered[*kept];
+  return fused;
+}
+
+std::vector<DataType> ChooseSignalTypes(const Topology& topology, Device& device) {
+  constexpr DataType kWide = DataType::kFloat32;
+  std::vector<DataType> types(topology.output_signal() + 1,
+                              device.fused() != nullptr ? device.fused()->narrow_type() : kWide);
+  types.front() = types.back() = kWide;
+  Signal output = 0;
+  for (const Topology::Entry& entry : topology.layers()) {
+    if (topology.DimOf(++output) % kVectorSize != 0) types[output] = kWide;
+    if (!TakesNarrowSignals(entry)) {
+      types[output] = kWide;
+      for (const Signal input : entry.inputs) types[input] = kWide;
+    } else if (const auto chain = As<ChainLayer>(entry); chain && chain->AddsToStream()) {
+      types[output] = types[entry.inputs[1]] = kWide;
+    }
+  }
+  return types;
+}
+
+}  // namespace ossicle
