@@ -20,7 +20,7 @@ cmake_path(GET CMAKE_CURRENT_SOURCE_DIR PARENT_PATH tests_folder)
 
 add_library(cudasim SHARED
   cublas.cc fault.cc fibre.cc footprint.cc lanes.cc ledger.cc machine.cc memory.cc pages.cc
-  runtime-devices.cc runtime-memory.cc runtime-streams.cc simulator.cc streams.cc)
+  runtime-devices.cc runtime-memory.cc runtime-streams.cc simulator.cc streams.cc tensor-cores.cc)
 target_include_directories(cudasim PUBLIC ${tests_folder})
 target_include_directories(cudasim SYSTEM PUBLIC
   ${CUDAToolkit_INCLUDE_DIRS} ${CUDASIM_CUBLAS_HEADERS})
@@ -65,6 +65,23 @@ target_link_options(simulated-plugin PRIVATE LINKER:--no-undefined)
 # clang-tidy meets these sources in the real plug-in.
 set_target_properties(simulated-plugin PROPERTIES
   OUTPUT_NAME ossicle-cuda CXX_VISIBILITY_PRESET hidden EXPORT_COMPILE_COMMANDS OFF)
+
+# The simulated plug-in loads this in place of cuDNN, and never the real one.
+set_source_files_properties(${back_end}/cudnn-attention.cc PROPERTIES COMPILE_DEFINITIONS
+  OSSICLE_CUDNN_LIBRARY="${CMAKE_CURRENT_BINARY_DIR}/cudnn/libcudnn.so.9")
+find_path(CUDNN_INCLUDE_DIR cudnn.h HINTS ${CUDAToolkit_INCLUDE_DIRS})
+if(EXISTS ${CUDNN_INCLUDE_DIR}/cudnn_graph.h)
+  file(STRINGS ${CUDNN_INCLUDE_DIR}/cudnn_graph.h has_attention REGEX SDPA_FWD_SEQ_LEN_QDESC)
+endif()
+if(has_attention)
+  add_library(simulated-cudnn SHARED cudnn.cc cudnn-descriptors.cc)
+  target_include_directories(simulated-cudnn SYSTEM PRIVATE ${CUDNN_INCLUDE_DIR})
+  target_include_directories(simulated-plugin SYSTEM PRIVATE ${CUDNN_INCLUDE_DIR})
+  target_link_libraries(simulated-cudnn PRIVATE cudasim fmt::fmt)
+  set_target_properties(simulated-cudnn PROPERTIES
+    OUTPUT_NAME cudnn SOVERSION 9 LIBRARY_OUTPUT_DIRECTORY cudnn)
+  add_dependencies(simulated-plugin simulated-cudnn)
+endif()
 
 target_link_libraries(ossicle_simulator INTERFACE cudasim)
 target_compile_definitions(ossicle_simulator INTERFACE

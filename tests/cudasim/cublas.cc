@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "cudasim/fault.h"
+#include "cudasim/narrow-floats.h"
 #include "cudasim/simulator.h"
 
 // cuBLAS's header names this type and leaves it undefined.
@@ -27,17 +28,6 @@ namespace {
 float RoundToTf32(float x) {
   return std::isfinite(x) ? std::bit_cast<float>((std::bit_cast<uint32_t>(x) + 0x1000) & ~0x1FFFU)
                           : x;
-}
-
-const std::vector<float>& HalfValues() {
-  static const std::vector<float> values = [] {
-    std::vector<float> table(1 << 16);
-    for (size_t bits = 0; bits < table.size(); ++bits) {
-      table[bits] = __half2float(__half_raw{static_cast<uint16_t>(bits)});
-    }
-    return table;
-  }();
-  return values;
 }
 
 /// A batch of matrices, as stored.
@@ -78,9 +68,9 @@ FloatMatrix Load(const Operand& operand, int batch, bool tf32, std::vector<float
   if (operand.type == CUDA_R_32F) {
     convert(float{}, RoundToTf32);
   } else if (operand.type == CUDA_R_16F) {
-    convert(uint16_t{}, [values = HalfValues().data()](uint16_t bits) { return values[bits]; });
+    convert(uint16_t{}, [values = HalfValues()](uint16_t bits) { return values[bits]; });
   } else {
-    convert(uint16_t{}, [](uint32_t bits) { return std::bit_cast<float>(bits << 16); });
+    convert(uint16_t{}, [](uint16_t bits) { return Bf16Value(bits); });
   }
   return {scratch.data(), std::max(operand.rows, 1)};
 }

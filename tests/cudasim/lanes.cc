@@ -9,8 +9,10 @@
 #include <map>
 #include <numeric>
 #include <random>
+#include <set>
 #include <vector>
 
+#include "cudasim/cooperative.h"
 #include "cudasim/fault.h"
 #include "cudasim/fibre.h"
 #include "cudasim/pages.h"
@@ -79,6 +81,14 @@ struct Warp {
   uint32_t waiting;
 };
 
+/// A block whose lanes all wait at a grid barrier.
+struct ParkedBlock {
+  uint3 index;
+  std::vector<Fibre*> fibres;
+  std::vector<std::byte> dynamic_shared;
+  std::vector<std::byte> static_shared;
+};
+
 /// One fibre runs lane after lane until one has to wait, and only then is another needed. So a
 /// kernel without barriers is a plain loop.
 class Scheduler {
@@ -99,6 +109,7 @@ class Scheduler {
     // Host code may keep thread-local variables of its own among the shared ones.
     saved_.assign(static_shared_.begin(), static_shared_.end());
     met_ = true;
+    some_block_ended_ = false;
     StartBlock();
     SwitchTo(IdleFibre());
     std::ranges::copy(saved_, static_shared_.begin());
@@ -116,6 +127,22 @@ class Scheduler {
     Wait();
     return last_ayes_;
   }
+
+  void MeetGrid() {
+    if (!cooperative_.contains(kernel_->address)) {
+      Fault("a grid barrier in a kernel that was not launched cooperatively");
+    }
+    if (some_block_ended_) Fault("deadlock: a block has ended, and another waits for the grid");
+    if (++at_grid_barrier_ == std::ssize(lane_order_)) {
+      ParkBlock();
+      if (blocks_left_ == 0 && released_.empty()) released_.swap(parked_);
+      met_ = true;
+      NextBlock();
+    }
+    Wait();
+  }
+
+  void AllowGridBarriers(const void* kernel) { cooperative_.insert(kernel); }
 
   WarpExchange MeetWarp(uint32_t mask, uint64_t value, int source) {
     Lane& lane = *lane_;
@@ -176,14 +203,41 @@ class Scheduler {
     blockIdx = Unflatten(kernel_->first_block + block_, gridDim);
     block_ = (block_ + block_step_) % num_blocks_;
     --blocks_left_;
+    ReadyAllLanes();
+    Poison(dynamic_shared_);
+    // This covers every kernel's variables, which is too much for each block of a plain loop.
+    if (std::exchange(met_, false)) Poison(static_shared_);
+  }
+
+  void ReadyAllLanes() {
     alive_ = static_cast<int>(lane_order_.size());
     for (const int warp : warp_order_) {
       warps_[warp] = {~0U >> std::max(0, (warp + 1) * warpSize - alive_), 0};
     }
     ready_ = lane_order_;
-    Poison(dynamic_shared_);
-    // This covers every kernel's variables, which is too much for each block of a plain loop.
-    if (std::exchange(met_, false)) Poison(static_shared_);
+  }
+
+  void ParkBlock() {
+    at_grid_barrier_ = 0;
+    parked_.push_back({blockIdx,
+                       {},
+                       {dynamic_shared_.begin(), dynamic_shared_.end()},
+                       {static_shared_.begin(), static_shared_.end()}});
+    for (Lane* lane : lane_order_) {
+      parked_.back().fibres.push_back(std::exchange(lane->fibre, nullptr));
+    }
+  }
+
+  /// One that has not started, or else one that the last grid barrier released.
+  void NextBlock() {
+    if (blocks_left_ > 0) return StartBlock();
+    const ParkedBlock& block = released_.front();
+    blockIdx = block.index;
+    for (size_t i = 0; i < lane_order_.size(); ++i) lane_order_[i]->fibre = block.fibres[i];
+    std::ranges::copy(block.dynamic_shared, dynamic_shared_.begin());
+    std::ranges::copy(block.static_shared, static_shared_.begin());
+    released_.pop_front();
+    ReadyAllLanes();
   }
 
   /// What every fibre does.
@@ -195,8 +249,12 @@ class Scheduler {
         kernel_->body();
         Retire(lane);
       }
-      if (alive_ == 0 && blocks_left_ > 0) {
-        StartBlock();
+      if (alive_ == 0) {
+        some_block_ended_ = true;
+        if (!parked_.empty()) Fault("deadlock: a block has ended, and another waits for the grid");
+      }
+      if (alive_ == 0 && (blocks_left_ > 0 || !released_.empty())) {
+        NextBlock();
       } else {
         idle_.push_back(running_);
         SwitchTo(alive_ == 0 ? host_ : NextFibre());
@@ -261,6 +319,7 @@ class Scheduler {
 
   Fibre& NextFibre() {
     if (ready_.empty()) {
+      if (at_grid_barrier_ > 0) Fault("deadlock: only some of a block's threads wait for the grid");
       Fault("deadlock: {} threads wait for their block, and {} for their warps", at_barrier_,
             alive_ - at_barrier_);
     }
@@ -298,6 +357,12 @@ class Scheduler {
   int last_ayes_ = 0;
   bool met_ = false;  // whether any lane of this block has waited
 
+  std::set<const void*> cooperative_;
+  int at_grid_barrier_ = 0;
+  bool some_block_ended_ = false;
+  std::deque<ParkedBlock> parked_;    // at the barrier that is being gathered
+  std::deque<ParkedBlock> released_;  // from the one before, and yet to run on
+
   GuardedPages shared_pages_{kMostSharedBytes};
   std::span<std::byte> dynamic_shared_;
   std::span<std::byte> static_shared_;
@@ -315,6 +380,8 @@ void Run(const Kernel& kernel, Order order) { Scheduler::Get().Run(kernel, order
 const Kernel* RunningKernel() { return Scheduler::Get().kernel(); }
 void* DynamicShared() { return Scheduler::Get().dynamic_shared(); }
 int LaneInWarp() { return Scheduler::Get().lane().place; }
+void MeetGrid() { Scheduler::Get().MeetGrid(); }
+void AllowGridBarriers(const void* kernel) { Scheduler::Get().AllowGridBarriers(kernel); }
 int MeetBlock(bool vote, int line) { return Scheduler::Get().MeetBlock(vote, line); }
 
 WarpExchange MeetWarp(uint32_t mask, uint64_t value, int source) {

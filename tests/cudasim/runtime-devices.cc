@@ -5,6 +5,8 @@
 #include <utility>
 
 #include "cudasim/cudasim.h"
+// That one must come before any of CUDA's headers.
+#include "cudasim/cooperative.h"
 #include "cudasim/fault.h"
 #include "cudasim/simulator.h"
 
@@ -12,7 +14,6 @@ namespace cudasim {
 namespace {
 
 constexpr int kOldestMajor = 7;  // Older cards find no code that they can run.
-constexpr int kMultiprocessors = 4;
 constexpr size_t kDefaultSharedBytes = 48 << 10;
 constexpr int kMostBlocksInYOrZ = 65535;
 constexpr int kMostLanesInZ = 64;
@@ -36,6 +37,7 @@ constexpr ErrorText kErrors[] = {
     {cudaErrorNoKernelImageForDevice, "cudaErrorNoKernelImageForDevice", "no kernel image"},
     {cudaErrorInvalidResourceHandle, "cudaErrorInvalidResourceHandle", "invalid resource handle"},
     {cudaErrorNotReady, "cudaErrorNotReady", "device not ready"},
+    {cudaErrorCooperativeLaunchTooLarge, "cudaErrorCooperativeLaunchTooLarge", "too many blocks"},
     {cudaErrorUnknown, "cudaErrorUnknown", "unknown error"},
 };
 
@@ -48,6 +50,18 @@ int MostSharedBytes(const Card& card) {
   if (card.major == 7) return (card.minor == 5 ? 64 : 96) << 10;
   if (card.major == 8 && card.minor == 0) return 163 << 10;
   return card.major == 9 || card.major == 10 ? kMostSharedBytes : 99 << 10;
+}
+
+/// Hopper has an H100's. Other cards have so few that small tests fill them.
+int CountMultiprocessors(const Card& card) { return card.major == 9 ? 132 : 4; }
+
+/// The simulator cannot know a kernel's registers, and takes them to be 128 a thread.
+int BlocksPerMultiprocessor(const Card& card, size_t lanes, size_t shared_bytes) {
+  constexpr size_t kLanesWithRegisters = 512;
+  constexpr size_t kReservedBytes = 1024;
+  return static_cast<int>(
+      std::min(std::max<size_t>(kLanesWithRegisters / lanes, 1),
+               (MostSharedBytes(card) + kReservedBytes) / (shared_bytes + kReservedBytes)));
 }
 
 size_t SharedLimit(const Gpu& gpu, const void* kernel) {
@@ -71,7 +85,9 @@ int Attribute(const Card& card, cudaDeviceAttr name) {
       if (card.prohibited) return cudaComputeModeProhibited;
       return card.exclusive ? cudaComputeModeExclusiveProcess : cudaComputeModeDefault;
     case cudaDevAttrMultiProcessorCount:
-      return kMultiprocessors;
+      return CountMultiprocessors(card);
+    case cudaDevAttrCooperativeLaunch:
+      return 1;
     case cudaDevAttrMaxThreadsPerBlock:
       return kMostLanes;
     case cudaDevAttrMaxThreadsPerMultiProcessor:
@@ -102,6 +118,19 @@ void Submit(Kernel kernel, cudaStream_t stream) {
     Expect(kernel.shared_bytes <= SharedLimit(gpu, kernel.address));
     simulator.Enqueue(simulator.ResolveHere(stream), std::move(kernel));
   });
+}
+
+bool AdmitCooperative(const void* kernel, dim3 grid, dim3 block, size_t shared_bytes) {
+  return cudaSuccess == Call([&](Simulator& simulator) {
+           const Card& card = OpenForKernels(simulator).card;
+           Expect(IsWithinLimits(grid, block), cudaErrorInvalidConfiguration);
+           const int multiprocessors = card.under_mps ? 1 : CountMultiprocessors(card);
+           const int each =
+               BlocksPerMultiprocessor(card, size_t{block.x} * block.y * block.z, shared_bytes);
+           Expect(1.0 * grid.x * grid.y * grid.z <= multiprocessors * each,
+                  cudaErrorCooperativeLaunchTooLarge);
+           AllowGridBarriers(kernel);
+         });
 }
 
 void RequireReachable(const void* pointer) {
@@ -144,7 +173,7 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device) {
     p.minor = card.minor;
     p.totalGlobalMem = card.memory;
     p.pciBusID = card.number + 1;
-    p.multiProcessorCount = cudasim::kMultiprocessors;
+    p.multiProcessorCount = cudasim::CountMultiprocessors(card);
     p.warpSize = warpSize;
     p.maxThreadsPerBlock = cudasim::kMostLanes;
     p.maxThreadsPerMultiProcessor =
@@ -201,5 +230,16 @@ cudaError_t cudaFuncSetAttribute(const void* kernel, cudaFuncAttribute name, int
     if (name != cudaFuncAttributeMaxDynamicSharedMemorySize) return;
     Expect(value >= 0 && value <= cudasim::MostSharedBytes(gpu.card));
     gpu.shared_limits[kernel] = value;
+  });
+}
+
+cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int* blocks, const void* kernel,
+                                                                   int lanes, size_t shared_bytes,
+                                                                   unsigned) {
+  return Call([&](Simulator& simulator) {
+    const cudasim::Gpu& gpu = cudasim::OpenForKernels(simulator);
+    *blocks = shared_bytes <= cudasim::SharedLimit(gpu, kernel)
+                  ? cudasim::BlocksPerMultiprocessor(gpu.card, lanes, shared_bytes)
+                  : 0;
   });
 }

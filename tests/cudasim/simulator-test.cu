@@ -11,6 +11,8 @@
 #include <vector>
 
 #include "cudasim/control.h"
+#include "cudasim/cooperative.h"
+#include "cudasim/tensor-cores.h"
 
 namespace cudasim {
 namespace {
@@ -432,6 +434,77 @@ TEST_F(ProductTest, RoundsFactorsToTheirPrecision) {
   EXPECT_THAT(TimesOne<__nv_bfloat16>({__float2bfloat16(a), __float2bfloat16(b)}, CUDA_R_16BF,
                                       CUBLAS_COMPUTE_32F),
               ElementsAre(1, 195 * 512));
+}
+
+// Cooperative launches.
+
+/// Each block adds its neighbour's value to one that it has kept in shared memory.
+__global__ void AddNeighbours(unsigned blocks_that_meet, float* values, float* sums) {
+  float& kept = *static_cast<float*>(DynamicShared());
+  if (threadIdx.x == 0) values[blockIdx.x] = kept = blockIdx.x + 1;
+  if (blockIdx.x < blocks_that_meet) MeetGrid();
+  if (threadIdx.x == 0) sums[blockIdx.x] = kept + 10 * values[(blockIdx.x + 1) % gridDim.x];
+}
+
+std::vector<float> NeighbourSums(Order order, unsigned blocks_that_meet) {
+  SetOrder(order);
+  float* sums = New(3);
+  LaunchCooperative(AddNeighbours, 3, 40, sizeof(float), nullptr, blocks_that_meet, New(3), sums);
+  return Get(sums, 3);
+}
+
+TEST_F(SimulatorTest, CatchesAMissingOrPartialGridBarrier) {
+  EXPECT_DEATH(
+      {
+        Launch(AddNeighbours, 3, 40, sizeof(float), nullptr, 3, New(3), New(3));
+        cudaDeviceSynchronize();
+      },
+      "not launched cooperatively");
+  for (const Order order : kOrders) {
+    EXPECT_THAT(NeighbourSums(order, 3), ElementsAre(21, 32, 13));
+    EXPECT_THAT(NeighbourSums(order, 0), testing::Contains(IsNan()));
+    EXPECT_DEATH(NeighbourSums(order, 2), "deadlock");
+  }
+}
+
+TEST_F(SimulatorTest, RefusesACooperativeGridThatCannotBeResident) {
+  LaunchCooperative(Nothing, 8, 256, 0, nullptr);
+  EXPECT_OK(cudaGetLastError());
+  LaunchCooperative(Nothing, 9, 256, 0, nullptr);
+  EXPECT_EQ(cudaGetLastError(), cudaErrorCooperativeLaunchTooLarge);
+}
+
+// Tensor cores.
+
+__global__ void CopyAsynchronously(bool waits, const float* from, float* to) {
+  CpAsync16(DynamicShared(), from, 16);
+  if (waits) CpAsyncWaitAll();
+  *to = *static_cast<float*>(DynamicShared());
+  CpAsyncWaitAll();
+}
+
+TEST_F(SimulatorTest, CatchesAnAsynchronousCopyThatIsReadTooSoon) {
+  float* results = New(2);
+  for (const bool waits : {false, true}) {
+    Launch(CopyAsynchronously, 1, 1, 16, nullptr, waits, Put<float>({7, 0, 0, 0}), results + waits);
+  }
+  EXPECT_THAT(Get(results, 2), ElementsAre(IsNan(), 7));
+}
+
+__global__ void MultiplyOnes(unsigned lanes, float* sums) {
+  constexpr uint32_t kOnes = 0x3F803F80;
+  const uint32_t ones[] = {kOnes, kOnes, kOnes, kOnes};
+  if (threadIdx.x < lanes) MmaM16N8K16(/*is_bf16=*/true, ones, ones, sums + 4 * threadIdx.x);
+}
+
+TEST_F(SimulatorTest, CatchesATensorCoreProductThatLacksALane) {
+  const auto multiply = [](unsigned lanes) {
+    float* sums = Put(std::vector<float>(128, 1));
+    Launch(MultiplyOnes, 1, 32, 0, nullptr, lanes, sums);
+    return Get(sums, 128);
+  };
+  EXPECT_THAT(multiply(32), Each(17));
+  EXPECT_DEATH(multiply(31), "not all lanes");
 }
 
 // The machine.
