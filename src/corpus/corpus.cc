@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <filesystem>
 #include <numeric>
 #include <unordered_map>
 #include <unordered_set>
@@ -238,9 +239,19 @@ Matrix Corpus::ReadStored(const Utterance& utterance, LocationOpener& opener) co
 void Corpus::CacheOnEachHost(Synchronizer& ranks) {
   constexpr std::string_view kPurpose = "to copy the features to --cache-dir";
   const int copier = ranks.LocalRanks().front();
+  const bool is_copier = ranks.rank() == copier;
+
+  // The copy loses its name while it is still empty, and so vanishes however the job ends. Nobody
+  // would come back to clear it from a node's own disk.
+  const std::string name =
+      ranks.AllGather(is_copier ? host_cache_.CreateNow() : std::string(), kPurpose)[copier];
+  host_cache_.HoldOpen(name);
+  ranks.Barrier(kPurpose);
+  if (is_copier) std::filesystem::remove(name);
+
   std::vector<int64_t> offsets;
   ranks.RunWithHeartbeat(kPurpose, [&] {
-    if (ranks.rank() != copier) return;
+    if (!is_copier) return;
     LocationOpener opener;
     for (const Utterance& utterance : utterances_) {
       const Location copy =
@@ -249,11 +260,10 @@ void Corpus::CacheOnEachHost(Synchronizer& ranks) {
     }
     host_cache_.Finish();
   });
-  // The copies differ only in their names.
-  const std::string path = ranks.AllGather(host_cache_.path(), kPurpose)[copier];
+  // The hosts' copies are alike.
   offsets = ranks.Broadcast(offsets, kPurpose);
   for (size_t i = 0; i < utterances_.size(); ++i) {
-    utterances_[i].entry.location = {fmt::format("{}:{}", path, offsets[i]), ""};
+    utterances_[i].entry.location = {fmt::format("{}:{}", host_cache_.path(), offsets[i]), ""};
     utterances_[i].entry.clip = {};
   }
 }

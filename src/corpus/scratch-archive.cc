@@ -4,6 +4,8 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include <cerrno>
+#include <cstring>
 #include <filesystem>
 
 #include "io/codec.h"
@@ -30,6 +32,10 @@ void RemoveAbandoned(const std::string& folder) {
 
 }  // namespace
 
+ScratchArchive::~ScratchArchive() {
+  if (held_descriptor_ >= 0) close(held_descriptor_);
+}
+
 void ScratchArchive::Create() {
   std::error_code ignored;
   std::filesystem::create_directories(folder_, ignored);
@@ -49,6 +55,19 @@ auto ScratchArchive::WithStream(Write&& write) {
     if (!file_) Create();
     return write(output_->stream());
   });
+}
+
+std::string ScratchArchive::CreateNow() {
+  return WithStream([&](std::ostream&) { return path_; });
+}
+
+void ScratchArchive::HoldOpen(const std::string& name) {
+  held_descriptor_ = open(name.c_str(), O_RDONLY | O_CLOEXEC);
+  if (held_descriptor_ < 0) {
+    throw Error("cannot open {}: {}. The ranks of a host must see the same --cache-dir.", name,
+                std::strerror(errno));
+  }
+  path_ = fmt::format("/dev/fd/{}", held_descriptor_);
 }
 
 Location ScratchArchive::Add(const Matrix& features) {

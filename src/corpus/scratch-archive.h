@@ -23,6 +23,9 @@ class ScratchArchive {
 
   ScratchArchive(std::string folder, Readers readers)
       : folder_(std::move(folder)), readers_(readers) {}
+  ~ScratchArchive();
+  ScratchArchive(const ScratchArchive&) = delete;
+  ScratchArchive& operator=(const ScratchArchive&) = delete;
 
   /// Returns where the features can be read after Finish.
   Location Add(const Matrix& features);
@@ -33,7 +36,14 @@ class ScratchArchive {
 
   void Finish();
 
-  /// Empty until the first Add.
+  /// Makes the file ahead of the first Add, and returns its name.
+  std::string CreateNow();
+
+  /// Opens the file that CreateNow made, in this process or in another on this host. The name can
+  /// then be removed, since path() leads to the open file.
+  void HoldOpen(const std::string& name);
+
+  /// Empty until there is a file.
   const std::string& path() const { return path_; }
 
  private:
@@ -43,6 +53,7 @@ class ScratchArchive {
 
   std::string folder_;
   Readers readers_;
+  int held_descriptor_ = -1;
   std::string path_;
   std::unique_ptr<TemporaryFile> file_;
   std::unique_ptr<Output> output_;

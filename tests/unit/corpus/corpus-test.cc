@@ -77,14 +77,15 @@ TEST_F(CorpusTest, ChecksumsFollowTheContentAndNotTheFiles) {
   EXPECT_THAT(Read().Fingerprint(), Ne(fingerprint));
 }
 
-TEST_F(CorpusTest, EveryRankSeesWhatOneDoesThroughACacheThatIsThenRemoved) {
+TEST_F(CorpusTest, EveryRankSeesWhatOneDoesThroughACacheThatHasNoName) {
   const Corpus expected = Read();
   const CorpusSource source = Write();
   const TemporaryFolder cache;
   options.cache_dir = cache.Path();
   RunOnRanks(2, [&](Synchronizer& ranks) {
     const Corpus corpus(source, options, model, /*frame_limit=*/100, ranks);
-    EXPECT_THAT(corpus.utterances()[2].entry.location.input, HasSubstr("ossicle-spool"));
+    EXPECT_THAT(corpus.utterances()[2].entry.location.input, HasSubstr("/dev/fd/"));
+    EXPECT_THAT(cache.List(), IsEmpty());
     EXPECT_EQ(corpus.utterances()[0].min_frames, 5);
     EXPECT_EQ(corpus.Fingerprint(), expected.Fingerprint());
     const uint32_t checksum = corpus.ChecksumFeatures(ranks);
@@ -92,7 +93,6 @@ TEST_F(CorpusTest, EveryRankSeesWhatOneDoesThroughACacheThatIsThenRemoved) {
       EXPECT_EQ(checksum, expected.ChecksumFeatures(alone));
     }
   });
-  EXPECT_THAT(cache.List(), IsEmpty());
 }
 
 using DataLoaderTest = CorpusTest;
