@@ -5,9 +5,9 @@ set -euo pipefail
 usage="Usage: steps/train_ctc_parallel.sh [OPTION...] TRAIN-DATA VALID-DATA EXP-DIR
 Trains EXP-DIR/nnet.proto on EXP-DIR/labels.tr.gz, validates it on labels.cv.gz, and writes
 EXP-DIR/final.nnet. steps/prepare_ctc.sh makes those inputs. A job that stops unfinished, as before a
-time limit, is submitted again. After any other end, the same command carries on from the newest
-checkpoint in EXP-DIR/nnet. If the data or the settings have changed so that it cannot, the earlier
-run moves to EXP-DIR/previous.N, and training starts afresh.
+time limit or when it loses a host, is submitted again. After any other end, the same command carries
+on from the newest checkpoint in EXP-DIR/nnet. If the data or the settings have changed so that it
+cannot, the earlier run moves to EXP-DIR/previous.N, and training starts afresh.
   --train-config FILE   options for the trainer; they replace all of the defaults below with
                         those of train-ctc
   --seed N              of the initial weights, batches and augmentation (default: 777)
@@ -22,7 +22,7 @@ run moves to EXP-DIR/previous.N, and training starts afresh.
                         each rank if --cmd asks for a GPU)
   --num-ranks N         train in N ranks on CPUs (default: 1)
   --num-threads N       of each rank (default: 1, or auto on GPUs). auto divides this machine's
-                        cores among the ranks under run.pl; under a scheduler it is 1, or 4 on GPUs
+                        cores among the ranks under run.pl; on other hosts it is 1, or 4 on GPUs
   --cmd COMMAND         the job launcher (default: utils/run.pl)
 These go to train-ctc-parallel when given, and override --train-config:
   --sync  --sync-period  --block-momentum  --batch-size  --sync-timeout  --precision  --freeze
@@ -86,7 +86,7 @@ if [[ ${num_gpus:-0} != 0 ]]; then
     die "--num-gpus $num_gpus puts one rank on each GPU. Leave out --num-ranks $num_ranks."
   num_ranks=$num_gpus gpus_per_rank=1 use_gpu=yes num_threads=${num_threads:-auto}
 fi
-if [[ $num_threads == auto && $cmd == *run.pl* ]]; then
+if [[ $num_threads == auto && $cmd == *run.pl* && ($cmd != *--hosts* || $num_ranks == 1) ]]; then
   cores=$(utils/lib/usable_cores.sh)
   num_threads=$((cores > num_ranks ? cores / num_ranks : 1))
 elif [[ $num_threads == auto ]]; then
@@ -182,6 +182,13 @@ run_job() {
 # Checkpoints are named for their place in the run.
 newest_checkpoint() { printf '%s\n' "$dir"/nnet/epoch-*.ckpt | LC_ALL=C sort | tail -n 1; }
 
+# The ranks may notice a dead host or link before the scheduler does, and their launcher then reports
+# a plain failure. A job that was requeued has several runs in its log, and a cancelled one no end.
+lost_a_rank() {
+  LC_ALL=C awk '/^# Running on / { lost = 0 } /^ERROR .*raise --sync-timeout/ { lost = 1 }
+    /^# Ended / { ended = 1 } END { exit !(lost && ended) }' "$dir/log/train.log"
+}
+
 readonly unfinished=75 most_idle_starts=3
 # A warning that reaches this script too is for a job that holds the whole recipe. Let the trainer
 # save its checkpoint, and start no other.
@@ -197,14 +204,18 @@ until run_job; do
     is_first_start=false reached=$(newest_checkpoint)
     continue
   fi
-  ((status == unfinished)) || die "training failed. See $dir/log/train.log."
+  if ((status != unfinished)); then
+    lost_a_rank || die "training failed. See $dir/log/train.log."
+    echo "A rank stopped answering, perhaps with its host or its link." >&2
+  fi
   is_first_start=false
   began=$reached
   reached=$(newest_checkpoint)
   if [[ $reached == "$began" ]]; then ((++idle_starts)); else idle_starts=0; fi
   ((idle_starts < most_idle_starts)) ||
-    die "$idle_starts jobs in a row were stopped before they saved any progress. Give them more" \
-      "--time in cmd.sh, or lower the trainer's --checkpoint-interval. See $dir/log/train.log."
+    die "$idle_starts jobs in a row were stopped before they saved any progress. If they ran out" \
+      "of time, give them more --time in cmd.sh, or lower the trainer's --checkpoint-interval. If they" \
+      "lost a rank, check its host and the network. See $dir/log/train.log."
   echo "Training is unfinished, so the job starts again." >&2
 done
 # NFS may still remember that there was no final.nnet, until the folder changes.

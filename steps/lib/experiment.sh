@@ -7,11 +7,15 @@
 # lock_experiment EXP-DIR: dies if a run is training there. The trainer has a lock too, but by then
 # its labels or its log would have been replaced. The wait is for a run that has just been killed.
 lock_experiment() {
-  local descriptor
+  local descriptor holder lock=$1/log/.train.lock
   mkdir -p "$1/log"
-  exec {descriptor}>>"$1/log/.train.lock"
-  try_lock --wait 3 "$descriptor" ||
-    die "another run is training in $1. Wait for it, or use another directory."
+  exec {descriptor}>>"$lock"
+  if ! try_lock --wait 3 "$descriptor"; then
+    holder=$(<"$lock")
+    die "another run is training in $1${holder:+ ($holder)}. Wait for it, or use another directory."
+  fi
+  # The other run may be on any host that shares the folder.
+  echo "process $$ on $HOSTNAME" >"$lock"
 }
 
 # labels_checksum EXP-DIR
@@ -44,7 +48,7 @@ set_aside_run() {
       *) mv "$file" "$folder" ;;
     esac
   done
-  mv "$1"/nnet/epoch-*.ckpt "$folder/nnet"
+  mv "$1"/nnet/epoch-*.ckpt* "$folder/nnet"
   printf '%s\n' "$folder"
 }
 

@@ -49,6 +49,18 @@ train() { steps/train_ctc_parallel.sh "$@" data data exp; }
   expect_lines exp/final.nnet.old earlier
 }
 
+@test "a job whose ranks timed out starts again, unless that was before a requeue or a cancellation" {
+  local timeout='echo "ERROR (train-ctc-parallel) waited 600 s for rank 1. If slow, raise --sync-timeout."'
+  write_lines plan "save 1; $timeout; exit 1" "$timeout; echo '# Running on another'; exit 1" \
+    "$timeout; echo 'N/A|CANCELLED|None|all' >squeue.answer; exit 1"
+  run -1 train --cmd utils/slurm.pl
+  expect_output "A rank stopped answering" "training failed"
+  [ "$(wc -l <starts)" = 2 ]
+  run -1 train --cmd utils/slurm.pl
+  expect_output "was cancelled"
+  [ "$(wc -l <starts)" = 3 ]
+}
+
 @test "an initial model that the run would replace is refused with the cure, and kept" {
   local model
   echo earlier | tee exp/final.nnet >exp/final.nnet.old
@@ -67,7 +79,7 @@ train() { steps/train_ctc_parallel.sh "$@" data data exp; }
   start_launcher setsid steps/train_ctc_parallel.sh data data exp
   eventually test -e running
   run -1 train
-  expect_output "another run is training in exp"
+  expect_output "another run is training in exp (process $launcher on $HOSTNAME)"
   kill -KILL -- "-$launcher"
   train
 }
