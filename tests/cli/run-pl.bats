@@ -182,6 +182,30 @@ most_at_once() {
   utils/run.pl --num-ranks 1 a.log ! printenv OMPI_COMM_WORLD_RANK
 }
 
+# tests/cluster/hosts.bats has real hosts.
+@test "--hosts fills the hosts that answer in order, and is only for jobs of several ranks" {
+  stand_in mpirun 'env -i -C / "$BASH" "${@: -2}"'
+  stand_in ssh '[[ ${*: -2:1} != down ]] || { echo "No route to host" >&2; exit 255; }'
+  run -0 utils/run.pl --hosts a:2,down:8,b,c:4,d --num-ranks 5 a.log echo "it's"
+  [ "$output" = "WARNING (run.pl) leaving out down: No route to host" ]
+  grep -e '--host a:2,b:1,c:2 ' a.log
+  job_output a.log | expect_lines - "it's"
+  [ -z "$(ls q)" ]
+  utils/run.pl --hosts down a.log true
+
+  run -1 utils/run.pl --hosts a,b --num-ranks 3 a.log true
+  expect_output "room for 2 of the 3 ranks"
+  run -1 utils/run.pl --hosts a,-oProxyCommand=x --num-ranks 2 a.log true
+  expect_output 'not "-oProxyCommand=x"'
+}
+
+@test "a job that hangs on a lost host is ended, and fails if the host stays away" {
+  stand_in ssh '[[ ! -e lost ]] || { echo "No route to host" >&2; exit 255; }'
+  stand_in mpirun 'touch lost; echo "Timeout, server b not responding."; exec sleep 300'
+  run -1 utils/run.pl --hosts localhost,b --host-wait 0 --resumable true --num-ranks 2 a.log true
+  expect_output "too few hosts" "b: No route to host"
+}
+
 @test "USR1 reaches the job, and only --resumable tells unfinished from failed" {
   local expected
   for expected in "true 75" "false 1"; do

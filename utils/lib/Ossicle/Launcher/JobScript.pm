@@ -1,31 +1,20 @@
 package Ossicle::Launcher::JobScript;
 
-# The script of one submission. It lies in a new folder under q/, beside the first job's log, so that
-# no earlier run can have left a marker there.
+# The script of one submission, and the markers of its jobs, in a folder of their own.
 
 use strict;
 use warnings;
 
-use Cwd                            qw(getcwd);
-use File::Basename                 qw(basename dirname);
 use File::Path                     qw(remove_tree);
 use FindBin                        qw($RealBin);
 use Ossicle::Launcher::CommandLine qw(quote_words);
-use Ossicle::Script                qw(fail);
-use Ossicle::Table                 qw(make_folder write_files);
+use Ossicle::Launcher::JobFolder   qw(job_name make_job_folder script_preamble);
+use Ossicle::Table                 qw(write_files);
 
 sub new {
     my ($class, $scheduler, @jobs) = @_;
-
-    # Grid Engine takes neither a digit first nor most punctuation in a name.
-    my $name = basename($jobs[0]{log}) =~ s/(?:\.\d+)?\.log\z//r =~ tr/A-Za-z0-9_./_/cr;
-    $name = "job$name" if $name !~ /^[A-Za-z]/;
-    my $folder = sprintf '%s/q/%s.%d.%08x', dirname($jobs[0]{log}), $name, $$, rand 2**32;
-    my $self   = bless { name => $name, folder => $folder }, $class;
-
-    # The script holds part of the user's environment, which is no one else's to read.
-    make_folder(dirname($folder));
-    mkdir $folder, oct 700 or fail("cannot make the folder $folder: $!");
+    my $log  = $jobs[0]{log};
+    my $self = bless { name => job_name($log), folder => make_job_folder($log) }, $class;
     write_files($self->path => [ $self->_lines($scheduler, @jobs) ]);
     return $self;
 }
@@ -57,15 +46,8 @@ sub _lines {
         "  $_) set -- "
           . quote_words($self->marker($_), @{ $jobs[ $_ - 1 ] }{qw(log command)}) . ' ;;'
       } 1 .. @jobs;
-
-    # The job must find the same programs, though sites pass on little of the environment, and
-    # Grid Engine's login shell resets even the PATH. It resets the umask too.
-    my @settings = map { "$_=$ENV{$_}" } grep { /^OSSICLE_/ } sort keys %ENV;
     return (
-        '#!/usr/bin/env bash',
-        'export ' . quote_words(@settings, "PATH=$ENV{PATH}") . ':"$PATH"',
-        sprintf('umask %03o', umask),
-        'cd ' . quote_words(getcwd()) . ' || exit 1',
+        script_preamble(),
         'ln -sT "job-' . $scheduler->job_id . "\" $claim 2>/dev/null ||",
 "  [[ -d ${\ quote_words($self->{folder})} && \$(readlink $claim) != withdrawn ]] || exit 1",
         "case $task in",

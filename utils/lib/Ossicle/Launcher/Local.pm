@@ -17,9 +17,12 @@ my $POLL_SECONDS = 0.05;
 # Time for a cancelled job to save its state, before it is killed.
 my $GRACE_SECONDS = 10;
 
+# Time for a job that seems stuck to end after all.
+my $STUCK_SECONDS = 2;
+
 # Settings: slots (jobs at once), gpus (a GpuPool, if jobs need them), threads (for the accounting
-# line), is_mpi, follow (echo the jobs' output) and progress (let one job at a time draw its bar on
-# our standard error).
+# line), is_mpi, follow (echo the jobs' output), progress (let one job at a time draw its bar on our
+# standard error) and perhaps is_stuck (a function that tells a job which may never end by itself).
 sub new {
     my ($class, %settings) = @_;
     return bless { %settings, running => {} }, $class;
@@ -43,6 +46,7 @@ sub run {
     while (!$signal && (@waiting || %{ $self->{running} })) {
         $self->_start(shift @waiting) while @waiting && $self->_reserve_resources($waiting[0]);
         $self->_reap or sleep $POLL_SECONDS;
+        $self->_kill_stuck_jobs if $self->{is_stuck};
     }
     if ($signal) {
         $self->{cancelling} = 1;
@@ -51,6 +55,18 @@ sub run {
     $self->{notify_watchdog}->($_) for keys %{ $self->{running} };
     $self->{notify_watchdog}->();
     return $signal;
+}
+
+# Looks once a second. TERM would only make an mpirun that is already ending crash.
+sub _kill_stuck_jobs {
+    my ($self) = @_;
+    return if time == ($self->{last_look} // 0);
+    $self->{last_look} = time;
+    for my $pid (keys %{ $self->{running} }) {
+        my $job = $self->{running}{$pid};
+        kill '-KILL', $pid if $self->{is_stuck}->($job) && ++$job->{looks_stuck} > $STUCK_SECONDS;
+    }
+    return;
 }
 
 sub _reserve_resources {
