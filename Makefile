@@ -81,10 +81,12 @@ test-interop: all ## Test against Kaldi's programs, PyTorch and transformers
 	  echo "$$peer cannot be installed here, so the tests against it are SKIPPED." >&2; done
 	bats --print-output-on-failure tests/interop
 
-test-cluster: configure-tests ## Test on a private Slurm and Grid Engine; needs root
+test-cluster: configure-tests ## Test on private schedulers and hosts; needs root
 	@tests/cluster/install.sh
+	@tools/install-deps.sh hosts
 	$(call build,$(BUILD),programs test-aids)
 	tests/cluster/with-cluster.sh tests/cluster/run.sh
+	tests/cluster/run-hosts.sh
 
 lint: ## Check the format and style of all code, in build-lint
 	@tools/install-deps.sh build test lint

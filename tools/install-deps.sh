@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 set -euo pipefail
 
-usage="Usage: tools/install-deps.sh build|demo|package|test|interop|cluster|fuzz|lint...
+usage="Usage: tools/install-deps.sh build|demo|package|test|interop|cluster|hosts|fuzz|lint...
 Installs the Debian or Ubuntu packages that those tasks need and this machine lacks. Elsewhere it
 lists them. With OSSICLE_INSTALL_DEPS=no it does nothing, for those who supply their own."
 
@@ -21,6 +21,8 @@ declare -A packages_of=(
   [interop]="sctk"
   # tests/cluster/install.sh asks for these, and keeps their daemons from starting.
   [cluster]="munge slurmctld slurmd slurm-client gridengine-master gridengine-exec gridengine-client"
+  # An ssh server that brings no service and no configuration with it.
+  [hosts]="dropbear-bin openssh-client"
   [fuzz]="clang libclang-rt-dev libperl-dev"
   [lint]="git clang-format clang-tidy shellcheck libperl-critic-perl libperl-dev python3-venv"
 )

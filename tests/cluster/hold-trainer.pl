@@ -4,13 +4,15 @@
 #
 # Becomes the trainer, but keeps a run of a few seconds from ending before a test has interrupted
 # it. After two epochs, if a file hold.* can be removed, this makes the file "held" and stops
-# reading the trainer's log until USR1 comes. The trainer then blocks within some twenty epochs.
+# reading the trainer's log until USR1 comes, or a file "release". The trainer then blocks within
+# some twenty epochs.
 
 use strict;
 use warnings;
 
-use Fcntl      qw(F_SETPIPE_SZ);
-use List::Util qw(any);
+use Fcntl       qw(F_SETPIPE_SZ);
+use List::Util  qw(any);
+use Time::HiRes qw(sleep);
 
 pipe my $reader, my $writer or die "cannot make a pipe: $!\n";
 fcntl $writer, F_SETPIPE_SZ, 4096 or die "cannot shrink the pipe: $!\n";
@@ -28,5 +30,5 @@ while (defined(my $line = <$reader>)) {
     next if $line !~ m{ epoch \d+/} || ++$epochs != 2 || !any { unlink } glob 'hold.*';
     open my $sign, '>', 'held' or die "cannot write held: $!\n";
     close $sign;
-    sleep 1 while !$is_warned;
+    sleep 0.1 while !$is_warned && !unlink 'release';
 }

@@ -11,11 +11,11 @@ Example: tests/cluster/with-cluster.sh tests/cluster/run.sh"
 # shellcheck source=utils/parse_options.sh
 . "$here/../../utils/parse_options.sh"
 (($#)) || die_with_usage
+# shellcheck source=tests/cluster/namespace.bash
+. "$here/namespace.bash"
 
-# The script starts again as the first process of new namespaces. Whatever outlives it there, the
-# kernel ends.
 if (($$ != 1)) || [[ -z ${OSSICLE_CLUSTER-} ]]; then
-  isolate=(unshare --net --mount --uts --ipc --pid --fork --kill-child --mount-proc)
+  isolate+=(--net)
   "${isolate[@]}" true || die "cannot make namespaces. This needs root, with CAP_SYS_ADMIN."
   OSSICLE_CLUSTER=$(mktemp -d /tmp/cluster.XXXXXX) exec "${isolate[@]}" "$0" "$@"
 fi
@@ -23,32 +23,16 @@ state=$OSSICLE_CLUSTER
 chmod 755 "$state"
 host=testhost
 
-# await WHAT COMMAND...: waits for the command to succeed.
-await() {
-  local deadline=$((SECONDS + 120))
-  until "${@:2}" >/dev/null 2>&1; do
-    ((SECONDS < deadline)) || die "$1 did not come up."
-    sleep 0.2
-  done
-}
-
-# replace_file PATH LINE...: gives a system file those lines, within the namespace.
-replace_file() {
-  printf '%s\n' "${@:2}" >"$state/${1##*/}"
-  mount --bind "$state/${1##*/}" "$1"
-}
-
 isolate_host() {
   ip link set lo up
   # The resolver gives Slurm no IPv4 address while 127.0.0.1 is the machine's only one.
   ip address add 127.0.0.2/8 dev lo
   hostname "$host"
   replace_file /etc/hosts "127.0.0.1 localhost" "127.0.0.1 $host"
-  replace_file /etc/nsswitch.conf {passwd,group,hosts,services,protocols}": files"
+  forget_site
   # Ranks talk over TCP, as between real nodes, and there are more of them than cores.
   replace_file /etc/openmpi/openmpi-mca-params.conf pml=ob1 btl=self,tcp mpi_yield_when_idle=1 \
     {oob,btl}_tcp_if_include=lo osc=^ucx mtl=^ofi
-  unset "${!SLURM_@}" "${!SBATCH_@}" "${!SQUEUE_@}" "${!SGE_@}" CUDA_VISIBLE_DEVICES
 }
 
 stop_daemons() {
@@ -72,6 +56,6 @@ trap 'exit 1' INT TERM HUP
 isolate_host
 start_slurm "$state/slurm"
 start_grid_engine "$state/sge"
-await Slurm slurm_is_idle
+await Slurm slurm_is_idle 2
 is_up=yes
 "$@"
