@@ -1,12 +1,12 @@
 #include "checkpoint/checkpoint-directory.h"
 
 #include <algorithm>
-#include <chrono>
 #include <filesystem>
 #include <utility>
 
 #include "base/file-guard.h"
 #include "base/log.h"
+#include "checkpoint/checkpoint-part.h"
 #include "import/open-model.h"
 #include "io/temporary-file.h"
 
@@ -30,7 +30,16 @@ bool IsCheckpointName(std::string_view name) {
   });
 }
 
+/// Where a checkpoint waits for its parts.
+std::string StagedPath(const std::string& path) {
+  return fmt::format("{}{}staged", path, kPartialMark);
+}
+
 }  // namespace
+
+std::string CheckpointPath(const std::string& dir, const TrainState& state) {
+  return fs::path(dir) / NameFor(state.epochs_done, state.position.batches_done);
+}
 
 void CheckpointOptions::Register(Options& options) {
   options.Add("checkpoint-dir", &dir,
@@ -50,12 +59,20 @@ CheckpointDirectory::CheckpointDirectory(CheckpointOptions options) : options_(s
   fs::create_directories(options_.dir, failure);
   if (failure) throw Error("cannot make --checkpoint-dir={}: {}.", options_.dir, failure.message());
   lock_.emplace(options_.dir + "/.lock", options_.dir);
-  const TemporaryFile write_probe(fs::path(options_.dir) / NameFor(0, 0));
+  RemoveLeftovers();
+  const TemporaryFile write_probe(CheckpointPath(options_.dir, {}));
+}
 
+void CheckpointDirectory::RemoveLeftovers() const {
+  const size_t name_size = NameFor(0, 0).size();
   for (const fs::directory_entry& entry : fs::directory_iterator(options_.dir)) {
     const std::string name = entry.path().filename();
-    const size_t mark = name.find(kPartialMark);
-    if (mark != std::string::npos && IsCheckpointName(name.substr(0, mark))) fs::remove(entry);
+    const std::string owner = name.substr(0, name_size);
+    if (!IsCheckpointName(owner)) continue;
+    const std::string_view rest = std::string_view(name).substr(name_size);
+    const bool is_orphan =
+        rest.starts_with(kPartMark) && !fs::exists(fs::path(options_.dir) / owner);
+    if (is_orphan || rest.find(kPartialMark) != std::string::npos) fs::remove(entry);
   }
 }
 
@@ -68,11 +85,12 @@ std::vector<std::string> CheckpointDirectory::List() const {
   return paths;
 }
 
-std::optional<StoredCheckpoint> CheckpointDirectory::LoadNewest() const {
+std::optional<StoredCheckpoint> CheckpointDirectory::LoadNewest(const std::string& before) const {
   if (!enabled()) return std::nullopt;
   std::vector<std::string> paths = List();
   std::ranges::reverse(paths);
   for (const std::string& path : paths) {
+    if (!before.empty() && path >= before) continue;
     ModelFile file;
     try {
       file = OpenModelFile(path);
@@ -86,37 +104,26 @@ std::optional<StoredCheckpoint> CheckpointDirectory::LoadNewest() const {
   throw Error("no checkpoint in {} can be read. Remove them to start afresh.", options_.dir);
 }
 
-void CheckpointDirectory::StartSaving(Checkpoint checkpoint, bool remove_old) {
-  since_save_.Restart();
-  saving_ = std::async(std::launch::async, [=, this, checkpoint = std::move(checkpoint)]() mutable {
-    // The future keeps this closure, so the tensors are taken out of it to be freed when written.
-    Save(std::exchange(checkpoint, {}), remove_old);
-  });
+void CheckpointDirectory::Write(const Checkpoint& checkpoint) const {
+  const std::string path = CheckpointPath(options_.dir, checkpoint.state);
+  AllowReplacing(path);  // If there is one, it was read and passed over as damaged.
+  checkpoint.ToFile().Write(checkpoint.parts_id.empty() ? path : StagedPath(path), /*binary=*/true);
 }
 
-void CheckpointDirectory::FinishSaving() {
-  if (saving_.valid()) saving_.get();
-}
+void CheckpointDirectory::Commit(const std::string& path, bool remove_old) const {
+  std::error_code failure;
+  if (fs::exists(StagedPath(path))) fs::rename(StagedPath(path), path, failure);
+  if (failure) throw Error("cannot write to {}: {}.", path, failure.message());
 
-void CheckpointDirectory::PollSaving() {
-  if (saving_.valid() && saving_.wait_for(std::chrono::seconds(0)) == std::future_status::ready) {
-    saving_.get();
-  }
-}
-
-void CheckpointDirectory::Save(const Checkpoint& checkpoint, bool remove_old) const {
-  const TrainState& state = checkpoint.state;
-  const std::string latest =
-      fs::path(options_.dir) / NameFor(state.epochs_done, state.position.batches_done);
-  AllowReplacing(latest);  // If there is one, it was read and passed over as damaged.
-  checkpoint.ToFile().Write(latest, /*binary=*/true);
   // One with a later name is damaged, or of an epoch that has since been started again.
-  for (const std::string& path : List()) {
-    if (path > latest) fs::remove(path);
+  for (const std::string& other : List()) {
+    if (other > path) fs::remove(other);
   }
-  if (!remove_old) return;
   const std::vector<std::string> paths = List();
-  for (int i = 0; i < std::ssize(paths) - options_.num_kept; ++i) fs::remove(paths[i]);
+  for (int i = 0; remove_old && i < std::ssize(paths) - options_.num_kept; ++i) {
+    fs::remove(paths[i]);
+  }
+  RemoveLeftovers();
 }
 
 }  // namespace ossicle

@@ -1,12 +1,10 @@
 #pragma once
 
-#include <future>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "base/options.h"
-#include "base/timer.h"
 #include "checkpoint/checkpoint.h"
 #include "checkpoint/run-lock.h"
 
@@ -26,7 +24,10 @@ struct StoredCheckpoint {
   Checkpoint checkpoint;  ///< its tensors may point into the mapped file
 };
 
-/// A run's checkpoints: files named for the epochs and batches that were done.
+/// A checkpoint is named for the epochs and batches that were done.
+std::string CheckpointPath(const std::string& dir, const TrainState& state);
+
+/// A run's checkpoints, as the one process that keeps them sees them.
 class CheckpointDirectory {
  public:
   /// Makes the folder, keeps other runs out of it while this process lives, and clears it of what
@@ -35,32 +36,26 @@ class CheckpointDirectory {
 
   bool enabled() const { return !options_.dir.empty(); }
 
-  /// Whether the interval has passed since the last one was begun.
-  bool Due() const { return enabled() && since_save_.Seconds() >= options_.interval_seconds; }
+  /// The newest whose own file is whole, among those before the path `before` if that is given.
+  /// Damaged ones are passed over with a warning. It is an Error if that leaves none.
+  std::optional<StoredCheckpoint> LoadNewest(const std::string& before = "") const;
 
-  /// The newest that is whole. Damaged ones are passed over with a warning, unless all are.
-  std::optional<StoredCheckpoint> LoadNewest() const;
+  /// Returns once it is safe on the disk. One that has parts does not get its name yet.
+  void Write(const Checkpoint& checkpoint) const;
 
-  /// Begins to write a checkpoint, and training goes on meanwhile. Once it is safe on the disk,
-  /// `remove_old` leaves as many of the newest as the options say. The last one must be finished.
-  void StartSaving(Checkpoint checkpoint, bool remove_old);
-
-  /// Waits for that, and throws if it failed.
-  void FinishSaving();
-
-  /// The same, but does nothing while the write is under way.
-  void PollSaving();
+  /// Follows Write, once any parts are safe too, and gives the checkpoint its name. `remove_old`
+  /// then leaves as many of the newest as the options say.
+  void Commit(const std::string& path, bool remove_old) const;
 
  private:
   /// Oldest first.
   std::vector<std::string> List() const;
 
-  void Save(const Checkpoint& checkpoint, bool remove_old) const;
+  /// Removes unfinished files, and the parts of checkpoints that are not there.
+  void RemoveLeftovers() const;
 
   CheckpointOptions options_;
   std::optional<RunLock> lock_;
-  Timer since_save_;
-  std::future<void> saving_;  ///< last, so that the lock outlives the write
 };
 
 }  // namespace ossicle

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/text.h"
 
 namespace ossicle {
 namespace {
@@ -11,7 +12,6 @@ constexpr const char* kStateKey = "training";
 constexpr const char* kAdaptedName = "training.adapted_values";
 constexpr const char* kVelocityName = "training.block_velocity";
 
-std::string MomentsName(size_t rank) { return fmt::format("training.moments.{}", rank); }
 std::string BestWeightsName(int epoch) { return fmt::format("training.best_weights.{}", epoch); }
 
 /// Empty if the file has no such tensor.
@@ -24,9 +24,12 @@ SharedFloats FloatsOfSize(const ModelFile& file, const std::string& name, size_t
 
 }  // namespace
 
+std::string MomentsName(size_t rank) { return fmt::format("training.moments.{}", rank); }
+
 ModelFile Checkpoint::ToFile() const {
   ModelFile file = model.ToFile();
   file.AddText(kStateKey, state.ToJson());
+  file.AddText(kPartsIdKey, parts_id);
   for (size_t rank = 0; rank < moments.size(); ++rank) {
     file.AddFloats(MomentsName(rank), moments[rank]);
   }
@@ -47,7 +50,10 @@ Checkpoint Checkpoint::FromFile(const ModelFile& file) {
       checkpoint.adapted_values.empty() ? topology.num_values() : checkpoint.adapted_values.size();
 
   const size_t num_moments = file.Floats(MomentsName(0)).size();
-  if (num_moments == 0) throw Error("it lacks {}. Use an earlier checkpoint.", MomentsName(0));
+  checkpoint.parts_id = Trim(file.Text(kPartsIdKey));
+  if (num_moments == 0 && checkpoint.parts_id.empty()) {
+    throw Error("it lacks {}. Use an earlier checkpoint.", MomentsName(0));
+  }
   for (size_t rank = 0; !file.Floats(MomentsName(rank)).empty(); ++rank) {
     checkpoint.moments.push_back(FloatsOfSize(file, MomentsName(rank), num_moments));
   }
@@ -61,7 +67,8 @@ Checkpoint Checkpoint::FromFile(const ModelFile& file) {
 }
 
 void Checkpoint::AdaptToRanks(int num_ranks, bool averaging) {
-  if (averaging && std::ssize(moments) == num_ranks && std::ssize(state.ranks) == num_ranks) return;
+  const bool each_has_moments = !parts_id.empty() || std::ssize(moments) == num_ranks;
+  if (averaging && each_has_moments && std::ssize(state.ranks) == num_ranks) return;
   if (moments.size() > 1) moments = {ScaledSum(moments, 1.0 / moments.size())};
   block_velocity = {};
   const RankState furthest = std::ranges::max(state.ranks, {}, &RankState::updates);

@@ -1,12 +1,17 @@
 #pragma once
 
 #include <map>
+#include <string>
 #include <vector>
 
 #include "checkpoint/train-state.h"
 #include "model/model.h"
 
 namespace ossicle {
+
+/// The names that a checkpoint's file has in common with those of its parts.
+inline constexpr const char* kPartsIdKey = "training.parts";
+std::string MomentsName(size_t rank);
 
 /// All that a run needs to resume. It is taken at a sync point, where the ranks' weights agree. Its
 /// file is a model's file with more in it, and so works wherever a model does.
@@ -16,8 +21,11 @@ struct Checkpoint {
   /// In a run with adapters, what it trains: `model` is merged from these, and all that follows has
   /// their layout. Otherwise empty.
   SharedFloats adapted_values = {};
-  /// The optimiser's: one for each rank if the ranks average, and otherwise one for all.
+  /// The optimiser's: one for all ranks, or none if they are in parts. Ranks that averaged once
+  /// put one each here.
   std::vector<SharedFloats> moments = {};
+  /// If each rank's moments are in a file of their own, what ties those CheckpointParts to this.
+  std::string parts_id = {};
   SharedFloats block_velocity = {};          ///< empty unless the ranks average
   std::map<int, SharedFloats> best_weights;  ///< by epoch, from 1
 

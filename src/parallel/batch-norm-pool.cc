@@ -2,7 +2,7 @@
 
 namespace ossicle {
 
-BatchNormPool::BatchNormPool(Device& device, Synchronizer& ranks, int num_channels)
+BatchNormPool::BatchNormPool(Device& device, AllReducer& ranks, int num_channels)
     : device_(device),
       ranks_(ranks),
       num_channels_(num_channels),
@@ -25,7 +25,7 @@ void BatchNormPool::Pool(float share, Tensor statistics) {
   const Tensor pooled_mean = pooled_mean_.tensor();
   const auto average_over_ranks = [&](Tensor values) {
     device_.Scale(share, values);
-    ranks_.AllReduce(device_, values, "to pool batch norm's statistics");
+    ranks_.Sum(values, "to pool batch norm's statistics");
   };
 
   // pooled_mean = E[mean]

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "device/device.h"
-#include "parallel/synchronizer.h"
+#include "parallel/all-reducer.h"
 
 namespace ossicle {
 
@@ -9,7 +9,7 @@ namespace ossicle {
 /// of total variance. Statistics are [1, 2 * num_channels]: the means, and then the variances.
 class BatchNormPool {
  public:
-  BatchNormPool(Device& device, Synchronizer& ranks, int num_channels);
+  BatchNormPool(Device& device, AllReducer& ranks, int num_channels);
 
   /// The sums are of differences from an origin, at first zero, which must be alike on all ranks.
   /// A statistic that equals it on every rank, as a frozen layer's does, then stays to the bit.
@@ -20,7 +20,7 @@ class BatchNormPool {
 
  private:
   Device& device_;
-  Synchronizer& ranks_;
+  AllReducer& ranks_;
   int num_channels_;
   Buffer origin_;
   Buffer pooled_mean_;

@@ -2,7 +2,7 @@
 
 namespace ossicle {
 
-ModelAverager::ModelAverager(Device& device, Synchronizer& ranks, std::span<const float> values,
+ModelAverager::ModelAverager(Device& device, AllReducer& ranks, std::span<const float> values,
                              int num_channels, std::span<const float> velocity)
     : device_(device),
       ranks_(ranks),
@@ -30,7 +30,7 @@ void ModelAverager::Average(float share, float momentum, Tensor values) {
   const Tensor change = weights;
   device_.AddScaled(-1, start, change);
   device_.Scale(share, change);
-  ranks_.AllReduce(device_, change, "to average the models");
+  ranks_.Sum(change, "to average the models");
 
   device_.Scale(momentum, velocity);
   device_.Add(velocity, change, velocity);

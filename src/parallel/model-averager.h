@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "device/device.h"
+#include "parallel/all-reducer.h"
 #include "parallel/batch-norm-pool.h"
-#include "parallel/synchronizer.h"
 
 namespace ossicle {
 
@@ -19,18 +19,19 @@ class ModelAverager {
  public:
   ///   values    S, and then the means and the variances of `num_channels` channels of batch norm
   ///   velocity  D, or empty for zero
-  ModelAverager(Device& device, Synchronizer& ranks, std::span<const float> values,
-                int num_channels, std::span<const float> velocity);
+  ModelAverager(Device& device, AllReducer& ranks, std::span<const float> values, int num_channels,
+                std::span<const float> velocity);
 
   /// Ends a block. `values` come in as this rank's, and leave as the next block's start. `share` is
-  /// this rank's, of the block's frames. The ranks' shares sum to one.
+  /// this rank's, of the block's frames. The ranks' shares sum to one. AllReducer::Wait must
+  /// follow.
   void Average(float share, float momentum, Tensor values);
 
   std::vector<float> DownloadVelocity() const;
 
  private:
   Device& device_;
-  Synchronizer& ranks_;
+  AllReducer& ranks_;
   Buffer start_;     ///< S
   Buffer velocity_;  ///< D
   BatchNormPool batch_norm_;

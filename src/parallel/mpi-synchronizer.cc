@@ -7,6 +7,7 @@
 #include <chrono>
 #include <climits>
 #include <exception>
+#include <optional>
 #include <span>
 #include <thread>
 
@@ -24,6 +25,8 @@ namespace {
 constexpr size_t kChunkBytes = 1 << 30;
 // The floats of an AllReduce that are in flight together, which bounds the memory that it takes.
 constexpr size_t kChunkFloats = 1 << 22;
+// Up to so many, of all ranks together, a sum costs its latency and not its bytes.
+constexpr size_t kFewFloats = 1 << 18;
 constexpr int kTag = 0;
 
 void Check(int status) {
@@ -133,17 +136,18 @@ class MpiSynchronizer final : public Synchronizer {
   int size() const override { return size_; }
   std::vector<int> LocalRanks() const override { return local_ranks_; }
 
-  void AllReduce(Device& device, Tensor values, std::string_view purpose) override {
+  void AllReduce(std::span<float> values, std::string_view purpose) override {
     const Watchdog::Deadline deadline = DeadlineFor(kOtherRanks, purpose);
-    ForEachChunk(values.size(), kChunkFloats, [&](size_t offset, int count) {
-      const Tensor chunk = values.Part(offset, 1, count);
-      if (device.UsesHostMemory()) return SumInRankOrder({chunk.data, chunk.size()});
-      staging_.resize(count);
-      device.Download(chunk, staging_);
-      SumInRankOrder(staging_);
-      device.Upload(staging_, chunk);
-    });
+    if (values.size() * size_ <= kFewFloats) return SumFewInRankOrder(values);
+    ForEachChunk(values.size(), kChunkFloats,
+                 [&](size_t offset, int count) { SumInRankOrder(values.subspan(offset, count)); });
   }
+
+  void StartDeadline(std::string_view purpose) override {
+    open_deadline_.emplace(watchdog_, OwnTimeout(), fmt::format("{} {}", kOtherRanks, purpose));
+  }
+
+  void EndDeadline() override { open_deadline_.reset(); }
 
   void Send(int to, std::string_view bytes, std::string_view purpose) override {
     const Watchdog::Deadline deadline = DeadlineFor(NameOf(to), purpose);
@@ -194,9 +198,10 @@ class MpiSynchronizer final : public Synchronizer {
   double StartupTimeout() const { return std::max(timeout_, 60.0); }
 
   /// The root hears from all, and so knows who is missing. The others give it time to say so.
+  double OwnTimeout() const { return is_root() ? timeout_ : 1.5 * timeout_ + 1; }
+
   Watchdog::Deadline DeadlineFor(std::string_view who, std::string_view purpose) {
-    const double seconds = is_root() ? timeout_ : 1.5 * timeout_ + 1;
-    return {watchdog_, seconds, fmt::format("{} {}", who, purpose)};
+    return {watchdog_, OwnTimeout(), fmt::format("{} {}", who, purpose)};
   }
 
   std::string NameOf(int rank) const {
@@ -228,23 +233,38 @@ class MpiSynchronizer final : public Synchronizer {
                         terms_.data(), terms.counts.data(), terms.offsets.data(), MPI_FLOAT,
                         MPI_COMM_WORLD));
 
-    std::copy_n(terms_.begin(), mine.size(), mine.begin());
-    for (int rank = 1; rank < size_; ++rank) {
-      const float* term = terms_.data() + terms.offsets[rank];
-      std::transform(mine.begin(), mine.end(), term, mine.begin(), std::plus<>());
-    }
-
+    AddTerms(mine);
     Check(MPI_Allgatherv(MPI_IN_PLACE, 0, MPI_FLOAT, values.data(), segments.counts.data(),
                          segments.offsets.data(), MPI_FLOAT, MPI_COMM_WORLD));
   }
 
+  /// The same bits in one exchange, for batch norm, which sums hundreds of times in a step.
+  void SumFewInRankOrder(std::span<float> values) {
+    const int count = static_cast<int>(values.size());
+    terms_.resize(size_ * values.size());
+    MPI_Request request = MPI_REQUEST_NULL;
+    Check(MPI_Iallgather(values.data(), count, MPI_FLOAT, terms_.data(), count, MPI_FLOAT,
+                         MPI_COMM_WORLD, &request));
+    WaitWithBackoff(request);
+    AddTerms(values);
+  }
+
+  /// terms_ holds each rank's term of `sum`, one after another.
+  void AddTerms(std::span<float> sum) const {
+    std::copy_n(terms_.begin(), sum.size(), sum.begin());
+    for (int rank = 1; rank < size_; ++rank) {
+      const float* term = terms_.data() + rank * sum.size();
+      std::transform(sum.begin(), sum.end(), term, sum.begin(), std::plus<>());
+    }
+  }
+
   double timeout_;
   Watchdog watchdog_{AbortOnTimeout};
+  std::optional<Watchdog::Deadline> open_deadline_;
   int rank_ = 0;
   int size_ = 1;
   std::vector<int> local_ranks_;
   std::vector<std::string> host_names_;  ///< by rank
-  std::vector<float> staging_;           ///< a chunk of a GPU's tensor
   std::vector<float> terms_;
 };
 

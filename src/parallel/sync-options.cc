@@ -13,10 +13,17 @@ void SyncOptions::Register(Options& options) {
   options.Add("block-momentum", &block_momentum,
               "Momentum from one average to the next. 0 is plain averaging, and -1 is 1 - 1/ranks, "
               "or 0 with --batch-size.");
+  options.AddChoice(
+      "use-nccl", &use_nccl,
+      {{"yes", UseNccl::kYes}, {"no", UseNccl::kNo}, {"optional", UseNccl::kOptional}},
+      "Whether GPUs sum among themselves with NCCL. Only optional falls back to MPI.");
+  options.Add("bucket-size", &bucket_megabytes,
+              "With NCCL, the megabytes of gradient that gather before their sum starts.");
 }
 
 void SyncOptions::Check() const {
   RequireAtLeast("--sync-period", period, 0);
+  RequireInRange("--bucket-size", bucket_megabytes, 0, 1e6);
   if (block_momentum != kAutomatic) RequireInRange("--block-momentum", block_momentum, 0, 0.9999);
   if (mode == SyncMode::kGradient && (period > 1 || block_momentum > 0)) {
     throw Error(

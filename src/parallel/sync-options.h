@@ -5,6 +5,7 @@
 namespace ossicle {
 
 enum class SyncMode { kAverage, kGradient };
+enum class UseNccl { kNo, kOptional, kYes };
 
 /// How the ranks keep one model: by averaging their own now and then, or by summing gradients.
 struct SyncOptions {
@@ -13,6 +14,8 @@ struct SyncOptions {
   SyncMode mode = SyncMode::kAverage;
   int period = 0;  ///< 0 is automatic
   float block_momentum = kAutomatic;
+  UseNccl use_nccl = UseNccl::kOptional;
+  float bucket_megabytes = 25;
 
   void Register(Options& options);
   void Check() const;

@@ -6,6 +6,15 @@
 
 namespace ossicle {
 
+std::vector<int64_t> Synchronizer::SumCounts(const std::vector<int64_t>& mine,
+                                             std::string_view purpose) {
+  std::vector<int64_t> sums(mine.size());
+  for (const std::vector<int64_t>& counts : Gather(mine, purpose)) {
+    for (size_t i = 0; i < sums.size(); ++i) sums[i] += counts.at(i);
+  }
+  return Broadcast(sums, purpose);
+}
+
 void Synchronizer::RunWithHeartbeat(std::string_view purpose, const std::function<void()>& work) {
   constexpr std::chrono::duration<double> kInterval(0.2);
   if (size() == 1) return work();

@@ -1,11 +1,12 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "device/device.h"
 #include "parallel/packet.h"
 
 namespace ossicle {
@@ -26,9 +27,17 @@ class Synchronizer {
   /// The ranks on this host, in order.
   virtual std::vector<int> LocalRanks() const { return {0}; }
 
-  /// Replaces `values`, a tensor of `device`, by its sum over the ranks. It takes effect in order
-  /// with the device's operations. Every rank gets the same bits, whatever the hosts.
-  virtual void AllReduce(Device& /*device*/, Tensor /*values*/, std::string_view /*purpose*/) {}
+  /// Replaces `values` by their sum over the ranks. Every rank gets the same bits, whatever the
+  /// hosts. An AllReducer sums a device's tensors.
+  virtual void AllReduce(std::span<float> /*values*/, std::string_view /*purpose*/) {}
+
+  /// The same, for a few integers. A time-out here names the rank that is missing.
+  std::vector<int64_t> SumCounts(const std::vector<int64_t>& mine, std::string_view purpose);
+
+  /// Applies the time-out, from the latest Start, to waiting for the ranks by other means. No other
+  /// call may come before the End.
+  virtual void StartDeadline(std::string_view /*purpose*/) {}
+  virtual void EndDeadline() {}
 
   virtual void Send(int /*to*/, std::string_view /*bytes*/, std::string_view /*purpose*/) {}
   virtual std::string Receive(int /*from*/, std::string_view /*purpose*/) { return ""; }
@@ -59,14 +68,6 @@ class Synchronizer {
       all.push_back(Packet(Receive(from, purpose)).Take<T>());
     }
     return all;
-  }
-
-  /// Each rank's own among the root's values.
-  template <typename T>
-  T Scatter(std::vector<T> all, std::string_view purpose) {
-    if (!is_root()) return Packet(Receive(0, purpose)).Take<T>();
-    for (int to = 1; to < size(); ++to) Send(to, Packet().Put(all[to]).bytes(), purpose);
-    return std::move(all[0]);
   }
 
   /// Every rank's value, for every rank.

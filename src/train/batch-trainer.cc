@@ -8,19 +8,6 @@
 namespace ossicle {
 namespace {
 
-/// The utterances whose loss is not finite, or failing that, the first few of the batch.
-std::string NameSuspects(const Batch& batch, const float* losses) {
-  constexpr size_t kMostNames = 16;
-  std::string not_finite;
-  std::string first_few;
-  for (size_t s = 0; s < batch.keys.size(); ++s) {
-    if (!std::isfinite(losses[s])) not_finite += fmt::format(" {}", batch.keys[s]);
-    if (s < kMostNames) first_few += fmt::format(" {}", batch.keys[s]);
-  }
-  if (!not_finite.empty()) return not_finite;
-  return batch.keys.size() > kMostNames ? first_few + " ..." : first_few;
-}
-
 /// Greedy CTC decoding: merges repeats, and then drops the blanks.
 void CollapsePath(std::span<const float> columns, std::vector<int>& labels) {
   labels.clear();
@@ -61,17 +48,20 @@ BatchSize BatchTrainer::SizeOf(const Batch& batch) const {
   return size;
 }
 
-void BatchTrainer::ForwardBackward(const Batch& batch, float loss_scale) {
+void BatchTrainer::ForwardBackward(const Batch& batch, float loss_scale,
+                                   const DataParallelHooks& hooks) {
   loss_scale_ = loss_scale;
-  if (batch.empty()) return device_.Zero(network_.gradient());
-  const ConstTensor logits = network_.Forward(batch.layout, batch.features, batch.dropout_keys);
+  const ConstTensor logits =
+      network_.Forward(batch.layout, batch.features, batch.dropout_keys, hooks);
+  const bool frozen = optimizer_.thaw().frozen();
+  if (batch.empty()) return frozen ? network_.BackwardOutputLayer({}) : network_.Backward({});
   const float share = setup_.loss.intermediate_weight;
   ComputeLoss(batch, logits, loss_scale * (1 - share));
   if (batch.consistency_weight > 0) {
     device_.AddConsistencyGradient(loss_scale * batch.consistency_weight, logits,
                                    logit_gradient_.tensor());
   }
-  if (optimizer_.thaw().frozen()) return network_.BackwardOutputLayer(logit_gradient_.tensor());
+  if (frozen) return network_.BackwardOutputLayer(logit_gradient_.tensor());
   network_.Backward(
       logit_gradient_.tensor(),
       share > 0 ? DifferentiateIntermediateLoss(batch, loss_scale * share) : ConstTensor());
@@ -86,19 +76,34 @@ ConstTensor BatchTrainer::DifferentiateIntermediateLoss(const Batch& batch, floa
   return gradient;
 }
 
-std::optional<Metrics> BatchTrainer::Update(const Batch& batch, BatchSize total, int64_t step,
-                                            float learn_rate) {
+void BatchTrainer::StartUpdate(const Batch& batch, BatchSize total, int64_t step,
+                               float learn_rate) {
   optimizer_.Step(step, learn_rate, total, DeviceResults(batch).gradient_norm, loss_scale_);
+}
+
+std::optional<Metrics> BatchTrainer::FinishUpdate(const Batch& batch) {
   const Results<const float> results = DownloadResults(batch);
   if (!std::isfinite(*results.gradient_norm.data)) return std::nullopt;
   return ComputeMetrics(batch, results);
 }
 
-void BatchTrainer::WarnOfOverflow(const Batch& batch) const {
-  if (batch.empty()) return;
+Metrics BatchTrainer::FinishWithoutUpdate(const Batch& batch) {
+  // The norm is downloaded with the rest, so must be defined.
+  device_.Zero(DeviceResults(batch).gradient_norm);
+  return ComputeMetrics(batch, DownloadResults(batch));
+}
+
+std::string BatchTrainer::NameSuspects(const Batch& batch) const {
+  constexpr size_t kMostNames = 16;
   const Results<const float> results(host_results_.data(), SizeOf(batch));
-  Warn("skipping a step, as its gradient overflows. Its utterances:{}",
-       NameSuspects(batch, results.losses.data));
+  std::string not_finite;
+  std::string first_few;
+  for (size_t s = 0; s < batch.keys.size(); ++s) {
+    if (!std::isfinite(results.losses.data[s])) not_finite += fmt::format(" {}", batch.keys[s]);
+    if (s < kMostNames) first_few += fmt::format(" {}", batch.keys[s]);
+  }
+  if (!not_finite.empty()) return not_finite;
+  return batch.keys.size() > kMostNames ? first_few + " ..." : first_few;
 }
 
 void BatchTrainer::DryRun(const Batch& batch) {
@@ -110,9 +115,8 @@ void BatchTrainer::DryRun(const Batch& batch) {
 
 Metrics BatchTrainer::Evaluate(const Batch& batch) {
   if (batch.empty()) return {};
-  const Results<float> results = ComputeLoss(batch, network_.Score(batch.layout, batch.features));
-  device_.Zero(results.gradient_norm);  // It is downloaded with the rest, so must be defined.
-  return ComputeMetrics(batch, DownloadResults(batch));
+  ComputeLoss(batch, network_.Score(batch.layout, batch.features));
+  return FinishWithoutUpdate(batch);
 }
 
 BatchTrainer::Results<float> BatchTrainer::DeviceResults(const Batch& batch) {
@@ -120,8 +124,7 @@ BatchTrainer::Results<float> BatchTrainer::DeviceResults(const Batch& batch) {
   return {results_.Resize(1, 1 + size.utterances + size.frames).data, size};
 }
 
-BatchTrainer::Results<float> BatchTrainer::ComputeLoss(const Batch& batch, ConstTensor logits,
-                                                       float weight) {
+void BatchTrainer::ComputeLoss(const Batch& batch, ConstTensor logits, float weight) {
   const Results<float> results = DeviceResults(batch);
   const SequenceLayout& layout = network_.output_layout();
   const Tensor gradient = logit_gradient_.Resize(logits.rows, logits.cols);
@@ -132,7 +135,6 @@ BatchTrainer::Results<float> BatchTrainer::ComputeLoss(const Batch& batch, Const
   }
   if (weight != 1) device_.Scale(weight, gradient);
   device_.ArgMax(logits, results.best_columns);
-  return results;
 }
 
 BatchTrainer::Results<const float> BatchTrainer::DownloadResults(const Batch& batch) {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "checkpoint/metrics.h"
@@ -32,19 +33,32 @@ class BatchTrainer {
 
   Network& network() { return network_; }
   Optimizer& optimizer() { return optimizer_; }
+  bool has_intermediate_loss() const { return setup_.loss.intermediate_weight > 0; }
 
   BatchSize SizeOf(const Batch& batch) const;
 
   /// Begins to compute the gradient of `loss_scale` times the loss. An empty batch gives zero.
-  void ForwardBackward(const Batch& batch, float loss_scale = 1);
+  void ForwardBackward(const Batch& batch, float loss_scale = 1,
+                       const DataParallelHooks& hooks = {});
 
   /// Makes update number `step` along that gradient, or its sum over ranks whose batches make
   /// `total`. If it is not finite, changes nothing and returns nothing.
   std::optional<Metrics> Update(const Batch& batch, BatchSize total, int64_t step,
-                                float learn_rate);
+                                float learn_rate) {
+    StartUpdate(batch, total, step, learn_rate);
+    return FinishUpdate(batch);
+  }
 
-  /// Names the utterances of an Update that returned nothing.
-  void WarnOfOverflow(const Batch& batch) const;
+  /// Its two halves. Only the second waits for the device.
+  void StartUpdate(const Batch& batch, BatchSize total, int64_t step, float learn_rate);
+  std::optional<Metrics> FinishUpdate(const Batch& batch);
+
+  /// Takes the place of Update, for a batch whose gradient is only accumulated.
+  Metrics FinishWithoutUpdate(const Batch& batch);
+
+  /// Follows either. The utterances whose loss is not finite, or failing that the first few, each
+  /// after a space.
+  std::string NameSuspects(const Batch& batch) const;
 
   /// ForwardBackward and Update.
   std::optional<Metrics> Train(const Batch& batch, int64_t step, float learn_rate) {
@@ -71,8 +85,8 @@ class BatchTrainer {
   };
 
   Results<float> DeviceResults(const Batch& batch);
-  /// Also leaves its gradient, times `weight`, in logit_gradient_.
-  Results<float> ComputeLoss(const Batch& batch, ConstTensor logits, float weight = 1);
+  /// Leaves it in DeviceResults, and its gradient, times `weight`, in logit_gradient_.
+  void ComputeLoss(const Batch& batch, ConstTensor logits, float weight = 1);
   ConstTensor DifferentiateIntermediateLoss(const Batch& batch, float weight);
   Results<const float> DownloadResults(const Batch& batch);
   Metrics ComputeMetrics(const Batch& batch, const Results<const float>& results);

@@ -10,12 +10,13 @@ namespace ossicle {
 namespace {
 
 /// These change no more than the rounding.
-constexpr std::string_view kRoundingOptions[] = {"--num-threads", "--valid-num-sequence"};
+constexpr std::string_view kRoundingOptions[] = {"--num-threads", "--valid-num-sequence",
+                                                 "--use-nccl", "--bucket-size"};
 
 /// These fit a run to its machine, which may be another when it resumes.
 constexpr std::string_view kHardwareOptions[] = {
-    "--num-sequence", "--frame-limit",    "--batch-size", "--sync",
-    "--sync-period",  "--block-momentum", "--precision"};
+    "--num-sequence", "--frame-limit", "--batch-size",     "--accumulate",
+    "--sync",         "--sync-period", "--block-momentum", "--precision"};
 
 /// These say when it ends.
 constexpr std::string_view kStoppingOptions[] = {"--num-epochs", "--min-epochs", "--patience",

@@ -1,12 +1,15 @@
 #pragma once
 
-#include <optional>
+#include <span>
+#include <string>
+#include <vector>
 
 #include "checkpoint/train-state.h"
 #include "corpus/data-loader.h"
-#include "parallel/batch-norm-pool.h"
-#include "parallel/synchronizer.h"
+#include "parallel/all-reducer.h"
 #include "train/batch-trainer.h"
+#include "train/gradient-accumulator.h"
+#include "train/gradient-buckets.h"
 #include "train/throughput.h"
 
 namespace ossicle {
@@ -20,15 +23,23 @@ struct BlockStats {
   int steps_skipped = 0;
 };
 
-/// One rank's part in synchronous data-parallel training. It sums gradients with its group, scales
-/// the loss at fp16, and skips a step whose numbers are not finite.
+struct WorkerSetup {
+  bool scale_loss = false;
+  int batches_per_step = 1;
+  GradientAccumulator* accumulator = nullptr;  ///< needed if that is above 1
+  int64_t bucket_size = 1;                     ///< in weights
+};
+
+/// One rank's part in synchronous data-parallel training. With its group, it measures batch norm's
+/// statistics and sums gradients. It accumulates a step's batches, scales the loss at fp16, and
+/// skips a step whose numbers are not finite.
 class DataParallelWorker {
  public:
-  /// `group` is the ranks that sum their gradients at each step; it may be this one alone.
-  DataParallelWorker(Device& device, BatchTrainer& trainer, Synchronizer& group, bool scale_loss,
-                     RankState state);
+  /// `group` is of the ranks that sum their gradients at each step; it may be this one alone.
+  DataParallelWorker(Device& device, BatchTrainer& trainer, AllReducer& group,
+                     const WorkerSetup& setup, RankState state);
 
-  /// Trains on the loader's next batch, and adds that to `block`.
+  /// Trains on the loader's next batches, and adds that to `block`.
   void Step(DataLoader& loader, float learn_rate, BlockStats& block);
 
   const RankState& state() const { return state_; }
@@ -38,27 +49,44 @@ class DataParallelWorker {
   bool overflowed() const { return overflowed_; }
 
  private:
-  /// The batches of the whole group, in one step.
+  /// One of a step's batches. All but `mine` is of the whole group's together.
   struct GlobalBatch {
     BatchSize size;
+    std::vector<int64_t> measured_frames;
     bool has_bad_features = false;
+    Batch mine;  ///< a copy, kept only if the step may need it again after the loader has moved on
   };
 
-  GlobalBatch GatherGlobalBatch(const Batch& batch);
+  /// One try at a step, with one loss scale.
+  struct Attempt {
+    float learn_rate = 0;
+    LossScale scale;
+    int batches_done = 0;
+    BatchSize size = {};
+    Metrics metrics = {};
+    std::string suspects = {};  ///< the utterances to name, should the gradient overflow
+    bool updated = false;
+  };
 
-  /// Returns nothing if the gradient overflows. `next` may be null.
-  std::optional<Metrics> Train(const Batch& batch, const Batch* next, BatchSize total,
-                               float learn_rate, Profile& profile);
+  const Batch& Load(DataLoader& loader, GlobalBatch& global);
 
-  /// `share` is this rank's, of the step's frames. Returns the seconds that it took.
-  double AllReduceGradient(float share);
+  /// The step's last batch makes the update. `loader` is null if its next batch is prefetched.
+  void Train(const Batch& batch, const GlobalBatch& global, DataLoader* loader, Attempt& attempt);
+  void ForwardBackward(const Batch& batch, const GlobalBatch& global, const Attempt& attempt);
+
+  /// Starts the sums of the buckets that are final once the backward pass has done `layer`.
+  void StartBuckets(int layer);
 
   Device& device_;
   BatchTrainer& trainer_;
-  Synchronizer& group_;
-  BatchNormPool batch_norm_;
-  bool scale_loss_;
+  AllReducer& group_;
+  WorkerSetup setup_;
   RankState state_;
+  std::vector<GlobalBatch> batches_;  ///< of this step, as is the next
+  Profile profile_;
+  std::vector<GradientBucket> buckets_;
+  GradientBucket output_bucket_;             ///< the only one, while the rest is frozen
+  std::span<const GradientBucket> waiting_;  ///< those that this backward pass has yet to start
   int bad_steps_in_a_row_ = 0;
   bool overflowed_ = false;
 };

@@ -49,29 +49,22 @@ bool IsWritableFile(const std::string& name) {
   return !Output(name).IsLive();
 }
 
-/// What a job reads before its corpora.
-struct Inputs {
+/// The root reads for all, since the model may come through a pipe.
+Model ReadModel(const JobOptions& options, const Options& given, const std::string& name,
+                const NewestCheckpoint& newest, Synchronizer& ranks) {
   Model model;
-  std::optional<StoredCheckpoint> newest;  ///< only on the root
-};
-
-/// The root reads for all, since the model may come through a pipe. `checkpoints` may be disabled.
-Inputs ReadInputs(const JobOptions& options, const Options& given, const std::string& model_name,
-                  const CheckpointDirectory& checkpoints, Synchronizer& ranks) {
-  Inputs inputs;
   ranks.RunWithHeartbeat("to read the model", [&] {
     if (!ranks.is_root()) return;
-    inputs.newest = checkpoints.LoadNewest();
-    const Model* resumed = inputs.newest ? &inputs.newest->checkpoint.model : nullptr;
-    inputs.model = OpenInputModel(model_name, options, given, resumed);
+    const Model* resumed = newest.stored ? &newest.stored->checkpoint.model : nullptr;
+    model = OpenInputModel(name, options, given, resumed);
   });
   if (ranks.size() > 1) {
-    std::string bytes = ranks.is_root() ? inputs.model.ToFile().ToBytes() : "";
+    std::string bytes = ranks.is_root() ? model.ToFile().ToBytes() : "";
     ranks.BroadcastBytes(bytes, "to share the model");
-    inputs.model = Model::FromFile(ModelFile::FromBytes(std::move(bytes)));
+    model = Model::FromFile(ModelFile::FromBytes(std::move(bytes)));
   }
-  At("--freeze", [&] { inputs.model.topology.Freeze(options.trainer.freeze); });
-  return inputs;
+  At("--freeze", [&] { model.topology.Freeze(options.trainer.freeze); });
+  return model;
 }
 
 CorpusOptions ChooseCorpusOptions(const JobOptions& options, const Model& model) {
@@ -97,8 +90,7 @@ Metrics CrossValidate(const JobOptions& options, const Options& given, Synchroni
                       const JobFiles& files) {
   const TrainerOptions& trainer_options = options.trainer;
   const std::unique_ptr<Device> device = SelectRankDevice(trainer_options.device, ranks);
-  const CheckpointDirectory disabled({});
-  const Model model = ReadInputs(options, given, files.model_in, disabled, ranks).model;
+  const Model model = ReadModel(options, given, files.model_in, /*newest=*/{}, ranks);
   const Corpus corpus({files.features, files.labels, options.speakers, options.segments},
                       ChooseCorpusOptions(options, model), model,
                       trainer_options.batches.frame_limit, ranks);
@@ -114,15 +106,17 @@ Metrics CrossValidate(const JobOptions& options, const Options& given, Synchroni
 std::optional<Metrics> Train(const JobOptions& options, const Options& given, Synchronizer& ranks,
                              const JobFiles& files) {
   const TrainerOptions& trainer_options = options.trainer;
-  CheckpointDirectory checkpoints(ranks.is_root() ? trainer_options.checkpoints
-                                                  : CheckpointOptions());
+  const CheckpointDirectory checkpoints(ranks.is_root() ? trainer_options.checkpoints
+                                                        : CheckpointOptions());
   std::optional<RunLock> model_lock;  // A checkpoint directory has a lock of its own.
   if (ranks.is_root() && IsWritableFile(files.model_out) && !checkpoints.enabled()) {
     model_lock.emplace(files.model_out + ".lock", files.model_out);
   }
   const std::unique_ptr<Device> device = SelectRankDevice(trainer_options.device, ranks);
-  Inputs inputs = ReadInputs(options, given, files.model_in, checkpoints, ranks);
-  Model& model = inputs.model;
+  const bool averaging = trainer_options.sync.Averages(ranks.size());
+  CheckpointWriter writer(trainer_options.checkpoints, checkpoints, ranks, /*in_parts=*/averaging);
+  NewestCheckpoint newest = ReadNewestCheckpoint(checkpoints, ranks, averaging);
+  Model model = ReadModel(options, given, files.model_in, newest, ranks);
   if (std::ranges::none_of(model.topology.layers(), &Topology::Entry::learns)) {
     throw Error("{}: the network has no weights to train. Check --freeze and its <LearnRateCoef>.",
                 files.model_in);
@@ -140,9 +134,9 @@ std::optional<Metrics> Train(const JobOptions& options, const Options& given, Sy
       options.validation.features.empty() ? nullptr : read_corpus(options.validation);
   SetTrainingMetadata(*training, model);
 
-  Checkpoint start = ResumeOrStart(trainer_options, ranks, std::move(inputs.newest),
-                                   std::move(model), *training, validation.get());
-  Trainer trainer(trainer_options, ranks, *device, checkpoints, std::move(start), *training,
+  Checkpoint start = ResumeOrStart(trainer_options, ranks, std::move(newest), std::move(model),
+                                   *training, validation.get());
+  Trainer trainer(trainer_options, ranks, *device, writer, std::move(start), *training,
                   validation.get());
   if (ranks.is_root()) {
     // Every input has been opened by now.

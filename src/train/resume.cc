@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "feat/feature-config.h"
 #include "io/checksum.h"
+#include "io/mapped-file.h"
 #include "train/changed-settings.h"
 
 namespace ossicle {
@@ -100,17 +101,19 @@ Checkpoint Distribute(Checkpoint checkpoint, Synchronizer& ranks) {
   std::string bytes;
   if (ranks.is_root()) {
     moments_by_rank = checkpoint.moments;
-    checkpoint.moments.resize(1);
+    if (moments_by_rank.size() > 1) checkpoint.moments.resize(1);
     bytes = checkpoint.ToFile().ToBytes();
   }
   ranks.BroadcastBytes(bytes, kPurpose);
   checkpoint = Checkpoint::FromFile(ModelFile::FromBytes(std::move(bytes)));
 
-  if (ranks.Broadcast(moments_by_rank.size() > 1, kPurpose)) {
-    std::vector<std::vector<float>> copies;
-    copies.reserve(moments_by_rank.size());
-    for (const SharedFloats& moments : moments_by_rank) copies.push_back(moments.ToVector());
-    checkpoint.moments = {ranks.Scatter(std::move(copies), kPurpose)};
+  if (!ranks.Broadcast(moments_by_rank.size() > 1, kPurpose)) return checkpoint;
+  for (int rank = 1; rank < std::ssize(moments_by_rank); ++rank) {
+    ranks.Send(rank, Packet().Put(moments_by_rank[rank]).bytes(), kPurpose);
+    ReleaseMappedPages(std::as_bytes(moments_by_rank[rank].span()));
+  }
+  if (!ranks.is_root()) {
+    checkpoint.moments = {Packet(ranks.Receive(0, kPurpose)).Take<std::vector<float>>()};
   }
   return checkpoint;
 }
@@ -132,8 +135,8 @@ bool FeatureConfigsDiffer(const std::string& a, const std::string& b) {
 }
 
 Checkpoint ResumeOrStart(const TrainerOptions& options, Synchronizer& ranks,
-                         std::optional<StoredCheckpoint> newest, Model model,
-                         const Corpus& training, const Corpus* validation) {
+                         NewestCheckpoint newest, Model model, const Corpus& training,
+                         const Corpus* validation) {
   constexpr std::string_view kPurpose = "to look for a checkpoint";
   Identity identity;
   if (!options.checkpoints.dir.empty()) {
@@ -142,19 +145,20 @@ Checkpoint ResumeOrStart(const TrainerOptions& options, Synchronizer& ranks,
 
   Checkpoint start;
   start.state.ranks.resize(ranks.size());
-  if (ranks.Broadcast(newest.has_value(), kPurpose)) {
+  if (ranks.Broadcast(newest.stored.has_value(), kPurpose)) {
     ranks.RunWithHeartbeat(kPurpose, [&] {
       if (!ranks.is_root()) return;
-      start = std::move(newest->checkpoint);
-      At(newest->path, [&] { RequireSameRun(start, identity, model, options); });
+      start = std::move(newest.stored->checkpoint);
+      At(newest.stored->path, [&] { RequireSameRun(start, identity, model, options); });
       if (std::ssize(start.state.ranks) != ranks.size()) {
         Log("the checkpoint is of {} ranks, and this run has {}.", start.state.ranks.size(),
             ranks.size());
       }
       start.AdaptToRanks(ranks.size(), options.sync.Averages(ranks.size()));
-      Log("carrying on from {}.", newest->path);
+      Log("carrying on from {}.", newest.stored->path);
     });
     start = Distribute(std::move(start), ranks);
+    if (!newest.moments.empty()) start.moments = {std::move(newest.moments)};
     // Adapters go on from the weights that they began with.
     if (start.adapted_values.empty()) model.weights = start.model.weights;
   }

@@ -1,20 +1,19 @@
 #pragma once
 
-#include <optional>
 #include <string>
 
-#include "checkpoint/checkpoint-directory.h"
 #include "corpus/corpus.h"
+#include "train/checkpoint-reader.h"
 #include "train/trainer-options.h"
 
 namespace ossicle {
 
-/// Where this rank begins: at `newest`, which only the root has, or without one, at `model`. The
+/// Where this rank begins: at `newest`, or without one, at `model`. The
 /// result's model is `model` with the weights to begin from, and its moments are this rank's alone,
 /// or none. A checkpoint of another run is an Error.
 Checkpoint ResumeOrStart(const TrainerOptions& options, Synchronizer& ranks,
-                         std::optional<StoredCheckpoint> newest, Model model,
-                         const Corpus& training, const Corpus* validation);
+                         NewestCheckpoint newest, Model model, const Corpus& training,
+                         const Corpus* validation);
 
 /// Whether two topologies differ at most in kinds of dropout that training ignores.
 bool EquivalentInTraining(const Topology& a, const Topology& b);

@@ -19,6 +19,8 @@ void TrainerOptions::Register(Options& options) {
               "Compute each block's activations again in the backward pass. It saves most of a "
               "batch's memory, takes a third longer, and changes no result.");
   batches.Register(options);
+  options.Add("accumulate", &batches_per_step,
+              "Batches in a step. Their gradients are summed, so a step can exceed the memory.");
   options.Add("valid-num-sequence", &valid_num_sequences,
               "The most utterances in a validation batch; 0 is as in training.");
   augment.Register(options);
@@ -38,11 +40,12 @@ void TrainerOptions::RegisterForRanks(Options& options) {
   sync.Register(options);
   options.Add("batch-size", &batches.batch_size,
               "The most utterances in a step of all ranks together, in place of --num-sequence, "
-              "which is for each rank; 0 is unset.");
+              "which is for each batch of each rank; 0 is unset.");
 }
 
 void TrainerOptions::Check(bool has_validation, int num_ranks) const {
   RequireAtLeast("--max-bad-steps", max_bad_steps, 1);
+  RequireInRange("--accumulate", batches_per_step, 1, 10000);
   RequireAtLeast("--valid-num-sequence", valid_num_sequences, 0);
   RequireInRange("--adapter-rank", adapter_rank, 0, 1024);
   loss.Check();
@@ -56,10 +59,20 @@ void TrainerOptions::Check(bool has_validation, int num_ranks) const {
     throw Error("--batch-size={} would leave some of the {} ranks idle. Raise it, or use fewer.",
                 batches.batch_size, num_ranks);
   }
+  if (batches.batch_size > 0 && batches.batch_size < batches_per_step) {
+    throw Error("--batch-size={} cannot fill the {} batches of a step. Lower --accumulate.",
+                batches.batch_size, batches_per_step);
+  }
+}
+
+BatchOptions TrainerOptions::SingleBatches() const {
+  BatchOptions single = batches;
+  if (batches.batch_size > 0) single.batch_size = (batches.batch_size - 1) / batches_per_step + 1;
+  return single;
 }
 
 BatchOptions TrainerOptions::ValidationBatches() const {
-  if (valid_num_sequences == 0) return batches;
+  if (valid_num_sequences == 0) return SingleBatches();
   return {.num_sequences = valid_num_sequences, .frame_limit = batches.frame_limit};
 }
 
@@ -72,8 +85,9 @@ std::string TrainerOptions::Settings() const {
   copy.batches.Register(options);
   copy.augment.Register(options);
   copy.RegisterForRanks(options);
-  std::string settings = fmt::format("{}--valid-num-sequence={}\n--num-threads={}\n",
-                                     options.ToConfig(), valid_num_sequences, device.num_threads);
+  std::string settings =
+      fmt::format("{}--accumulate={}\n--valid-num-sequence={}\n--num-threads={}\n",
+                  options.ToConfig(), batches_per_step, valid_num_sequences, device.num_threads);
   Options of_device;
   copy.device.RegisterForTraining(of_device);
   const std::string device_config = of_device.ToConfig();

@@ -17,6 +17,7 @@ namespace ossicle {
 struct TrainerOptions {
   int seed = 777;
   int max_bad_steps = 10;
+  int batches_per_step = 1;
   int valid_num_sequences = 0;
   bool allow_changed_settings = false;
   bool allow_untrained = false;
@@ -40,6 +41,8 @@ struct TrainerOptions {
 
   void Check(bool has_validation, int num_ranks) const;
 
+  /// The limits of each of a step's batches.
+  BatchOptions SingleBatches() const;
   BatchOptions ValidationBatches() const;
 
   /// The options that shape the result, as a configuration.

@@ -32,7 +32,7 @@ int64_t NumLearningWeights(const Topology& topology) {
 }  // namespace
 
 Trainer::Trainer(const TrainerOptions& options, Synchronizer& ranks, Device& device,
-                 CheckpointDirectory& checkpoints, Checkpoint start, const Corpus& training,
+                 CheckpointWriter& checkpoints, Checkpoint start, const Corpus& training,
                  const Corpus* validation)
     : options_(options),
       ranks_(ranks),
@@ -47,7 +47,7 @@ Trainer::Trainer(const TrainerOptions& options, Synchronizer& ranks, Device& dev
   // Copies, since these outlive the checkpoint's file.
   for (const auto& [epoch, weights] : start.best_weights) best_weights_[epoch] = weights.ToVector();
 
-  std::vector<Workload> workloads = {{training, options.batches, options.augment}};
+  std::vector<Workload> workloads = {{training, options.SingleBatches(), options.augment}};
   if (validation != nullptr) {
     workloads.push_back({*validation, options.ValidationBatches(), {}});
     validator_.emplace(*validation, model_.pipeline, options.ValidationBatches(), ranks);
@@ -61,18 +61,23 @@ Trainer::Trainer(const TrainerOptions& options, Synchronizer& ranks, Device& dev
                            .recompute = options.recompute,
                            .constants = adapters_ ? &adapters_->constants() : nullptr};
 
-  // The averager takes its memory first, so that the dry run finds out whether the rest fits.
+  // These take their memory first, so that the dry run finds out whether the rest fits.
   OptimizerOptions optimizer = options.optimizer;
   if (averaging()) {
     StartAveraging(trainable, start.block_velocity);
     optimizer.block_momentum = BlockMomentum();
   }
+  if (options.batches_per_step > 1) StartAccumulating(trainable.topology);
   batch_trainer_ =
       NewPreallocatedTrainer(device, trainable, optimizer, setup, workloads, ranks.size());
   if (!start.moments.empty()) batch_trainer_->optimizer().UploadMoments(start.moments.front());
 
-  const bool scale_loss = options.device.precision == Precision::kFp16;
-  worker_.emplace(device, *batch_trainer_, averaging() ? alone_ : ranks, scale_loss,
+  const WorkerSetup worker = {
+      .scale_loss = options.device.precision == Precision::kFp16,
+      .batches_per_step = options.batches_per_step,
+      .accumulator = accumulator_ ? &*accumulator_ : nullptr,
+      .bucket_size = std::llround(1e6 * options.sync.bucket_megabytes / sizeof(float))};
+  worker_.emplace(device, *batch_trainer_, averaging() ? alone_reducer_ : reducer_, worker,
                   state_.ranks[ranks.rank()]);
 }
 
@@ -102,13 +107,20 @@ void Trainer::CompileDenominator() {
 }
 
 void Trainer::StartAveraging(const Model& trainable, std::span<const float> block_velocity) try {
-  averager_.emplace(device_, ranks_, trainable.weights, trainable.topology.num_statistics(),
+  averager_.emplace(device_, reducer_, trainable.weights, trainable.topology.num_statistics(),
                     block_velocity);
 } catch (const std::bad_alloc&) {
   throw Error(
       "the two copies of the weights that averaging keeps do not fit in the memory of the {}. Use "
       "--sync=gradient, or a smaller network.",
       device_.Description());
+}
+
+void Trainer::StartAccumulating(const Topology& topology) try {
+  accumulator_.emplace(device_, topology);
+} catch (const std::bad_alloc&) {
+  throw Error("the second gradient that --accumulate keeps does not fit in the memory of the {}.",
+              device_.Description());
 }
 
 std::optional<Model> Trainer::Run() {
@@ -168,43 +180,52 @@ TrainingProgress Trainer::CurrentProgress() const {
 void Trainer::PlanEpoch() {
   plan_.emplace(training_.lengths(), options_.batches,
                 Random(options_.seed).For("plan").For(state_.epochs_done), ranks_.size(),
-                state_.position);
+                state_.position, options_.batches_per_step);
 }
 
 void Trainer::StartReporting() {
-  constexpr std::string_view kPurpose = "to begin training";
   double shift_ms = options_.reports.frame_shift_ms;
   if (shift_ms == 0) shift_ms = FeatureOptionsOrDefault(model_.feature_config).FrameShiftMs();
-  const ThroughputReference reference = {.multiply_adds = model_.topology.MultiplyAdds(),
-                                         .peak_rate = peak_rate_,
-                                         .frame_shift = shift_ms / 1000,
-                                         .num_threads = options_.device.num_threads,
-                                         .num_cores = UsableCores(),
-                                         .on_gpu = !device_.Uuid().empty(),
-                                         .hosts = ranks_.AllGather(HostName(), kPurpose)};
+  const ThroughputReference reference = {
+      .multiply_adds = model_.topology.MultiplyAdds(),
+      .peak_rate = peak_rate_,
+      .frame_shift = shift_ms / 1000,
+      .num_threads = options_.device.num_threads,
+      .num_cores = UsableCores(),
+      .on_gpu = !device_.Uuid().empty(),
+      .hosts = ranks_.AllGather(HostName(), "to begin training")};
   Log("training {} weights on {} utterances ({} of audio). The device's peak is {:.0f} GFLOP/s.",
       NumLearningWeights(batch_trainer_->network().topology()), training_.utterances().size(),
       FormatDuration(training_.StoredFrames() * reference.frame_shift), peak_rate_ / 1e9);
 
-  if (ranks_.size() > 1) {
-    const std::string device(Trim(device_.Description() + " " + device_.Uuid()));
-    const std::vector<std::string> devices = ranks_.Gather(device, kPurpose);
-    for (int rank = 0; rank < std::ssize(devices); ++rank) {
-      Log("rank {}: host {}, {}, {:.1f}% of the frames.", rank, reference.hosts[rank],
-          devices[rank], 100 * plan_->ShareOfRank(rank));
-    }
-    if (averaging()) {
-      Log("an epoch is {} steps. The ranks average every {}, with a block momentum of {:.3g}.",
-          plan_->StepsInEpoch(), StepsPerBlock(), BlockMomentum());
-    } else {
-      Log("an epoch is {} steps. The ranks sum their gradients at each.", plan_->StepsInEpoch());
-    }
+  if (ranks_.size() > 1) DescribeRanks(reference.hosts);
+  // One step is short anyway, with the utterances that are left over.
+  if (const int num_short = plan_->CountStepsBelow(options_.batches.batch_size); num_short > 1) {
+    Log("--frame-limit keeps {} steps of this epoch below --batch-size, so the result depends on "
+        "the number of ranks. A higher --accumulate would make room.",
+        num_short - 1);
   }
 
   ReportOptions reports = options_.reports;
   if (!ranks_.is_root()) reports.metrics_name.clear();
   reporter_.emplace(reports, device_, reference, state_.metrics_bytes,
                     CurrentProgress().ShareOfRun());
+}
+
+void Trainer::DescribeRanks(const std::vector<std::string>& hosts) {
+  const std::string device(Trim(device_.Description() + " " + device_.Uuid()));
+  const std::vector<std::string> devices = ranks_.Gather(device, "to begin training");
+  for (int rank = 0; rank < std::ssize(devices); ++rank) {
+    Log("rank {}: host {}, {}, {:.1f}% of the frames.", rank, hosts[rank], devices[rank],
+        100 * plan_->ShareOfRank(rank));
+  }
+  if (!device_.UsesHostMemory()) Log("the GPUs sum {}.", reducer_.description());
+  if (averaging()) {
+    Log("an epoch is {} steps. The ranks average every {}, with a block momentum of {:.3g}.",
+        plan_->StepsInEpoch(), StepsPerBlock(), BlockMomentum());
+  } else {
+    Log("an epoch is {} steps. The ranks sum their gradients at each.", plan_->StepsInEpoch());
+  }
 }
 
 /// Returns at the end of the epoch, or sooner if a stop is requested.
@@ -220,8 +241,8 @@ void Trainer::TrainEpoch() {
       if (worker_->bad_steps_in_a_row() >= options_.max_bad_steps) FailOnBadSteps();
     } while (plan_->steps_taken() % StepsPerBlock() != 0 && !plan_->finished());
 
-    checkpoints_.PollSaving();
     SyncPoint();
+    if (!flags_.writing_checkpoint) checkpoints_.Commit();
     if (plan_->finished() || flags_.stop_requested) return;
     if (flags_.checkpoint_due && !flags_.step_skipped) SaveCheckpoint();
   }
@@ -229,6 +250,7 @@ void Trainer::TrainEpoch() {
 
 Trainer::ControlFlags& Trainer::ControlFlags::operator|=(const ControlFlags& other) {
   checkpoint_due |= other.checkpoint_due;
+  writing_checkpoint |= other.writing_checkpoint;
   stop_requested |= other.stop_requested;
   step_skipped |= other.step_skipped;
   overflowed |= other.overflowed;
@@ -241,6 +263,7 @@ Trainer::RankReport Trainer::EndBlock() {
   return {.block = std::exchange(block_, {}),
           .state = worker_->state(),
           .flags = {.checkpoint_due = checkpoints_.Due(),
+                    .writing_checkpoint = checkpoints_.IsBusy(),
                     .stop_requested = StopWasRequested(),
                     .step_skipped = worker_->bad_steps_in_a_row() > 0,
                     .overflowed = worker_->overflowed()}};
@@ -271,6 +294,7 @@ void Trainer::SyncPoint() {
   if (averager_ && frames > 0) {
     const double share = reports[ranks_.rank()].block.frames_trained / frames;
     averager_->Average(share, BlockMomentum(), batch_trainer_->network().weights());
+    reducer_.Wait();
     device_.Synchronize();  // Otherwise the average would be timed as part of the next step.
   }
   if (ranks_.size() > 1) block_.profile.syncing_seconds = timer.Seconds();
@@ -316,27 +340,24 @@ void Trainer::SaveCheckpoint() {
   if (state_.position.batches_done > 0) plan_->MarkUsed();
   state_.metrics_bytes = reporter_->metrics_bytes();
 
-  Checkpoint checkpoint = CollectCheckpoint();
-  if (ranks_.is_root()) {
-    // Weights that give an overflow are suspect, and must not push out a good checkpoint.
-    checkpoints_.StartSaving(std::move(checkpoint), /*remove_old=*/!flags_.overflowed);
-  }
+  // Weights that give an overflow are suspect, and must not push out a good checkpoint.
+  checkpoints_.Start(CollectCheckpoint(), /*remove_old=*/!flags_.overflowed);
   reporter_->AddOtherTime(timer.Seconds());
 }
 
-/// Only the root's result is whole.
+/// As much as this rank writes.
 Checkpoint Trainer::CollectCheckpoint() {
-  const SharedFloats values = DownloadFiniteWeights();
-  Checkpoint checkpoint = {.model = ranks_.is_root() ? ModelWith(values) : model_,
-                           .state = state_,
-                           .adapted_values = adapters_ ? values : SharedFloats(),
-                           .best_weights = best_weights_};
-  if (averager_) checkpoint.block_velocity = averager_->DownloadVelocity();
-  // Ranks that sum their gradients all have the same moments.
-  Synchronizer& owners = averaging() ? ranks_ : alone_;
-  for (std::vector<float>& moments :
-       owners.Gather(batch_trainer_->optimizer().DownloadMoments(), "to take a checkpoint")) {
-    checkpoint.moments.emplace_back(std::move(moments));
+  Checkpoint checkpoint;
+  checkpoint.state = state_;
+  if (ranks_.is_root()) {
+    const SharedFloats values = DownloadFiniteWeights();
+    checkpoint.model = ModelWith(values);
+    if (adapters_) checkpoint.adapted_values = values;
+    if (averager_) checkpoint.block_velocity = averager_->DownloadVelocity();
+    checkpoint.best_weights = best_weights_;
+  }
+  if (checkpoints_.NeedsMoments()) {
+    checkpoint.moments = {batch_trainer_->optimizer().DownloadMoments()};
   }
   return checkpoint;
 }
@@ -344,7 +365,7 @@ Checkpoint Trainer::CollectCheckpoint() {
 void Trainer::WaitForCheckpoint() {
   if (options_.checkpoints.dir.empty()) return;
   const Timer timer;
-  ranks_.RunWithHeartbeat("to write a checkpoint", [&] { checkpoints_.FinishSaving(); });
+  checkpoints_.Finish();
   reporter_->AddOtherTime(timer.Seconds());
 }
 

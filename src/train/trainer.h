@@ -6,6 +6,7 @@
 
 #include "model/adapters.h"
 #include "parallel/model-averager.h"
+#include "train/checkpoint-writer.h"
 #include "train/data-parallel-worker.h"
 #include "train/epoch-plan.h"
 #include "train/trainer-options.h"
@@ -18,10 +19,9 @@ namespace ossicle {
 /// take a checkpoint or to stop.
 class Trainer {
  public:
-  /// `start` is as ResumeOrStart gives it. `validation` may be null, and only the root's
-  /// `checkpoints` are used.
+  /// `start` is as ResumeOrStart gives it. `validation` may be null.
   Trainer(const TrainerOptions& options, Synchronizer& ranks, Device& device,
-          CheckpointDirectory& checkpoints, Checkpoint start, const Corpus& training,
+          CheckpointWriter& checkpoints, Checkpoint start, const Corpus& training,
           const Corpus* validation);
 
   /// Trains to the end, and returns the final model; or nothing, if it was asked to stop first.
@@ -34,6 +34,7 @@ class Trainer {
   /// A flag that any rank raises holds for all.
   struct ControlFlags {
     bool checkpoint_due = false;
+    bool writing_checkpoint = false;
     bool stop_requested = false;
     bool step_skipped = false;  ///< the latest step, so this is no moment for a checkpoint
     bool overflowed = false;    ///< the weights are suspect
@@ -58,8 +59,10 @@ class Trainer {
   Model StartAdapters(const SharedFloats& values);
   void CompileDenominator();
   void StartAveraging(const Model& trainable, std::span<const float> block_velocity);
+  void StartAccumulating(const Topology& topology);
   void PlanEpoch();
   void StartReporting();
+  void DescribeRanks(const std::vector<std::string>& hosts);
   void TrainEpoch();
   void SyncPoint();
   RankReport EndBlock();
@@ -80,7 +83,7 @@ class Trainer {
   Synchronizer& ranks_;
   Synchronizer alone_;
   Device& device_;
-  CheckpointDirectory& checkpoints_;
+  CheckpointWriter& checkpoints_;
   const Corpus& training_;
 
   Model model_;  ///< without its weights, which are on the device
@@ -92,6 +95,7 @@ class Trainer {
   std::optional<Adapters> adapters_;
   std::optional<Denominator> denominator_;
   std::optional<ModelAverager> averager_;
+  std::optional<GradientAccumulator> accumulator_;
   std::unique_ptr<BatchTrainer> batch_trainer_;
   std::optional<DataParallelWorker> worker_;
   std::optional<EpochPlan> plan_;
@@ -103,6 +107,10 @@ class Trainer {
   double run_queue_seconds_ = 0;  ///< when the block began
   ControlFlags flags_;            ///< of the latest sync point
   bool warned_of_not_learning_ = false;
+
+  AllReducer alone_reducer_{device_, alone_};
+  /// Last, and so destroyed first: freeing a GPU's memory would wait for a sum that has failed.
+  AllReducer reducer_{device_, ranks_, options_.sync.use_nccl};
 };
 
 }  // namespace ossicle

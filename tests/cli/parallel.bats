@@ -98,7 +98,7 @@ expect_each_frame_once() {
     "| gzip >out.nnet.gz" <init.nnet
   zcmp expected.nnet out.nnet.gz
   [ "$(wc -l <runs)" = 2 ]
-  [ "$(ls ckpt)" = epoch-00001-batch-00000000.ckpt ]
+  printf '%s\n' ckpt/* | expect_lines - ckpt/epoch-00001-batch-00000000.ckpt{,.rank-0,.rank-1}
   write_lines cache/ossicle-spool.partial-1 "what a killed run left"
   train_on 2 --cache-dir=cache out.nnet
   cmp expected.nnet out.nnet
@@ -126,10 +126,10 @@ expect_each_frame_once() {
 @test "a checkpoint from the middle of an epoch carries on with other ranks" {
   printf '%s\n' --num-epochs=12 --num-sequence=2 --sync-period=2 --checkpoint-dir=ckpt >>train.conf
   train_on 3 --checkpoint-interval=0 --keep-checkpoints=99 first.nnet
-  mv ckpt/epoch-00002-batch-00000004.ckpt .
+  mv ckpt/epoch-00002-batch-00000004.ckpt* .
   for ranks in 1 2; do
     rm ckpt/*
-    cp epoch-*.ckpt ckpt
+    cp epoch-* ckpt
     run -0 train_on $ranks out.nnet
     expect_output "the checkpoint is of 3 ranks, and this run has $ranks" "the 40% of the epoch"
     [ "$(accuracy out.nnet)" -ge 90 ]

@@ -21,6 +21,31 @@ train_on() {
     ark:train.labels init.nnet "${@: -1}" </dev/null
 }
 
+# train_alone [OPTION...] MODEL-OUT: as one rank, without MPI.
+train_alone() {
+  train-ctc-parallel --config=train.conf "${@:1:$#-1}" ark:train.feats ark:train.labels init.nnet \
+    "${@: -1}"
+}
+
+# train_each_after COMMAND RANKS [OPTION...] MODEL-OUT: each rank runs that shell command first.
+train_each_after() {
+  "${mpirun[@]}" -n "$2" bash -c "$1"'; exec "$@"' rank train-ctc-parallel --config=train.conf \
+    "${@:3:$#-3}" ark:train.feats ark:train.labels init.nnet "${@: -1}" </dev/null
+}
+
+# Writes an init.nnet with batch norm over bins, after a stride, and frozen. It is trained by SGD,
+# since AdamW would magnify the rounding of the gradients that batch norm makes zero.
+make_batch_norm_model() {
+  write_lines proto "<Conv2d> <InputDim> 4 <OutputDim> 8 <Channels> 2 <Kernel> 3x3" \
+    "<BatchNorm> <InputDim> 8 <OutputDim> 8" "<Tanh> <InputDim> 8 <OutputDim> 8" \
+    "<Conv1d> <InputDim> 8 <OutputDim> 6 <Kernel> 3 <Stride> 2" \
+    "<BatchNorm> <InputDim> 6 <OutputDim> 6 <LearnRateCoef> 0" \
+    "<ConformerBlock> <InputDim> 6 <OutputDim> 6 <Heads> 2 <HiddenDim> 4 <Kernel> 3 <DropoutRate> 0.1" \
+    "<AffineTransform> <InputDim> 6 <OutputDim> 4" "<Softmax> <InputDim> 4 <OutputDim> 4"
+  net-initialize proto init.nnet
+  printf '%s\n' --opt-algorithm=SGD --learn-rate=0.2 --gradient-scale=frame >>train.conf
+}
+
 # start_ranks RANKS [OPTION...]: trains in the background, and returns once an epoch is done.
 start_ranks() {
   rm -f log

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <condition_variable>
 #include <deque>
 #include <functional>
@@ -31,14 +32,12 @@ class ThreadRank : public Synchronizer {
     return all;
   }
 
-  void AllReduce(Device& device, Tensor values, std::string_view purpose) override {
-    std::vector<float> mine(values.size());
-    device.Download(values, mine);
-    std::vector<float> sum(values.size());
-    for (const std::vector<float>& term : AllGather(mine, purpose)) {
-      for (size_t i = 0; i < sum.size(); ++i) sum[i] += term[i];
+  void AllReduce(std::span<float> values, std::string_view purpose) override {
+    const auto terms = AllGather(std::vector<float>(values.begin(), values.end()), purpose);
+    std::ranges::fill(values, 0);
+    for (const std::vector<float>& term : terms) {
+      for (size_t i = 0; i < values.size(); ++i) values[i] += term[i];
     }
-    device.Upload(sum, values);
   }
 
   void Send(int to, std::string_view bytes, std::string_view) override {

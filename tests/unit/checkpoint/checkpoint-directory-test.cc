@@ -15,13 +15,13 @@ class CheckpointDirectoryTest : public testing::Test {
  protected:
   CheckpointOptions options() const { return {.dir = folder.Path(), .num_kept = 2}; }
 
-  static void Save(CheckpointDirectory& directory, int epochs, int batches,
-                   bool remove_old = true) {
+  void Save(const CheckpointDirectory& directory, int epochs, int batches,
+            bool remove_old = true) const {
     Checkpoint checkpoint = ExampleCheckpoint();
     checkpoint.state.epochs_done = epochs;
     checkpoint.state.position.batches_done = batches;
-    directory.StartSaving(checkpoint, remove_old);
-    directory.FinishSaving();
+    directory.Write(checkpoint);
+    directory.Commit(CheckpointPath(folder.Path(), checkpoint.state), remove_old);
   }
 
   TemporaryFolder folder;
@@ -30,7 +30,8 @@ class CheckpointDirectoryTest : public testing::Test {
 TEST_F(CheckpointDirectoryTest, KeepsTheNewestAndLeavesAUsersCopiesAlone) {
   folder.Write("epoch-best.ckpt", "a copy");
   folder.Write("epoch-00001-batch-00000000.ckpt.partial-1", "what a killed run left");
-  CheckpointDirectory directory(options());
+  folder.Write("epoch-00001-batch-00000000.ckpt.rank-1", "a part of nothing");
+  const CheckpointDirectory directory(options());
   EXPECT_FALSE(directory.LoadNewest());
   Save(directory, 9, 0);
   Save(directory, 9, 100);
@@ -43,7 +44,7 @@ TEST_F(CheckpointDirectoryTest, KeepsTheNewestAndLeavesAUsersCopiesAlone) {
 }
 
 TEST_F(CheckpointDirectoryTest, OneFlippedBitInATensorIsPassedOverUnlessAllAreDamaged) {
-  CheckpointDirectory directory(options());
+  const CheckpointDirectory directory(options());
   Save(directory, 1, 0);
   Save(directory, 2, 0);
   const auto damage = [&](const std::string& name) {

@@ -20,7 +20,7 @@ class Replica {
  public:
   Replica(Synchronizer& ranks, const std::vector<float>& start, int num_channels = 0,
           const std::vector<float>& velocity = {})
-      : averager(*device, ranks, start, num_channels, velocity) {}
+      : reducer(*device, ranks), averager(*device, reducer, start, num_channels, velocity) {}
 
   /// Ends a block that has led to `values`, and returns the start of the next.
   std::vector<float> Average(float share, float momentum, std::vector<float> values) {
@@ -32,6 +32,7 @@ class Replica {
   }
 
   std::unique_ptr<Device> device = NewCpuDevice(1);
+  AllReducer reducer;
   ModelAverager averager;
 };
 

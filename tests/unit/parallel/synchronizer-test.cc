@@ -33,7 +33,7 @@ TEST(SynchronizerTest, CollectivesKeepTheOrderOfTheRanks) {
     const std::vector<std::string> on_root = ranks.is_root() ? all : std::vector<std::string>();
     EXPECT_EQ(ranks.AllGather(mine, ""), all);
     EXPECT_EQ(ranks.Gather(mine, ""), on_root);
-    EXPECT_EQ(ranks.Scatter(on_root, ""), mine);
+    EXPECT_THAT(ranks.SumCounts({1, ranks.rank() * ranks.rank()}, ""), ElementsAre(3, 5));
     EXPECT_EQ(ranks.Broadcast(10 + ranks.rank(), ""), 10);
   });
 }
@@ -41,7 +41,7 @@ TEST(SynchronizerTest, CollectivesKeepTheOrderOfTheRanks) {
 TEST(SynchronizerTest, OneRankIsNoSpecialCase) {
   Synchronizer alone;
   EXPECT_THAT(alone.AllGather(4, ""), ElementsAre(4));
-  EXPECT_EQ(alone.Scatter(std::vector{4}, ""), 4);
+  EXPECT_THAT(alone.SumCounts({4}, ""), ElementsAre(4));
   EXPECT_EQ(alone.Broadcast(4, ""), 4);
 }
 

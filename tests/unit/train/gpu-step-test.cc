@@ -175,7 +175,8 @@ TEST_P(GpuStepTest, AfterTheDryRunNoStepOfACorpusAllocates) {
   const BatchPlan plan = PlanBatches(corpus.lengths(), batches, random);
   DataLoader loader(corpus, model.pipeline, augment);
   loader.Start(plan, random);
-  DataParallelWorker worker(*device, *trainer, alone, /*scale_loss=*/false, {});
+  AllReducer reducer(*device, alone);
+  DataParallelWorker worker(*device, *trainer, reducer, {}, {});
   BlockStats block;
   const cudasim::Counters before = cudasim::ReadCounters();
   for (size_t step = 0; step < plan.size(); ++step) worker.Step(loader, 1e-3, block);
@@ -188,7 +189,8 @@ TEST_P(GpuStepTest, AveragingStaysOnTheDeviceAndGivesTheBitsOfTheCpu) {
   const Matrix start = RandomMatrix(1, 300, 1);
   const auto average_twice = [&](Device& device) {
     Synchronizer alone;
-    ModelAverager averager(device, alone, start.values(), /*num_channels=*/20, {});
+    AllReducer reducer(device, alone);
+    ModelAverager averager(device, reducer, start.values(), /*num_channels=*/20, {});
     Buffer values(device);
     for (const int block : {2, 3}) {
       device.Upload(RandomMatrix(1, 300, block).values(), values.Resize(1, 300));
