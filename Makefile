@@ -94,7 +94,7 @@ lint: ## Check the format and style of all code, in build-lint
 	tools/lint.sh --build $(BUILD)-lint --jobs $(JOBS)
 
 bench: all configure-tests ## Measure speed beside Kaldi, PyTorch, ONNX Runtime and flashlight-text
-	$(call build,$(BUILD),train-step time-recognition mandarin-scores)
+	$(call build,$(BUILD),benchmarks)
 	tests/bench/run.sh
 
 gpu-check: configure-tests ## Pack the GPU's timings, tests and training, to run on a GPU host
