@@ -135,6 +135,17 @@ resume_stored() {
   weights_agree 1e-4 final.nnet resumed.nnet
 }
 
+@test "so does one whose ranks wrote their moments in parts" {
+  require_mpi
+  cp -r "$OSSICLE_ROOT/tests/stored/two-ranks-1" .
+  cd two-ranks-1
+  cp -r "$OSSICLE_ROOT/tests/stored/two-ranks-2" parts
+  run -0 "${mpirun[@]}" -n 2 train-ctc-parallel --config=train.conf --checkpoint-dir=parts \
+    ark:feats.ark ark:labels.txt initial.nnet resumed.nnet </dev/null
+  expect_output "carrying on from parts/epoch-00002-batch-00000002.ckpt"
+  weights_agree 1e-4 final.nnet resumed.nnet
+}
+
 @test "a graph directory of version 1 gives words and their times" {
   local graph=$OSSICLE_ROOT/tests/stored/graph-1
   echo 'u ab--ba-a-b' | spell_frames -ab >spelled
