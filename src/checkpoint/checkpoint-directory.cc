@@ -58,7 +58,7 @@ CheckpointDirectory::CheckpointDirectory(CheckpointOptions options) : options_(s
   std::error_code failure;
   fs::create_directories(options_.dir, failure);
   if (failure) throw Error("cannot make --checkpoint-dir={}: {}.", options_.dir, failure.message());
-  lock_.emplace(options_.dir + "/.lock", options_.dir);
+  lock_.emplace(options_.dir + "/.lock", options_.dir, options_.lock_patience);
   RemoveLeftovers();
   const TemporaryFile write_probe(CheckpointPath(options_.dir, {}));
 }

@@ -14,6 +14,7 @@ struct CheckpointOptions {
   std::string dir;
   float interval_seconds = 600;
   int num_kept = 3;
+  double lock_patience = 0;  ///< not an option: see RunLock
 
   void Register(Options& options);
   void Check() const;

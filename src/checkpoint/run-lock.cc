@@ -4,6 +4,7 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstring>
 #include <fstream>
@@ -14,14 +15,15 @@
 
 namespace ossicle {
 
-RunLock::RunLock(std::string path, const std::string& place) : path_(std::move(path)) {
+RunLock::RunLock(std::string path, const std::string& place, double patience)
+    : path_(std::move(path)) {
   // A network file system keeps the lock of a host that has crashed for about a minute and a half.
-  constexpr int kSecondsForOtherHost = 120;
+  patience = std::max(patience, 120.0);
   const std::string here = " on " + HostName();
   for (int seconds = 0; !TryLock(); ++seconds) {
     std::string holder;
     std::getline(std::ifstream(path_), holder);
-    if (holder.empty() || holder.ends_with(here) || seconds == kSecondsForOtherHost) {
+    if (holder.empty() || holder.ends_with(here) || seconds >= patience) {
       throw Error(
           "another run{} is writing to {}. If they are tasks of a job array, each would do all of "
           "the work: start one MPI job instead, as --num-gpus of steps/train_ctc_parallel.sh does. "

@@ -38,6 +38,8 @@ int Main(int argc, char** argv) {
   bool finished = true;
   const int status = tool.Run(argc, argv, [&](const Arguments& args) {
     if (!options.trainer.checkpoints.dir.empty()) InstallStopHandler();
+    // An earlier job's root that was cut off from its ranks keeps the lock until its time-out.
+    options.trainer.checkpoints.lock_patience = mpi.timeout_seconds + 30;
     finished =
         RunJob(options, tool.options(), *NewMpiSynchronizer(mpi),
                {.features = args[0], .labels = args[1], .model_in = args[2], .model_out = args[3]});
