@@ -25,9 +25,9 @@ cannot, the earlier run moves to EXP-DIR/previous.N, and training starts afresh.
                         cores among the ranks under run.pl; on other hosts it is 1, or 4 on GPUs
   --cmd COMMAND         the job launcher (default: utils/run.pl)
 These go to train-ctc-parallel when given, and override --train-config:
-  --sync  --sync-period  --block-momentum  --batch-size  --sync-timeout  --precision  --freeze
-  --criterion  --adapter-rank  --recompute  --verbose  --allow-untrained  --allow-changed-settings
-  --ignore-eesen-dropout
+  --sync  --sync-period  --block-momentum  --batch-size  --sync-timeout  --use-nccl  --accumulate
+  --precision  --freeze  --criterion  --adapter-rank  --recompute  --verbose  --allow-untrained
+  --allow-changed-settings  --ignore-eesen-dropout
 EESEN's options, with its defaults. One that is given overrides --train-config.
   --num-sequence 5  --valid-num-sequence 10  --frame-num-limit 1000000  --sort-by-len true
   --learn-rate 1e-4  --momentum 0.9  --max-iters 25  --min-iters 0  --min-len 0
@@ -49,9 +49,9 @@ num_ranks=1
 cmd=utils/run.pl
 feats_tmpdir=
 copy_feats=true
-trainer_options=(precision freeze criterion adapter_rank recompute verbose allow_untrained
+trainer_options=(accumulate precision freeze criterion adapter_rank recompute verbose allow_untrained
   allow_changed_settings ignore_eesen_dropout)
-rank_options=(sync sync_period block_momentum batch_size sync_timeout)
+rank_options=(sync sync_period block_momentum batch_size sync_timeout use_nccl)
 
 # The variable, train-ctc's option, and EESEN's default.
 eesen_options=(
@@ -185,7 +185,8 @@ newest_checkpoint() { printf '%s\n' "$dir"/nnet/epoch-*.ckpt | LC_ALL=C sort | t
 # The ranks may notice a dead host or link before the scheduler does, and their launcher then reports
 # a plain failure. A job that was requeued has several runs in its log, and a cancelled one no end.
 lost_a_rank() {
-  LC_ALL=C awk '/^# Running on / { lost = 0 } /^ERROR .*raise --sync-timeout/ { lost = 1 }
+  LC_ALL=C awk '/^# Running on / { lost = 0 }
+    /^ERROR .*(raise --sync-timeout|at a sum among the GPUs)/ { lost = 1 }
     /^# Ended / { ended = 1 } END { exit !(lost && ended) }' "$dir/log/train.log"
 }
 

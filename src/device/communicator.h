@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 
@@ -28,9 +29,10 @@ class Communicator {
   /// Holds back the device's later operations, but not the host, until the sums are done.
   virtual void FinishSums() = 0;
 
-  /// Follows FinishSums, and waits for the sums. Throws an Error if they have failed. Returns the
-  /// seconds for which they have held the device back since the last Wait.
-  virtual double Wait() = 0;
+  /// Follows FinishSums, and waits for the sums, calling `meanwhile` over and over. Throws an Error
+  /// if they have failed. Returns the seconds for which they have held the device back since the
+  /// last Wait.
+  virtual double Wait(const std::function<void()>& meanwhile) = 0;
 };
 
 }  // namespace ossicle

@@ -1,6 +1,8 @@
 #include "parallel/all-reducer.h"
 
 #include <algorithm>
+#include <chrono>
+#include <future>
 #include <utility>
 
 #include "base/error.h"
@@ -37,7 +39,7 @@ AllReducer::AllReducer(Device& device, Synchronizer& ranks, UseNccl use_nccl)
   if (reason.empty()) {
     description_ = "with " + communicator_->Description();
   } else if (use_nccl == UseNccl::kOptional) {
-    description_ = fmt::format("with MPI, through the host. NCCL would be faster, but {}",
+    description_ = fmt::format("with MPI, through the host. NCCL is not used: {}",
                                reason.substr(0, reason.find_last_not_of('.') + 1));
   } else {
     throw Error("NCCL cannot be used: {} Leave out --use-nccl=yes to sum with MPI.", reason);
@@ -73,12 +75,18 @@ std::string AllReducer::TryToConnect() {
       ranks_.Broadcast(ranks_.is_root() ? communicator->NewId() : "", kConnecting);
   device_.Zero(trial.Resize(1, 1 << 18));
   ranks_.StartDeadline(kConnecting);
-  communicator->Connect(id, ranks_.rank(), ranks_.size());
-  // NCCL opens its links, and takes their memory, only at the first sum that needs them.
-  communicator->StartSum(trial.tensor().Part(0, 1, 1));
-  communicator->StartSum(trial.tensor());
-  communicator->FinishSums();
-  communicator->Wait();
+  std::future<void> connecting = std::async(std::launch::async, [&] {
+    communicator->Connect(id, ranks_.rank(), ranks_.size());
+    // NCCL opens its links, and takes their memory, only at the first sum that needs them.
+    communicator->StartSum(trial.tensor().Part(0, 1, 1));
+    communicator->StartSum(trial.tensor());
+    communicator->FinishSums();
+    communicator->Wait([] {});
+  });
+  while (connecting.wait_for(std::chrono::milliseconds(1)) != std::future_status::ready) {
+    ranks_.MakeProgress();
+  }
+  connecting.get();
   ranks_.EndDeadline();
   communicator_ = std::move(communicator);
   return "";
@@ -109,7 +117,7 @@ void AllReducer::Finish() {
 
 double AllReducer::Wait() {
   if (!communicator_) return std::exchange(host_seconds_, 0);
-  const double seconds = communicator_->Wait();
+  const double seconds = communicator_->Wait([this] { ranks_.MakeProgress(); });
   ranks_.EndDeadline();
   return seconds;
 }

@@ -149,6 +149,11 @@ class MpiSynchronizer final : public Synchronizer {
 
   void EndDeadline() override { open_deadline_.reset(); }
 
+  void MakeProgress() override {
+    int found = 0;
+    Check(MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, MPI_COMM_WORLD, &found, MPI_STATUS_IGNORE));
+  }
+
   void Send(int to, std::string_view bytes, std::string_view purpose) override {
     const Watchdog::Deadline deadline = DeadlineFor(NameOf(to), purpose);
     const uint64_t size = bytes.size();

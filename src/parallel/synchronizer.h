@@ -34,10 +34,14 @@ class Synchronizer {
   /// The same, for a few integers. A time-out here names the rank that is missing.
   std::vector<int64_t> SumCounts(const std::vector<int64_t>& mine, std::string_view purpose);
 
-  /// Applies the time-out, from the latest Start, to waiting for the ranks by other means. No other
-  /// call may come before the End.
+  /// Applies the time-out, from the latest Start, to waiting for the ranks by other means. No
+  /// collective operation may come before the End.
   virtual void StartDeadline(std::string_view /*purpose*/) {}
   virtual void EndDeadline() {}
+
+  /// To be called over and over in such a wait. A message that this rank has sent may otherwise not
+  /// leave it, and keep back the rank that it is waiting for.
+  virtual void MakeProgress() {}
 
   virtual void Send(int /*to*/, std::string_view /*bytes*/, std::string_view /*purpose*/) {}
   virtual std::string Receive(int /*from*/, std::string_view /*purpose*/) { return ""; }

@@ -61,6 +61,13 @@ train() { steps/train_ctc_parallel.sh "$@" data data exp; }
   [ "$(wc -l <starts)" = 3 ]
 }
 
+@test "so does a job in which NCCL lost a link" {
+  write_lines plan "save 1; echo 'ERROR (train-ctc-parallel) NCCL failed at a sum among the GPUs.'; exit 1" \
+    "exit 1"
+  run -1 train
+  [ "$(wc -l <starts)" = 2 ]
+}
+
 @test "an initial model that the run would replace is refused with the cure, and kept" {
   local model
   echo earlier | tee exp/final.nnet >exp/final.nnet.old
@@ -97,11 +104,13 @@ train() { steps/train_ctc_parallel.sh "$@" data data exp; }
 @test "GPUs, ranks and their options reach the scheduler and the trainer" {
   write_lines hosts 'a 4 all.q'
   train --cmd "utils/queue.pl --gpu 4" --num-gpus 2 --num-threads auto --sync gradient \
-    --sync-period 3 --block-momentum 0 --batch-size 8 --sync-timeout 9 --precision bf16
+    --sync-period 3 --block-momentum 0 --batch-size 8 --sync-timeout 9 --precision bf16 \
+    --use-nccl yes --accumulate 2
   grep -e '-pe mpi 2 -l gpu=1$' submitted
   run -0 cat starts
   expect_output "--sync=gradient --sync-period=3 --block-momentum=0 --batch-size=8" \
-    "--sync-timeout=9 --precision=bf16" "--num-threads=4 --use-gpu=yes --num-ranks=2"
+    "--sync-timeout=9 --use-nccl=yes --accumulate=2 --precision=bf16" \
+    "--num-threads=4 --use-gpu=yes --num-ranks=2"
 
   train --cmd "utils/slurm.pl --gpu 1"
   run -0 tail -q -n 1 submitted starts

@@ -83,6 +83,8 @@ if(has_attention)
   add_dependencies(simulated-plugin simulated-cudnn)
 endif()
 
+include(nccl.cmake)
+
 target_link_libraries(ossicle_simulator INTERFACE cudasim)
 target_compile_definitions(ossicle_simulator INTERFACE
   OSSICLE_SIMULATED_PLUGIN="$<TARGET_FILE:simulated-plugin>")
