@@ -2,14 +2,29 @@
 
 #include <algorithm>
 
+#include "cuda/recurrent-kernels.h"
 #include "cuda/reductions.h"
 
 namespace ossicle::cuda {
+namespace {
 
-RecurrentStep Recurrence::Plan(const SequenceLayout& layout, const RecurrentOperands& layer) {
+size_t MessageBytes(const RecurrentPass& pass) {
+  return FactorRows::Bytes(Precision::kFp32, NumMessageRows(pass), pass.message_size());
+}
+
+size_t NumStates(const RecurrentPass& pass) {
+  return static_cast<size_t>(pass.num_sequences) * pass.num_directions;
+}
+
+}  // namespace
+
+RecurrentPass Recurrence::Plan(const SequenceLayout& layout, const RecurrentOperands& layer) {
   by_rank_.clear();
-  for (const int s : layout.by_length()) by_rank_.push_back({layout.start(s), layout.length(s)});
-  return {layer, layer.num_cells(), layer.num_directions(), table_.Set(queue_, by_rank_)};
+  for (const int s : layout.by_length()) {
+    if (layout.length(s) > 0) by_rank_.push_back({layout.start(s), layout.length(s)});
+  }
+  return {layer, layer.num_cells(), layer.num_directions(), table_.Set(queue_, by_rank_),
+          static_cast<int>(by_rank_.size())};
 }
 
 int Recurrence::CountRunning(int time) const {
@@ -17,30 +32,31 @@ int Recurrence::CountRunning(int time) const {
   return static_cast<int>(std::ranges::partition_point(by_rank_, runs) - by_rank_.begin());
 }
 
+void Recurrence::Run(const RecurrentPass& pass, const Factor& weights, std::byte* messages,
+                     float* product) {
+  if (RunAllSteps(queue_.stream(), pass, gemm_.precision(), weights, messages)) return;
+
+  const int directions = pass.num_directions;
+  const Factor by_direction = weights.Unstacked(directions);
+  const int longest = by_rank_.front().length;
+  RecurrentStep step = {0, 0, 0, product, {gemm_.precision(), messages, pass.message_size()}};
+  for (int count = 0; count < longest; ++count) {
+    step.time = pass.is_backward() ? longest - 1 - count : count;
+    step.running_before = std::exchange(step.running, CountRunning(step.time));
+    gemm_.Multiply(step.messages.Interleaved(directions, step.running_before),
+                   pass.is_backward() ? by_direction : by_direction.Transposed(), product);
+    RunStep(queue_.stream(), pass, step);
+  }
+}
+
 void Recurrence::Forward(const SequenceLayout& layout, const RecurrentOperands& layer) {
   if (layout.num_frames() == 0) return;
-  RecurrentStep step = Plan(layout, layer);
-  const int cells = step.num_cells;
-  const int gates = NumGates(layer.cell) * cells;
-  const int directions = step.num_directions;
-  const size_t state_rows = by_rank_.size() * directions;
-  const Precision precision = gemm_.precision();
-
-  const auto [weights_scratch, outputs_scratch, recurrent_input] =
-      workspace_.Partition<std::byte, std::byte, float>(
-          gemm_.ScratchBytes(layer.recurrent), FactorRows::Bytes(precision, state_rows, cells),
-          state_rows * gates);
-  const Factor weights =
-      gemm_.FactorOf(layer.recurrent, weights_scratch).Unstacked(directions).Transposed();
-  const FactorRows outputs = {precision, outputs_scratch, cells};
-
-  for (step.time = 0; step.time < by_rank_.front().length; ++step.time) {
-    step.running = CountRunning(step.time);
-    if (step.time > 0) {
-      gemm_.Multiply(outputs.Interleaved(directions, step.running), weights, recurrent_input);
-    }
-    StepForward(queue_.stream(), step, recurrent_input, outputs);
-  }
+  const RecurrentPass pass = Plan(layout, layer);
+  const auto [weights_scratch, messages, product] =
+      workspace_.Partition<std::byte, std::byte, float>(gemm_.ScratchBytes(layer.recurrent),
+                                                        MessageBytes(pass),
+                                                        NumStates(pass) * pass.product_size());
+  Run(pass, gemm_.FactorOf(layer.recurrent, weights_scratch), messages, product);
 }
 
 void Recurrence::Backward(const SequenceLayout& layout, const RecurrentOperands& layer,
@@ -53,45 +69,33 @@ void Recurrence::Backward(const SequenceLayout& layout, const RecurrentOperands&
     stream.Fill(per_cell_gradient.data, 0, per_cell_gradient.size() * sizeof(float));
     return;
   }
-  RecurrentStep step = Plan(layout, layer);
-  const int cells = step.num_cells;
-  const int gates = NumGates(layer.cell) * cells;
-  const int directions = step.num_directions;
-  const size_t state_size = by_rank_.size() * directions * cells;
+  RecurrentPass pass = Plan(layout, layer);
+  pass.output_gradient = output_gradient.data;
+  const int cells = pass.num_cells;
+  const int directions = pass.num_directions;
   const size_t all_rows = static_cast<size_t>(frames) * directions;
   const Precision precision = gemm_.precision();
 
-  const auto [weights_scratch, gates_scratch, outputs_scratch, d_output, d_state, d_per_cell,
+  using Bytes = std::byte;
+  const auto [weights_scratch, messages, d_gates, previous_outputs, product, d_state, d_per_cell,
               scratch] =
-      workspace_.Partition<std::byte, std::byte, std::byte, float, float, float, float>(
-          gemm_.ScratchBytes(layer.recurrent), FactorRows::Bytes(precision, all_rows, gates),
-          FactorRows::Bytes(precision, all_rows, cells), state_size, state_size,
-          by_rank_.size() * layer.per_cell.size(), kMaxRowRuns * layer.per_cell.size());
-  const Factor weights = gemm_.FactorOf(layer.recurrent, weights_scratch).Unstacked(directions);
-  // Every step's copies are kept, so that the weights' gradient is one product over all time.
-  const FactorRows gate_gradients = {precision, gates_scratch, gates};
-  const FactorRows previous_outputs = {precision, outputs_scratch, cells};
+      workspace_.Partition<Bytes, Bytes, Bytes, Bytes, float, float, float, float>(
+          gemm_.ScratchBytes(layer.recurrent), MessageBytes(pass),
+          FactorRows::Bytes(precision, all_rows, pass.num_gates()),
+          FactorRows::Bytes(precision, all_rows, cells), NumStates(pass) * cells,
+          NumStates(pass) * cells, by_rank_.size() * layer.per_cell.size(),
+          kMaxRowRuns * layer.per_cell.size());
+  pass.state_gradient = d_state;
+  pass.per_cell_gradient = d_per_cell;
+  pass.gate_gradients = {precision, d_gates, pass.num_gates()};
+  pass.previous_outputs = {precision, previous_outputs, cells};
+  Run(pass, gemm_.FactorOf(layer.recurrent, weights_scratch), messages, product);
 
-  RecurrentCarry carry = {
-      .output_gradient = d_output, .state_gradient = d_state, .per_cell_gradient = d_per_cell};
-  size_t row = 0;
-  for (step.time = by_rank_.front().length - 1; step.time >= 0; --step.time) {
-    step.running = CountRunning(step.time);
-    StepBackward(stream, step, output_gradient.data, carry, gate_gradients.From(row),
-                 previous_outputs.From(row));
-    if (step.time > 0) {
-      gemm_.Multiply(gate_gradients.From(row).Interleaved(directions, step.running), weights,
-                     carry.output_gradient);
-    }
-    carry.running = step.running;
-    row += static_cast<size_t>(step.running) * directions;
-  }
-
-  gemm_.Multiply(gate_gradients.Interleaved(directions, frames).Transposed(),
-                 previous_outputs.Interleaved(directions, frames), recurrent_gradient.data);
+  gemm_.Multiply(pass.gate_gradients.Interleaved(directions, frames).Transposed(),
+                 pass.previous_outputs.Interleaved(directions, frames), recurrent_gradient.data);
   if (!layer.per_cell.empty()) {
-    SumRows(stream, {d_per_cell, carry.running, static_cast<int>(layer.per_cell.size())}, scratch,
-            per_cell_gradient.data);
+    SumRows(stream, {d_per_cell, pass.num_sequences, static_cast<int>(layer.per_cell.size())},
+            scratch, per_cell_gradient.data);
   }
 }
 

@@ -4,13 +4,13 @@
 
 #include "cuda/gemm.h"
 #include "cuda/queue.h"
-#include "cuda/recurrent-step.h"
+#include "cuda/recurrent-pass.h"
 #include "device/sequence-layout.h"
 
 namespace ossicle::cuda {
 
-/// Device::Recur and RecurBackward, as one batched product and one kernel a time step. A step's
-/// frames lie scattered over the batch, so its kernel leaves the product a compact copy of them.
+/// Device::Recur and RecurBackward, as one persistent kernel each. A layer or a batch that is too
+/// large for that takes a batched product and a kernel at each time step.
 class Recurrence {
  public:
   Recurrence(Queue& queue, Workspace& workspace, const Gemm& gemm)
@@ -21,7 +21,8 @@ class Recurrence {
                 ConstTensor output_gradient, Tensor recurrent_gradient, Tensor per_cell_gradient);
 
  private:
-  RecurrentStep Plan(const SequenceLayout& layout, const RecurrentOperands& layer);
+  RecurrentPass Plan(const SequenceLayout& layout, const RecurrentOperands& layer);
+  void Run(const RecurrentPass& pass, const Factor& weights, std::byte* messages, float* product);
   int CountRunning(int time) const;
 
   Queue& queue_;

@@ -103,10 +103,10 @@ TEST_F(PluginTest, PreparedWeightsAreRoundedOnceAndNotAtEachProduct) {
       device->Synchronize();
       return cudasim::ReadCounters().launches - before;
     };
-    // Affine rounds its input and copies its bias. A recurrence has a kernel for each step.
+    // Affine rounds its input and copies its bias.
     for (const auto& [role, needed] : {std::pair{WeightRole::kAffine, 2},
                                        {WeightRole::kConvolution, 1},
-                                       {WeightRole::kRecurrent, 3}}) {
+                                       {WeightRole::kRecurrent, 1}}) {
       const PreparedTensor prepared = device->Prepare(role, host);
       EXPECT_EQ(prepared.tensor().type,
                 precision == Precision::kBf16 ? DataType::kBFloat16 : DataType::kFloat16);

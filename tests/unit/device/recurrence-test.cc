@@ -55,6 +55,12 @@ void ExpectBothMatchTheReference(DeviceTest& test, const RecurrentCase& shape) {
     ExpectCellMatchesTheReference(test, cell, shape);
 }
 
+std::vector<int> ManyLengths(int count) {
+  std::vector<int> lengths(count);
+  for (int i = 0; i < count; ++i) lengths[i] = i % 8 == 0 ? 3 : i % 2 + 1;
+  return lengths;
+}
+
 TEST_P(ProductTest, LstmAndGruAndTheirGradientsMatchTheReference) {
   for (const RecurrentCase& shape : {RecurrentCase{1, 1, true, {1}},
                                      {3, 2, true, {2, 4}},
@@ -63,7 +69,11 @@ TEST_P(ProductTest, LstmAndGruAndTheirGradientsMatchTheReference) {
                                      {64, 2, false, {2, 3}},
                                      {2, 2, true, {300}},
                                      {5, 2, true, {0, 3, 0, 2}},
-                                     {7, 2, true, std::vector(33, 2)}}) {
+                                     {7, 2, true, std::vector(33, 2)},
+                                     // The simulated card gives a block several turns,
+                                     {17, 2, true, ManyLengths(50)},
+                                     // and has too few blocks for this.
+                                     {65, 2, true, {1, 3, 2}}}) {
     ExpectBothMatchTheReference(*this, shape);
   }
 }

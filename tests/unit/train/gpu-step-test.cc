@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "cpu/cpu-device.h"
+#include "cudasim/ledger.h"
 #include "io/table-writer.h"
 #include "layers/architectures.h"
 #include "parallel/model-averager.h"
@@ -108,16 +109,34 @@ TEST_P(GpuStepTest, WarmStepKeepsItsBudget) {
     ASSERT_TRUE(trainer.Update(batch, trainer.SizeOf(batch), i + 1, 1e-3));
     const cudasim::Counters after = cudasim::ReadCounters();
 
-    // A layer has a kernel and a product each way at each time step, whatever the batch's size.
-    const int time_steps = 2 * kLayers * batch.layout.length(batch.layout.by_length().front());
-    EXPECT_GE(after.launches - before.launches, time_steps);
-    EXPECT_LE(after.launches - before.launches, time_steps + other_launches);
-    EXPECT_LE(after.products - before.products, time_steps + 2 * (kLayers + 1));
+    // A layer has one kernel each way and four products, whatever the batch's size and length.
+    EXPECT_LE(after.launches - before.launches, 2 * kLayers + other_launches);
+    EXPECT_EQ(after.products - before.products, 4 * kLayers + 2);
     // Four tables, the next batch's features, this one's in two hops at most, and the results.
     EXPECT_LE(after.copies - before.copies, 7);
     EXPECT_EQ(after.pageable_copies, before.pageable_copies);
     EXPECT_EQ(after.allocations, before.allocations);
     EXPECT_EQ(after.synchronizations, before.synchronizations + 1);
+  }
+}
+
+TEST_P(GpuStepTest, BlstmOfTheBenchmarkTakesUnderAHundredLaunchesOnAnH100) {
+  const Cards cards("1", "9.0");
+  cudasim::SetExecution(cudasim::Execution::kNone);
+  Model model;
+  model.topology = Topology::Parse(
+      DescribeArchitecture(
+          {.input_dim = kInputs, .output_dim = 72, .num_layers = 4, .cell_dim = 320}),
+      "");
+  model.weights = std::vector<float>(model.topology.num_values());
+  const auto device = Open(GetParam());
+  BatchTrainer trainer(*device, model, {.algorithm = Algorithm::kAdamW});
+  for (const int utterances : {16, 64}) {
+    const Batch batch = BatchOf(std::vector(utterances, 200));
+    cudasim::StartRecording();
+    trainer.Train(batch, 1, 1e-3);
+    // Kernels, products and copies alike.
+    EXPECT_LT(cudasim::StopRecording().size(), 100) << utterances;
   }
 }
 
