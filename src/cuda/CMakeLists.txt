@@ -97,6 +97,16 @@ add_library(ossicle-cuda MODULE ${sources})
 target_compile_options(ossicle-cuda PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:${host_options}>"
                                             "$<$<COMPILE_LANGUAGE:CUDA>:${nvcc_options}>")
 target_link_libraries(ossicle-cuda PRIVATE ossicle_device CUDA::cudart_static CUDA::cublas)
+# NCCL is loaded at run time, so only its header is needed, and that is optional.
+find_path(NCCL_INCLUDE_DIR nccl.h HINTS ${CUDAToolkit_INCLUDE_DIRS})
+if(NCCL_INCLUDE_DIR)
+  target_include_directories(ossicle-cuda SYSTEM PRIVATE ${NCCL_INCLUDE_DIR})
+endif()
+# cuDNN is loaded at run time, so only its headers are wanted.
+find_path(CUDNN_INCLUDE_DIR cudnn.h HINTS ${CUDAToolkit_INCLUDE_DIRS})
+if(CUDNN_INCLUDE_DIR)
+  target_include_directories(ossicle-cuda SYSTEM PRIVATE ${CUDNN_INCLUDE_DIR})
+endif()
 target_link_options(ossicle-cuda PRIVATE LINKER:--no-undefined)
 set_target_properties(ossicle-cuda PROPERTIES
   CUDA_RUNTIME_LIBRARY None

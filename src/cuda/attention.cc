@@ -1,247 +1,154 @@
 #include "cuda/attention.h"
 
-#include <algorithm>
 #include <cmath>
+#include <utility>
 
-#include "cuda/element-ops.h"
 #include "cuda/reductions.h"
 
 namespace ossicle::cuda {
 namespace {
 
-/// So many distances are projected by one product, whatever the batch's longest utterance is.
-constexpr int kDistancesPerChunk = 256;
+int Longest(const SequenceLayout& layout) { return layout.length(layout.by_length().front()); }
 
-/// The greatest distance to project. One chunk is centred on 0, and the others adjoin it.
-int ReachOf(int longest) {
-  constexpr int kHalf = kDistancesPerChunk / 2;
-  constexpr int kMaxPadding = FactorRows::Pitch(1) - 1;
-  return static_cast<int>(RoundUp(longest + kMaxPadding + kHalf, kDistancesPerChunk)) - kHalf;
-}
-
-int QueriesPerBlock(int heads, int frames) {
-  constexpr int64_t kMaxScores = 1 << 24;
-  // Each query is scored at all of its block's distances, so a taller block would waste more.
-  constexpr int64_t kMaxQueries = 512;
-  const int64_t fitting = kMaxScores / (int64_t{heads} * std::max(frames, 1));
-  return std::min<int>(frames, std::clamp<int64_t>(fitting, 1, kMaxQueries));
+size_t PackedSize(const FusedOperands& fused, int rows) {
+  return static_cast<size_t>(rows) * fused.packed_pitch();
 }
 
 }  // namespace
 
-/// The parts of the workspace.
-struct Attention::Pass {
-  HeadFactors utterance;
-  float* content_scores;
-  float* position_scores;
-  std::byte* weights;
-
-  int reach;
-  Factor sinusoids;      ///< [2 * reach, dim], from the distance `reach` down
-  Tensor projections;    ///< their product with W, and in the backward pass then its gradient
-  FactorRows positions;  ///< that product, with a row for each head of each distance
-
-  // Only the backward pass has these.
-  float* weights_gradient;
-  std::byte* content_gradient;
-  std::byte* position_gradient;
-  Tensor content_query_gradient;  ///< [frames, dim] with relative positions, as is the next
-  Tensor position_query_gradient;
-  float* sums_scratch;
-};
-
-/// Some consecutive queries of an utterance. Each factor is a batch of heads.
-struct Attention::Block {
-  int first_key;  ///< a frame of the batch, as is `first_query`
-  int first_query;
-  int first_distance;  ///< a row of Pass::projections
-  ScoreBlock scores;
-  Factor content_queries;
-  Factor keys;
-  Factor values;
-  Factor position_queries = {};
-  Factor positions = {};
-  Factor output_gradient = {};
-
-  /// `rows` has the rows of `scores`. The factor takes their first `cols` columns.
-  Factor ByHead(const FactorRows& rows, int cols) const {
-    Factor factor = rows.Interleaved(1, scores.rows()).Unstacked(scores.heads);
-    factor.cols = cols;
-    return factor;
-  }
-};
-
-Attention::Pass Attention::Begin(const SequenceLayout& layout, const AttentionOperands& attention,
-                                 bool backward) {
-  const Precision precision = gemm_.precision();
-  const int heads = attention.heads;
-  const int dim = attention.dim();
-  const int head_dim = attention.head_dim();
-  const bool has_positions = attention.has_positions();
-  const int longest = layout.length(layout.by_length().front());
-  const int reach = has_positions ? ReachOf(longest) : 0;
-  const ConstTensor sinusoids = has_positions ? sinusoids_.Get(queue_, dim, reach) : ConstTensor();
-
-  size_t num_content = 0;
-  size_t num_position = 0;
-  for (int s = 0; s < layout.num_sequences(); ++s) {
-    const ScoreBlock block = {heads, QueriesPerBlock(heads, layout.length(s)), layout.length(s)};
-    const size_t rows = block.rows();
-    num_content = std::max(num_content, rows * block.width());
-    if (has_positions) num_position = std::max(num_position, rows * block.num_distances());
-  }
-  const auto bytes_of = [&](size_t frames) {
-    return FactorRows::Bytes(precision, frames * heads, head_dim);
-  };
-  const size_t utterance_bytes = bytes_of(FactorRows::Pitch(longest));
-  const size_t element = ElementSize(precision);
-  const int query_rows = backward && has_positions ? layout.num_frames() : 0;
-  const size_t query_size = static_cast<size_t>(query_rows) * dim;
-
-  using Bytes = std::byte;
-  const auto [content_queries, position_queries, keys, values, output_gradient, content_scores,
-              position_scores, weights, weights_scratch, sinusoids_scratch, projections, positions,
-              weights_gradient, content_gradient, position_gradient, content_query_gradient,
-              position_query_gradient, sums_scratch] =
-      workspace_.Partition<Bytes, Bytes, Bytes, Bytes, Bytes, float, float, Bytes, Bytes, Bytes,
-                           float, Bytes, float, Bytes, Bytes, float, float, float>(
-          utterance_bytes, has_positions ? utterance_bytes : 0, utterance_bytes, utterance_bytes,
-          backward ? utterance_bytes : 0, num_content, num_position, num_content * element,
-          gemm_.ScratchBytes(attention.position_weights), gemm_.ScratchBytes(sinusoids),
-          sinusoids.size(), bytes_of(sinusoids.rows), backward ? num_content : 0,
-          backward ? num_content * element : 0, backward ? num_position * element : 0, query_size,
-          query_size, query_rows > 0 ? kMaxRowRuns * dim : 0);
-  const auto by_head = [&](std::byte* data) { return FactorRows{precision, data, head_dim}; };
-  const Pass pass = {.utterance = {by_head(content_queries), by_head(position_queries),
-                                   by_head(keys), by_head(values), by_head(output_gradient)},
-                     .content_scores = content_scores,
-                     .position_scores = has_positions ? position_scores : nullptr,
-                     .weights = weights,
-                     .reach = reach,
-                     .sinusoids = gemm_.FactorOf(sinusoids, sinusoids_scratch),
-                     .projections = {projections, sinusoids.rows, dim},
-                     .positions = by_head(positions),
-                     .weights_gradient = weights_gradient,
-                     .content_gradient = content_gradient,
-                     .position_gradient = position_gradient,
-                     .content_query_gradient = {content_query_gradient, query_rows, dim},
-                     .position_query_gradient = {position_query_gradient, query_rows, dim},
-                     .sums_scratch = sums_scratch};
-
-  const Factor projection = gemm_.FactorOf(attention.position_weights, weights_scratch);
-  for (int first = 0; first < sinusoids.rows; first += kDistancesPerChunk) {
-    gemm_.Multiply(pass.sinusoids.Rows(precision, first, kDistancesPerChunk),
-                   projection.Transposed(), pass.projections.Row(first));
-  }
-  ConvertRows(queue_.stream(), {projections, sinusoids.rows * heads, head_dim}, pass.positions);
-  return pass;
-}
-
-template <typename Visit>
-void Attention::ForEachBlock(const SequenceLayout& layout, const AttentionOperands& attention,
-                             ConstTensor output_gradient, const Pass& pass, const Visit& visit) {
-  const int heads = attention.heads;
-  const auto scale = static_cast<float>(1 / std::sqrt(attention.head_dim()));
-  const auto frames_of = [&](const FactorRows& rows, size_t first, int count) {
-    return rows.From(first * heads).Interleaved(heads, count);
-  };
-  const bool backward = !output_gradient.empty();
-  for (int s = 0; s < layout.num_sequences(); ++s) {
-    const int start = layout.start(s);
-    const int length = layout.length(s);
-    AttentionOperands utterance = attention;
-    utterance.input = {attention.input.Row(start), length, attention.input.cols};
-    SplitHeads(queue_.stream(), utterance, backward ? output_gradient.Row(start) : nullptr,
-               pass.utterance);
-
-    const int step = QueriesPerBlock(heads, length);
-    for (int first = 0; first < length; first += step) {
-      const int count = std::min(step, length - first);
-      const ScoreBlock scores = {
-          heads, count, length, scale, pass.content_scores, pass.position_scores};
-      Block block = {.first_key = start,
-                     .first_query = start + first,
-                     .first_distance = pass.reach - (first + count - 1),
-                     .scores = scores,
-                     .content_queries = frames_of(pass.utterance.content_queries, first, count),
-                     .keys = frames_of(pass.utterance.keys, 0, scores.width()),
-                     .values = frames_of(pass.utterance.values, 0, scores.width())};
-      if (backward) block.output_gradient = frames_of(pass.utterance.output_gradient, first, count);
-      gemm_.Multiply(block.content_queries, block.keys.Transposed(), scores.content);
-      if (attention.has_positions()) {
-        block.position_queries = frames_of(pass.utterance.position_queries, first, count);
-        block.positions = frames_of(pass.positions, block.first_distance, scores.num_distances());
-        gemm_.Multiply(block.position_queries, block.positions.Transposed(), scores.position);
-      }
-      visit(block);
+FusedOperands Attention::Plan(const SequenceLayout& layout, const AttentionOperands& attention) {
+  runs_.clear();
+  // The longest utterances' blocks take longest, so they start first.
+  for (const int s : layout.by_length()) {
+    for (int first = 0; first < layout.length(s); first += FrameRun::kFrames) {
+      runs_.push_back({{layout.start(s), layout.length(s)}, first});
     }
   }
+  return {.precision = gemm_.precision(),
+          .heads = attention.heads,
+          .head_dim = attention.head_dim(),
+          .scale = static_cast<float>(1 / std::sqrt(attention.head_dim())),
+          .runs = table_.Set(queue_, runs_),
+          .num_runs = static_cast<int>(runs_.size()),
+          .packed = {},
+          .positions = nullptr,
+          .reach = RelativePositions::ReachOf(attention, Longest(layout))};
+}
+
+size_t Attention::PackingBytes(const AttentionOperands& attention, const FusedOperands& fused,
+                               bool backward) const {
+  const size_t matrices = 3 + (attention.has_positions() ? 1 : 0) + (backward ? 1 : 0);
+  const size_t size =
+      matrices * PackedSize(fused, attention.input.rows) + PackedSize(fused, 2 * fused.reach);
+  return RoundUp(positions_.ScratchBytes(attention, fused.reach), kAlignment) +
+         size * sizeof(uint16_t);
+}
+
+ProjectedPositions Attention::PackAll(const AttentionOperands& attention,
+                                      const float* output_gradient, std::byte* scratch,
+                                      FusedOperands& fused) {
+  auto* next = reinterpret_cast<uint16_t*>(
+      scratch + RoundUp(positions_.ScratchBytes(attention, fused.reach), kAlignment));
+  const auto take = [&](bool is_wanted = true) {
+    return is_wanted ? std::exchange(next, next + PackedSize(fused, attention.input.rows))
+                     : nullptr;
+  };
+  fused.packed = {take(), take(attention.has_positions()), take(), take(),
+                  take(output_gradient != nullptr)};
+  PackHeads(queue_.stream(), fused, attention, output_gradient);
+  const ProjectedPositions projected = positions_.Project(attention, fused.reach, scratch);
+  if (attention.has_positions()) {
+    Pack(queue_.stream(), fused, projected.values, next);
+    fused.positions = next;
+  }
+  return projected;
+}
+
+bool Attention::TryCudnn(const SequenceLayout& layout, const AttentionOperands& attention,
+                         Tensor output) {
+  // cuDNN could take relative positions only as a bias for every pair of frames.
+  if (attention.has_positions()) return false;
+  const CudnnAttention::Plan* plan =
+      cudnn_.Find(attention.heads, FactorRows::Pitch(attention.head_dim()), Longest(layout));
+  if (plan == nullptr) return false;
+
+  FusedOperands fused = Plan(layout, attention);
+  const size_t packing_bytes = PackingBytes(attention, fused, /*backward=*/false);
+  const size_t tail_bytes = PackedSize(fused, CudnnAttention::kRowsOverrun) * sizeof(uint16_t);
+  const auto [scratch, packed_output, own_scratch] =
+      workspace_.Partition<std::byte, uint16_t, std::byte>(packing_bytes + tail_bytes,
+                                                           PackedSize(fused, output.rows),
+                                                           CudnnAttention::ScratchBytes(*plan));
+  // The queries are followed by the keys, those by the values, and those by this.
+  queue_.stream().Fill(scratch + packing_bytes, 0, tail_bytes);
+  PackAll(attention, nullptr, scratch, fused);
+  cudnn_.Run(*plan, layout,
+             {fused.packed.content_queries, fused.packed.keys, fused.packed.values, packed_output,
+              fused.scale},
+             own_scratch);
+  Unpack(queue_.stream(), fused, packed_output, output);
+  return true;
 }
 
 void Attention::Forward(const SequenceLayout& layout, const AttentionOperands& attention,
                         Tensor output) {
-  if (layout.num_frames() == 0) return;
-  const Pass pass = Begin(layout, attention, /*backward=*/false);
-  ForEachBlock(layout, attention, {}, pass, [&](const Block& block) {
-    const FactorRows weights = {gemm_.precision(), pass.weights, block.scores.width()};
-    Softmax(queue_.stream(), block.scores, weights);
-    gemm_.MultiplySideBySide(block.ByHead(weights, weights.cols), block.values,
-                             output.Row(block.first_query), output.cols);
-  });
+  if (layout.num_frames() == 0 || TryCudnn(layout, attention, output)) return;
+  if (!CanFuseAttention(gemm_.precision(), attention.head_dim(), attention.has_positions(),
+                        /*backward=*/false)) {
+    unfused_.Forward(layout, attention, output);
+    return;
+  }
+  FusedOperands fused = Plan(layout, attention);
+  const auto [scratch] =
+      workspace_.Partition<std::byte>(PackingBytes(attention, fused, /*backward=*/false));
+  PackAll(attention, nullptr, scratch, fused);
+  AttendFused(queue_.stream(), fused, output.data);
 }
 
 void Attention::Backward(const SequenceLayout& layout, const AttentionOperands& attention,
-                         ConstTensor output_gradient, const AttentionGradients& gradients) {
-  const Stream& stream = queue_.stream();
-  const auto zero = [&](Tensor tensor) {
-    stream.Fill(tensor.data, 0, tensor.size() * sizeof(float));
-  };
+                         ConstTensor output, ConstTensor output_gradient,
+                         const AttentionGradients& gradients) {
   if (layout.num_frames() == 0) {
-    zero(gradients.position_weights);
-    zero(gradients.content_bias);
-    zero(gradients.position_bias);
-    return;
+    for (const Tensor sum :
+         {gradients.position_weights, gradients.content_bias, gradients.position_bias}) {
+      queue_.stream().Fill(sum.data, 0, sum.size() * sizeof(float));
+    }
+  } else if (CanFuseAttention(gemm_.precision(), attention.head_dim(), attention.has_positions(),
+                              /*backward=*/true)) {
+    FusedBackward(layout, attention, output, output_gradient, gradients);
+  } else {
+    unfused_.Backward(layout, attention, output_gradient, gradients);
   }
-  const Precision precision = gemm_.precision();
+}
+
+void Attention::FusedBackward(const SequenceLayout& layout, const AttentionOperands& attention,
+                              ConstTensor output, ConstTensor output_gradient,
+                              const AttentionGradients& gradients) {
+  const Stream& stream = queue_.stream();
+  FusedOperands fused = Plan(layout, attention);
+  DistanceBands bands = DistanceBands::For(fused, Longest(layout));
   const int dim = attention.dim();
-  const bool has_positions = attention.has_positions();
-  const Pass pass = Begin(layout, attention, /*backward=*/true);
-  const Tensor d_input = gradients.input;
-  const Tensor d_queries = has_positions ? pass.content_query_gradient : d_input;
-  const Tensor d_projections = pass.projections;
-  zero(d_projections);
+  const size_t sum_cols = attention.has_positions() ? dim : 0;
+  const int bias_rows = FusedGradients::kSumsPerRun * fused.num_runs;
+  const auto [scratch, statistics, content_sums, position_sums, sums_scratch, band_sums] =
+      workspace_.Partition<std::byte, float2, float, float, float, float>(
+          PackingBytes(attention, fused, /*backward=*/true),
+          static_cast<size_t>(output.rows) * attention.heads, bias_rows * sum_cols,
+          bias_rows * sum_cols, kMaxRowRuns * sum_cols, bands.MostRows(attention.heads) * sum_cols);
+  const ProjectedPositions projected = PackAll(attention, output_gradient.data, scratch, fused);
+  AttendFusedBackward(stream, fused,
+                      {output.data, gradients.input.data, statistics, content_sums, position_sums});
+  if (!attention.has_positions()) return;
 
-  ForEachBlock(layout, attention, output_gradient, pass, [&](const Block& block) {
-    const ScoreBlock& scores = block.scores;
-    const FactorRows weights = {precision, pass.weights, scores.width()};
-    const FactorRows d_content = {precision, pass.content_gradient, scores.width()};
-    const FactorRows d_position = {precision, pass.position_gradient, scores.num_distances()};
-    gemm_.Multiply(block.output_gradient, block.values.Transposed(), pass.weights_gradient);
-    SoftmaxAndBackward(stream, scores, pass.weights_gradient, weights, d_content, d_position);
-
-    float* d_keys = d_input.Row(block.first_key) + dim;
-    const float keep = block.first_query == block.first_key ? 0 : 1;
-    gemm_.MultiplySideBySide(block.ByHead(d_content, d_content.cols), block.keys,
-                             d_queries.Row(block.first_query), d_queries.cols);
-    gemm_.MultiplySideBySide(block.ByHead(d_content, scores.keys).Transposed(),
-                             block.content_queries, d_keys, d_input.cols, keep);
-    gemm_.MultiplySideBySide(block.ByHead(weights, scores.keys).Transposed(), block.output_gradient,
-                             d_keys + dim, d_input.cols, keep);
-    if (!has_positions) return;
-    const Factor by_distance = block.ByHead(d_position, d_position.cols);
-    gemm_.MultiplySideBySide(by_distance, block.positions,
-                             pass.position_query_gradient.Row(block.first_query), dim);
-    gemm_.MultiplySideBySide(by_distance.Transposed(), block.position_queries,
-                             d_projections.Row(block.first_distance), dim, /*keep=*/1);
-  });
-  if (!has_positions) return;
-
-  JoinQueryGradients(stream, d_queries.data, pass.position_query_gradient.data, d_input);
-  SumRows(stream, d_queries, pass.sums_scratch, gradients.content_bias.data);
-  SumRows(stream, pass.position_query_gradient, pass.sums_scratch, gradients.position_bias.data);
-  // The positions are no longer needed, and have at least the room of their gradient.
-  gemm_.Multiply(gemm_.FactorOf(d_projections, pass.positions.data).Transposed(), pass.sinusoids,
-                 gradients.position_weights.data);
+  SumRows(stream, {content_sums, bias_rows, dim}, sums_scratch, gradients.content_bias.data);
+  SumRows(stream, {position_sums, bias_rows, dim}, sums_scratch, gradients.position_bias.data);
+  // The float32 positions have been packed, and have at least the room of their gradient.
+  const FactorRows d_positions = {fused.precision,
+                                  reinterpret_cast<std::byte*>(projected.values.data), dim};
+  bands.sums = band_sums;
+  SumPositionGradient(stream, fused, statistics, bands, d_positions);
+  gemm_.Multiply(d_positions.Interleaved(1, projected.values.rows).Transposed(),
+                 projected.sinusoids, gradients.position_weights.data);
 }
 
 }  // namespace ossicle::cuda

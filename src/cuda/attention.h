@@ -1,16 +1,15 @@
 #pragma once
 
-#include "cuda/attention-kernels.h"
-#include "cuda/gemm.h"
-#include "cuda/queue.h"
-#include "cuda/sinusoids.h"
-#include "device/sequence-layout.h"
+#include <vector>
+
+#include "cuda/cudnn-attention.h"
+#include "cuda/fused-attention-kernels.h"
+#include "cuda/unfused-attention.h"
 
 namespace ossicle::cuda {
 
-/// Device::Attend and its gradient. cuBLAS multiplies a bounded block of one utterance's queries at
-/// a time, for all heads at once. The shape of every product of the forward pass depends on that
-/// utterance alone, so cuBLAS sums in the same order in any batch.
+/// Device::Attend and its gradient, by the first of these that can: cuDNN, our own fused kernels,
+/// and UnfusedAttention. No choice depends on the number of utterances.
 class Attention {
  public:
   Attention(Queue& queue, Workspace& workspace, const Gemm& gemm)
@@ -18,26 +17,34 @@ class Attention {
 
   void Forward(const SequenceLayout& layout, const AttentionOperands& attention, Tensor output);
   void Backward(const SequenceLayout& layout, const AttentionOperands& attention,
-                ConstTensor output_gradient, const AttentionGradients& gradients);
+                ConstTensor output, ConstTensor output_gradient,
+                const AttentionGradients& gradients);
 
-  void Release() noexcept { sinusoids_.Release(); }
+  void Release() noexcept { positions_.Release(); }
 
  private:
-  struct Pass;
-  struct Block;
+  /// All but the packed operands.
+  FusedOperands Plan(const SequenceLayout& layout, const AttentionOperands& attention);
 
-  /// Divides the workspace, and projects the relative positions.
-  Pass Begin(const SequenceLayout& layout, const AttentionOperands& attention, bool backward);
+  /// Packs the operands into `scratch`, and points `fused` at them. `output_gradient` may be null.
+  ProjectedPositions PackAll(const AttentionOperands& attention, const float* output_gradient,
+                             std::byte* scratch, FusedOperands& fused);
+  size_t PackingBytes(const AttentionOperands& attention, const FusedOperands& fused,
+                      bool backward) const;
 
-  /// Calls `visit(block)` for each block of each utterance, once its scores are made.
-  template <typename Visit>
-  void ForEachBlock(const SequenceLayout& layout, const AttentionOperands& attention,
-                    ConstTensor output_gradient, const Pass& pass, const Visit& visit);
+  bool TryCudnn(const SequenceLayout& layout, const AttentionOperands& attention, Tensor output);
+  void FusedBackward(const SequenceLayout& layout, const AttentionOperands& attention,
+                     ConstTensor output, ConstTensor output_gradient,
+                     const AttentionGradients& gradients);
 
   Queue& queue_;
   Workspace& workspace_;
   const Gemm& gemm_;
-  Sinusoids sinusoids_;
+  RelativePositions positions_{queue_, gemm_};
+  UnfusedAttention unfused_{queue_, workspace_, gemm_, positions_};
+  CudnnAttention cudnn_{queue_, gemm_.precision()};
+  std::vector<FrameRun> runs_;
+  CachedArray<FrameRun> table_;
 };
 
 }  // namespace ossicle::cuda

@@ -16,6 +16,7 @@
 #include "cuda/gemm.h"
 #include "cuda/graph-sum.h"
 #include "cuda/narrow.h"
+#include "cuda/nccl-communicator.h"
 #include "cuda/normalization.h"
 #include "cuda/prefetcher.h"
 #include "cuda/queue.h"
@@ -52,6 +53,12 @@ class CudaDevice final : public Device, public FusedOperations {
   FusedOperations* fused() override { return this; }
 
   DataType narrow_type() const override { return StorageType(gemm_.precision()); }
+
+  std::unique_ptr<Communicator> NewCommunicator() override {
+    std::unique_ptr<Communicator> communicator;
+    Run([&] { communicator = NewNcclCommunicator(card_.index, stream()); });
+    return communicator;
+  }
 
   size_t Headroom() const override { return HeadroomOf(card_.memory); }
 
@@ -289,9 +296,9 @@ class CudaDevice final : public Device, public FusedOperations {
   }
 
   void AttendBackward(const SequenceLayout& layout, const AttentionOperands& attention,
-                      ConstTensor /*output*/, ConstTensor output_gradient,
+                      ConstTensor output, ConstTensor output_gradient,
                       const AttentionGradients& gradients) override {
-    Run([&] { attention_.Backward(layout, attention, output_gradient, gradients); });
+    Run([&] { attention_.Backward(layout, attention, output, output_gradient, gradients); });
   }
 
   void Recur(const SequenceLayout& layout, const RecurrentOperands& layer) override {

@@ -4,6 +4,7 @@
 #include "cuda/card.h"
 #include "cuda/cuda-device.h"
 #include "cuda/cuda-searcher.h"
+#include "cuda/cudnn-attention.h"
 #include "device/gpu-plugin.h"
 
 namespace ossicle::cuda {
@@ -63,8 +64,8 @@ GpuInfo Inspect(int index) {
 class CudaPlugin final : public GpuPlugin {
  public:
   std::string Description() const override {
-    return fmt::format("CUDA {}, on a driver for CUDA {}", VersionText(CUDART_VERSION),
-                       VersionText(DriverVersion()));
+    return fmt::format("CUDA {}, on a driver for CUDA {}; {}", VersionText(CUDART_VERSION),
+                       VersionText(DriverVersion()), DescribeCudnn());
   }
 
   std::vector<GpuInfo> ListGpus() const override {

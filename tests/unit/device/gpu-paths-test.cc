@@ -1,0 +1,267 @@
+// A GPU has several ways to run a recurrence and attention. Each must be taken where it is due, and
+// must agree with the others.
+
+#include <gmock/gmock.h>
+
+#include <cmath>
+#include <cstdlib>
+#include <deque>
+#include <functional>
+
+#include "cpu/cpu-device.h"
+#include "cudasim/ledger.h"
+#include "device-fixture.h"
+#include "support/matrices.h"
+#include "support/simulated-gpu.h"
+#include "support/simulated-host.h"
+
+namespace ossicle {
+namespace {
+
+/// Runs operations on inputs that are the same on every device.
+class Bench {
+ public:
+  explicit Bench(Device& device) : device_(device) {}
+
+  /// The output, and then the gradients of the gates, the weights and the peepholes.
+  std::vector<Matrix> Lstm(int cells, const std::vector<int>& lengths) {
+    const SequenceLayout layout(lengths);
+    const int frames = layout.num_frames();
+    const Tensor weights = Input(8 * cells, cells, 1 / std::sqrt(1.0F * cells));
+    const RecurrentOperands layer = {Cell::kLstm,
+                                     weights,
+                                     Input(6, cells, 0.5),
+                                     Input(frames, 8 * cells),
+                                     Input(frames, 2 * cells),
+                                     Input(frames, 2 * cells)};
+    const Tensor d_weights = Input(weights.rows, cells), d_peepholes = Input(6, cells);
+    device_.Recur(layout, layer);
+    device_.RecurBackward(layout, layer, Input(frames, 2 * cells), d_weights, d_peepholes);
+    return Results({layer.output, layer.gates, d_weights, d_peepholes});
+  }
+
+  /// Of two heads: the output, and then any gradients.
+  std::vector<Matrix> Attention(int head_dim, bool has_positions, const std::vector<int>& lengths,
+                                bool backward = true) {
+    const SequenceLayout layout(lengths);
+    const int frames = layout.num_frames(), dim = 2 * head_dim, some = has_positions ? 1 : 0;
+    const Tensor weights = Input(some * dim, dim, 1 / std::sqrt(1.0F * dim));
+    const Tensor u = Input(some, dim), v = Input(some, dim);
+    const AttentionOperands attention = {2, Input(frames, 3 * dim), weights, u, v};
+    const Tensor output = Input(frames, dim);
+    device_.Attend(layout, attention, output);
+    if (!backward) return Results({output});
+    const AttentionGradients d = {Input(frames, 3 * dim), Input(some * dim, dim), Input(some, dim),
+                                  Input(some, dim)};
+    device_.AttendBackward(layout, attention, output, Input(frames, dim), d);
+    return Results({output, d.input, d.position_weights, d.content_bias, d.position_bias});
+  }
+
+ private:
+  Tensor Input(int rows, int cols, float deviation = 1) {
+    const Tensor tensor = buffers_.emplace_back(device_).Resize(rows, cols);
+    device_.Upload(RandomMatrix(rows, cols, /*seed=*/buffers_.size(), deviation).values(), tensor);
+    return tensor;
+  }
+
+  std::vector<Matrix> Results(const std::vector<ConstTensor>& tensors) {
+    std::vector<Matrix> results;
+    for (const ConstTensor& tensor : tensors) {
+      if (tensor.empty()) continue;
+      device_.Download(tensor, results.emplace_back(tensor.rows, tensor.cols).values());
+    }
+    return results;
+  }
+
+  Device& device_;
+  std::deque<Buffer> buffers_;
+};
+
+using Task = std::function<std::vector<Matrix>(Bench&)>;
+
+std::vector<Matrix> RunOn(Device& device, const Task& task) {
+  Bench bench(device);
+  return task(bench);
+}
+
+/// A gradient has passed through four products, each of which rounds both factors.
+void ExpectClose(const std::vector<Matrix>& found, const std::vector<Matrix>& expected,
+                 double rounding) {
+  ASSERT_EQ(found.size(), expected.size());
+  for (size_t i = 0; i < found.size(); ++i) {
+    const auto [least, most] = std::ranges::minmax(expected[i].values());
+    EXPECT_LT(MaxDifference(found[i], expected[i]), (2e-5 + 8 * rounding) * std::max(-least, most))
+        << "result " << i;
+  }
+}
+
+void ExpectTheResultsOfTheCpu(Device& device, double rounding, const Task& task) {
+  ExpectClose(RunOn(device, task), RunOn(*NewCpuDevice(1), task), rounding);
+}
+
+bool IsNarrowOnGpu() {
+  const BackEnd& back_end = DeviceTest::GetParam();
+  return back_end.kind != BackEnd::Kind::kCpu &&
+         (back_end.precision == Precision::kBf16 || back_end.precision == Precision::kFp16);
+}
+
+TEST_P(ProductTest, FusedAttentionOfSeveralRunsMatchesTheCpu) {
+  if (!IsNarrowOnGpu()) return;
+  for (const int head_dim : {36, 128}) {
+    SCOPED_TRACE(head_dim);
+    const std::vector<int> lengths = {head_dim > 64 ? 65 : 130, 0, head_dim > 64 ? 2 : 64};
+    ExpectTheResultsOfTheCpu(device(), Rounding(), [&](Bench& bench) {
+      return bench.Attention(head_dim, /*has_positions=*/true, lengths);
+    });
+  }
+}
+
+TEST_P(ProductTest, AttentionWithAndWithoutCudnnAgrees) {
+  if (!IsNarrowOnGpu()) return;
+  setenv("OSSICLE_CUDNN", "0", 1);
+  const std::unique_ptr<Device> without = device().Clone();
+  unsetenv("OSSICLE_CUDNN");
+  std::vector<int> many(34, 2);  // More than one call of cuDNN takes.
+  many[1] = 0;
+  for (const auto& [head_dim, lengths] : {std::pair{64, std::vector{9, 70}}, {5, many}}) {
+    const Task task = [&, head_dim = head_dim, &lengths = lengths](Bench& bench) {
+      return bench.Attention(head_dim, /*has_positions=*/false, lengths, /*backward=*/head_dim > 5);
+    };
+    ExpectClose(RunOn(device(), task), RunOn(*without, task), Rounding());
+    ExpectTheResultsOfTheCpu(device(), Rounding(), task);
+  }
+}
+
+#ifdef OSSICLE_SIMULATED_PLUGIN
+
+using cudasim::Order;
+using enum Precision;
+using testing::HasSubstr;
+
+constexpr double kBf16Rounding = 0x1p-8;
+
+std::unique_ptr<Device> Open(Precision precision, Order order = Order::kShuffled) {
+  return SimulatedPlugin(order).NewDevice(0, precision);
+}
+
+/// The launches and library calls of a task, whose results it checks.
+cudasim::Counters CountChecked(Precision precision, const Task& task) {
+  const std::unique_ptr<Device> device = Open(precision);
+  const cudasim::Counters before = cudasim::ReadCounters();
+  ExpectTheResultsOfTheCpu(*device, precision == kFp32 ? 0 : kBf16Rounding, task);
+  const cudasim::Counters after = cudasim::ReadCounters();
+  return {.launches = after.launches - before.launches,
+          .products = after.products - before.products};
+}
+
+Task Lstm(int cells, const std::vector<int>& lengths) {
+  return [=](Bench& bench) { return bench.Lstm(cells, lengths); };
+}
+
+Task Attention(int head_dim, bool has_positions, const std::vector<int>& lengths,
+               bool backward = true) {
+  return [=](Bench& bench) { return bench.Attention(head_dim, has_positions, lengths, backward); };
+}
+
+// A persistent recurrence leaves cuBLAS only the weights' gradient. Five time steps would add
+// eight.
+
+TEST(RecurrencePathTest, IsPersistentWhereItsBlocksFitAndGoesStepByStepElsewhere) {
+  const SimulatedHost host = {};
+  for (const Precision precision : {kFp32, kBf16}) {
+    EXPECT_EQ(CountChecked(precision, Lstm(64, {5, 2})).products, 1);
+    EXPECT_EQ(CountChecked(precision, Lstm(65, {5, 2})).products, 9);
+  }
+  std::vector<int> lengths(65, 1);
+  lengths[3] = 5;
+  EXPECT_EQ(CountChecked(kBf16, Lstm(64, lengths)).products, 9);
+}
+
+TEST(RecurrencePathTest, GoesStepByStepWhenTheDriverRefusesTheGrid) {
+  const SimulatedHost host = {{"CUDASIM_MPS", "0"}};
+  EXPECT_EQ(CountChecked(kFp32, Lstm(16, {5, 2})).products, 1);
+  EXPECT_EQ(CountChecked(kFp32, Lstm(17, {5, 2})).products, 9);
+}
+
+TEST(RecurrencePathTest, IsPersistentInFp16WithoutAmperesInstructions) {
+  const SimulatedHost host = {{"CUDASIM_CAPABILITY", "7.5"}};
+  EXPECT_EQ(CountChecked(kFp16, Lstm(21, {5, 2})).products, 1);
+}
+
+TEST(RecurrencePathTest, WideLayerIsPersistentOnAnH100) {
+  const SimulatedHost host = {{"CUDASIM_CAPABILITY", "9.0"}};
+  // At these widths, a warp's share of a message takes more than one round of loads.
+  EXPECT_EQ(CountChecked(kFp32, Lstm(100, {2, 3})).products, 1);
+  EXPECT_EQ(CountChecked(kBf16, Lstm(330, {2})).products, 1);
+}
+
+TEST(AttentionPathTest, LaunchesDoNotGrowWithTheUtterances) {
+  const SimulatedHost host = {{"OSSICLE_CUDNN", "0"}};
+  for (const bool has_positions : {false, true}) {
+    const cudasim::Counters one = CountChecked(kBf16, Attention(8, has_positions, {9}));
+    const cudasim::Counters more = CountChecked(kBf16, Attention(8, has_positions, {9, 3, 70, 1}));
+    EXPECT_EQ(more.launches, one.launches);
+    EXPECT_EQ(more.products, has_positions ? 3 : 0);
+  }
+}
+
+TEST(AttentionPathTest, MemoryIsLinearInTheFrames) {
+  const auto peak_bytes = [](int frames) {
+    const SimulatedHost host = {};
+    cudasim::SetExecution(cudasim::Execution::kNone);
+    RunOn(*Open(kBf16), Attention(8, /*has_positions=*/true, {frames}));
+    return cudasim::ReadCounters().peak_bytes;
+  };
+  const int64_t first = peak_bytes(10000), second = peak_bytes(20000);
+  EXPECT_LT(peak_bytes(40000) - second, 2.1 * static_cast<double>(second - first));
+  // The scores of one block of 512 queries would take more.
+  EXPECT_LT(second - first, 10000 * 512 * sizeof(float));
+}
+
+TEST(AttentionPathTest, WideHeadsThatOverfillSharedMemoryAreLeftUnfused) {
+  const SimulatedHost host = {{"CUDASIM_CAPABILITY", "8.9"}};
+  EXPECT_EQ(CountChecked(kBf16, Attention(72, true, {5, 3}, /*backward=*/false)).products, 1);
+  EXPECT_GT(CountChecked(kBf16, Attention(72, true, {5, 3})).products, 10);
+  EXPECT_GT(CountChecked(kBf16, Attention(130, true, {5, 3}, /*backward=*/false)).products, 1);
+}
+
+TEST(AttentionPathTest, CudnnIsUsedUnlessItIsOldOrOffOrDeclines) {
+  const Task task = Attention(8, /*has_positions=*/false, {5, 70, 3}, /*backward=*/false);
+  const auto description = [] { return SimulatedPlugin(Order::kShuffled).Description(); };
+  {
+    const SimulatedHost host = {};
+    if (description().find("cuDNN 9") == std::string::npos) GTEST_SKIP() << description();
+    EXPECT_EQ(CountChecked(kBf16, task).products, 1);
+  }
+  for (const auto& [name, value, words] : {std::tuple{"CUDASIM_CUDNN", "91700", "too old"},
+                                           {"OSSICLE_CUDNN", "0", "cuDNN turned off"}}) {
+    const SimulatedHost host = {{name, value}};
+    EXPECT_THAT(description(), HasSubstr(words));
+    EXPECT_EQ(CountChecked(kBf16, task).products, 0);
+  }
+  const SimulatedHost host = {{"CUDASIM_CAPABILITY", "7.5"}};
+  EXPECT_EQ(CountChecked(kFp16, task).products, 6);
+}
+
+TEST(AttentionPathTest, AnUtteranceHasTheSameBitsInAnyBatch) {
+  const SimulatedHost host = {};
+  for (const bool has_positions : {false, true}) {
+    const Matrix alone = RunOn(*Open(kBf16), Attention(8, has_positions, {70}, false)).front();
+    const Matrix first = RunOn(*Open(kBf16), Attention(8, has_positions, {70, 130}, false)).front();
+    EXPECT_TRUE(std::ranges::equal(alone.values(), first.values().first(alone.values().size())));
+  }
+}
+
+TEST(GpuPathsTest, OrderOfThreadsChangesNoBit) {
+  const SimulatedHost host = {};
+  for (const Task& task : {Lstm(20, std::vector(40, 3)), Attention(8, true, {70, 5})}) {
+    const std::vector<Matrix> forward = RunOn(*Open(kBf16, Order::kForward), task);
+    EXPECT_EQ(RunOn(*Open(kBf16, Order::kReversed), task), forward);
+    EXPECT_EQ(RunOn(*Open(kBf16, Order::kShuffled), task), forward);
+  }
+}
+
+#endif
+
+}  // namespace
+}  // namespace ossicle
