@@ -8,51 +8,69 @@
 #include "base/log.h"
 #include "base/thread-pool.h"
 #include "cpu/cpu-device.h"
+#include "device/fused-operations.h"
 
 namespace ossicle {
 namespace {
 
 enum class Workload { kTraining, kScoring, kTolerantScoring };
 
-using PrecisionChoices = std::vector<std::pair<std::string, std::optional<Precision>>>;
+using PrecisionChoices = std::vector<std::pair<std::string, PrecisionChoice>>;
+
+PrecisionChoices CommonChoices() {
+  using enum Precision;
+  return {{"auto", AutoPrecision::kAnywhere},
+          {"fp32", kFp32},
+          {"tf32", kTf32},
+          {"bf16", kBf16},
+          {"fp16", kFp16}};
+}
 
 PrecisionChoices ChoicesForTraining() {
-  using enum Precision;
-  return {
-      {"auto", std::nullopt}, {"fp32", kFp32}, {"tf32", kTf32}, {"bf16", kBf16}, {"fp16", kFp16}};
+  PrecisionChoices choices = CommonChoices();
+  choices.emplace(choices.begin(), "auto-gpu", AutoPrecision::kOnGpu);
+  return choices;
 }
 
 PrecisionChoices ChoicesForScoring() {
-  PrecisionChoices choices = ChoicesForTraining();
+  PrecisionChoices choices = CommonChoices();
   choices.emplace_back("int8", Precision::kInt8);
   return choices;
 }
 
-std::string NameOf(std::optional<Precision> precision) {
+std::string NameOf(PrecisionChoice precision) {
   const PrecisionChoices choices = ChoicesForScoring();
   return std::ranges::find(choices, precision, &PrecisionChoices::value_type::second)->first;
 }
 
-Precision CpuPrecision(std::optional<Precision> wanted, Workload workload) {
+Precision FastestOnCpu(Workload workload) {
   using enum Precision;
-  if (!wanted && workload == Workload::kTraining) return CpuAccelerates(kBf16) ? kBf16 : kFp32;
-  if (!wanted) {
-    for (const Precision precision : {kInt8, kBf16}) {
-      if (workload == Workload::kTolerantScoring && CpuAccelerates(precision)) return precision;
-    }
-    return kFp32;
+  if (workload == Workload::kTraining) return CpuAccelerates(kBf16) ? kBf16 : kFp32;
+  for (const Precision precision : {kInt8, kBf16}) {
+    if (workload == Workload::kTolerantScoring && CpuAccelerates(precision)) return precision;
   }
+  return kFp32;
+}
+
+Precision CpuPrecision(PrecisionChoice choice, Workload workload) {
+  using enum Precision;
+  if (const auto* automatic = std::get_if<AutoPrecision>(&choice)) {
+    return *automatic == AutoPrecision::kOnGpu ? kFp32 : FastestOnCpu(workload);
+  }
+  const Precision wanted = std::get<Precision>(choice);
   if (wanted == kTf32 || wanted == kFp16) {
     throw Error("--precision={} needs a GPU. Use --use-gpu=yes, or one of auto, fp32{}.",
                 NameOf(wanted), workload == Workload::kTraining ? " and bf16" : ", bf16 and int8");
   }
-  return *wanted;
+  return wanted;
 }
 
-Precision GpuPrecision(std::optional<Precision> wanted, Workload workload, const GpuInfo& gpu) {
+Precision GpuPrecision(PrecisionChoice choice, const GpuInfo& gpu) {
+  constexpr int kFirstWithFp16 = 7;
   constexpr int kFirstWithBf16 = 8;
-  const bool lower = workload != Workload::kScoring && gpu.major >= kFirstWithBf16;
-  return wanted.value_or(lower ? Precision::kBf16 : Precision::kFp32);
+  if (const auto* wanted = std::get_if<Precision>(&choice)) return *wanted;
+  if (gpu.major >= kFirstWithBf16) return Precision::kBf16;
+  return gpu.major >= kFirstWithFp16 ? Precision::kFp16 : Precision::kFp32;
 }
 
 void RegisterWith(DeviceOptions& device, Options& options, PrecisionChoices precisions,
@@ -71,8 +89,7 @@ std::unique_ptr<Device> SelectDevice(const DeviceOptions& options, Workload work
   }
   std::unique_ptr<Device> device;
   const auto open = [&](const ChosenGpu& gpu) {
-    device =
-        gpu.plugin->NewDevice(gpu.info.index, GpuPrecision(options.precision, workload, gpu.info));
+    device = gpu.plugin->NewDevice(gpu.info.index, GpuPrecision(options.precision, gpu.info));
   };
   if (TryGpu({options.use_gpu, options.share_gpu, options.local_rank}, open)) {
     Log("computing on {}.", device->Description());
@@ -87,13 +104,15 @@ std::unique_ptr<Device> SelectDevice(const DeviceOptions& options, Workload work
 
 void DeviceOptions::Register(Options& options) {
   RegisterWith(*this, options, ChoicesForScoring(),
-               "auto is the fastest here for a network with attention, and fp32 for any other. "
+               "On a GPU, auto is bf16, or fp16 before Ampere. On the CPU, it is the fastest for a "
+               "network with attention, and fp32 for any other. "
                "int8 needs the CPU, and tf32 and fp16 a GPU.");
 }
 
 void DeviceOptions::RegisterForTraining(Options& options) {
   RegisterWith(*this, options, ChoicesForTraining(),
-               "auto is bf16 where that is faster than fp32. tf32 and fp16 need a GPU.");
+               "On a GPU, auto-gpu and auto are bf16, or fp16 before Ampere. On the CPU, auto-gpu "
+               "is fp32, and auto is bf16 where that is faster. tf32 and fp16 need a GPU.");
 }
 
 std::unique_ptr<Device> SelectTrainingDevice(const DeviceOptions& options) {
@@ -102,6 +121,10 @@ std::unique_ptr<Device> SelectTrainingDevice(const DeviceOptions& options) {
 
 std::unique_ptr<Device> SelectScoringDevice(const DeviceOptions& options, bool survives_rounding) {
   return SelectDevice(options, survives_rounding ? Workload::kTolerantScoring : Workload::kScoring);
+}
+
+bool NeedsLossScaling(Device& device) {
+  return device.fused() != nullptr && device.fused()->narrow_type() == DataType::kFloat16;
 }
 
 }  // namespace ossicle

@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <optional>
+#include <variant>
 
 #include "base/options.h"
 #include "device/device.h"
@@ -9,10 +10,15 @@
 
 namespace ossicle {
 
+/// --precision=auto, and auto-gpu, which keeps the CPU at fp32.
+enum class AutoPrecision { kAnywhere, kOnGpu };
+
+using PrecisionChoice = std::variant<AutoPrecision, Precision>;
+
 struct DeviceOptions {
   UseGpu use_gpu = UseGpu::kNo;
   int num_threads = 1;
-  std::optional<Precision> precision = {};  ///< unset for --precision=auto
+  PrecisionChoice precision = AutoPrecision::kAnywhere;
   bool share_gpu = false;
   /// Not an option: see GpuOptions.
   std::optional<int> local_rank = {};
@@ -27,7 +33,11 @@ struct DeviceOptions {
 /// stays locked until the process ends.
 std::unique_ptr<Device> SelectTrainingDevice(const DeviceOptions& options);
 
-/// The same for scoring. --precision=auto is fp32, unless the network's WER survives rounding.
+/// The same for scoring. On the CPU, --precision=auto is fp32, unless the network's WER survives
+/// rounding.
 std::unique_ptr<Device> SelectScoringDevice(const DeviceOptions& options, bool survives_rounding);
+
+/// Whether the device computes in fp16, in which small gradients would vanish.
+bool NeedsLossScaling(Device& device);
 
 }  // namespace ossicle

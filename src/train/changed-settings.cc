@@ -36,6 +36,12 @@ std::map<std::string_view, std::string_view> ValuesByName(std::string_view setti
   return values;
 }
 
+/// auto-gpu is fp32 on the CPU, and a run may always move to another device.
+bool AreAlike(std::string_view name, std::string_view a, std::string_view b) {
+  constexpr std::string_view kAlike[] = {"fp32", "auto-gpu"};
+  return a == b || (name == "--precision" && IsAmong(kAlike, a) && IsAmong(kAlike, b));
+}
+
 /// Whether a run with this schedule would have ended before it came as far as `saved`.
 bool EndsSooner(const TrainState& saved, const ScheduleOptions& options) {
   std::vector<Metrics> history;
@@ -72,7 +78,7 @@ void CheckChangedSettings(const TrainState& saved, const TrainerOptions& options
       saved.settings.empty() ? "" : TrainerOptions().Settings() + saved.settings;
   for (const auto& [name, old_value] : ValuesByName(old_settings)) {
     const auto now = values.find(name);
-    if (now == values.end() || now->second == old_value) continue;
+    if (now == values.end() || AreAlike(name, now->second, old_value)) continue;
     if (!IsAmong(kRoundingOptions, name) && !MayChange(name, old_value, saved, options)) {
       throw Error(
           "it is of a run with {0}={1}, and this one has {0}={2}. To train afresh, use a new "

@@ -26,6 +26,17 @@ void CheckGpuAssignment(const std::vector<std::string>& gpus, bool may_share) {
   }
 }
 
+/// Gradients cannot be summed unless all ranks scale their losses alike. `scaling` is by rank.
+void CheckLossScaling(const std::vector<int>& scaling) {
+  const auto other = std::ranges::find(scaling, scaling.empty() ? 0 : 1 - scaling[0]);
+  if (other == scaling.end()) return;
+  throw Error(
+      "of ranks 0 and {}, only one has a GPU with bf16. Give --precision=fp16, or ask the "
+      "scheduler "
+      "for cards of one kind.",
+      other - scaling.begin());
+}
+
 }  // namespace
 
 std::unique_ptr<Device> SelectRankDevice(DeviceOptions options, Synchronizer& ranks) {
@@ -34,6 +45,7 @@ std::unique_ptr<Device> SelectRankDevice(DeviceOptions options, Synchronizer& ra
   options.local_rank = std::ranges::find(local_ranks, ranks.rank()) - local_ranks.begin();
   std::unique_ptr<Device> device = SelectTrainingDevice(options);
   CheckGpuAssignment(ranks.Gather(device->Uuid(), "to choose a device"), options.share_gpu);
+  CheckLossScaling(ranks.Gather<int>(NeedsLossScaling(*device), "to choose a precision"));
   return device;
 }
 

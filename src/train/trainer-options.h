@@ -32,7 +32,7 @@ struct TrainerOptions {
   CheckpointOptions checkpoints;
   ReportOptions reports;
   SyncOptions sync;
-  DeviceOptions device = {.use_gpu = UseGpu::kOptional, .precision = Precision::kFp32};
+  DeviceOptions device = {.use_gpu = UseGpu::kOptional, .precision = AutoPrecision::kOnGpu};
 
   void Register(Options& options);
 

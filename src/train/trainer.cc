@@ -73,7 +73,7 @@ Trainer::Trainer(const TrainerOptions& options, Synchronizer& ranks, Device& dev
   if (!start.moments.empty()) batch_trainer_->optimizer().UploadMoments(start.moments.front());
 
   const WorkerSetup worker = {
-      .scale_loss = options.device.precision == Precision::kFp16,
+      .scale_loss = NeedsLossScaling(device),
       .batches_per_step = options.batches_per_step,
       .accumulator = accumulator_ ? &*accumulator_ : nullptr,
       .bucket_size = std::llround(1e6 * options.sync.bucket_megabytes / sizeof(float))};

@@ -59,8 +59,8 @@ expect_close() {
 @test "a simulated GPU gives the CPU's scores, and a batch takes few launches" {
   simulate_gpus 1
   extract cpu
-  extract alone --use-gpu=yes --num-sequence=1
-  extract batched --use-gpu=yes
+  extract alone --use-gpu=yes --precision=fp32 --num-sequence=1
+  extract batched --use-gpu=yes --precision=fp32
   expect_close cpu alone
   expect_close cpu batched
   mapfile -t launches < <(simulated launches)

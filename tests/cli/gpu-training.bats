@@ -10,7 +10,7 @@ setup() {
   simulate_gpus 2
   prepare_training
   make_model 4 --dropout=0.1
-  printf '%s\n' --use-gpu=yes --num-sequence=10 --batch-order=random --report-step=0 >>train.conf
+  printf '%s\n' --use-gpu=yes --precision=fp32 --num-sequence=10 --batch-order=random --report-step=0 >>train.conf
 }
 
 # curves_agree SHARE METRICS METRICS: the training and validation losses of each epoch.
