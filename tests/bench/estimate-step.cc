@@ -1,3 +1,5 @@
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <cstdlib>
 #include <map>
@@ -79,6 +81,15 @@ struct Cost {
   }
 };
 
+/// Pages that are never written take no memory, and no time to fill.
+SharedFloats Zeros(size_t count) {
+  const size_t bytes = count * sizeof(float);
+  void* data = mmap(nullptr, bytes, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+  if (data == MAP_FAILED) throw std::bad_alloc();
+  return {{static_cast<const float*>(data), count},
+          {data, [bytes](void* start) { munmap(start, bytes); }}};
+}
+
 std::vector<Work> CountStep(const EstimateOptions& options, const Topology& topology,
                             Batch& batch) {
   setenv("CUDASIM_CAPABILITY", "9.0", 1);
@@ -89,7 +100,7 @@ std::vector<Work> CountStep(const EstimateOptions& options, const Topology& topo
 
   Model model;
   model.topology = topology;
-  model.weights = std::vector<float>(topology.num_values());
+  model.weights = Zeros(topology.num_values());
   batch.features.resize(static_cast<size_t>(batch.layout.num_frames()) * topology.input_dim());
   BatchTrainer trainer(*device, model, {.algorithm = Algorithm::kAdamW});
   trainer.DryRun(batch);

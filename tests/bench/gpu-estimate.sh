@@ -6,7 +6,7 @@ root=$(cd "$(dirname "$0")/../.." && pwd)
 usage="Usage: tests/bench/gpu-estimate.sh [--networks LIST] [--precision NAME]
 Counts a training step's launches, bytes and arithmetic in the GPU simulator, and prints the least
 time that an H100 could take for them. It needs no GPU, and its times are estimates.
-  --networks LIST    from jasper and conformer (default: both)
+  --networks LIST    those of large-topology.sh (default: 'jasper conformer')
   --precision NAME   fp32, tf32, bf16 or fp16 (default: bf16)"
 
 networks='jasper conformer'
@@ -22,12 +22,7 @@ if [[ ! -x $build/tests/estimate-step ]]; then
 fi
 
 for network in $networks; do
-  case $network in
-    jasper) title='Jasper 10x5' shape=(--arch=jasper --output-dim=29) ;;
-    conformer) title='a Conformer of 18 x 512' shape=(--arch=conformer --size=large --num-layers=18 --output-dim=1025) ;;
-    *) die "--networks takes jasper and conformer, not \"$network\"." ;;
-  esac
-  echo "A step of $title on 32 utterances of 16 s, in $precision."
-  "$build/bin/net-topology" --print-args=false "${shape[@]}" |
+  echo "A training step of $network on 32 utterances of 16 s, in $precision."
+  PATH=$build/bin:$PATH "$root/tests/bench/large-topology.sh" "$network" |
     "$build/tests/estimate-step" --print-args=false --proto=- --precision="$precision" --utterances=32 --frames=1600
 done

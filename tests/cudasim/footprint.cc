@@ -6,7 +6,7 @@ namespace cudasim {
 
 Footprint::Page& Footprint::PageOf(uintptr_t sector, const void* address) {
   const uintptr_t number = sector / kPageSectors;
-  Page*& recent = recent_[number % recent_.size()];
+  Page*& recent = recent_[(number + number / recent_.size()) % recent_.size()];
   if (recent != nullptr && recent->number == number) return *recent;
   const auto [entry, is_new] = pages_.try_emplace(number);
   recent = &entry->second;

@@ -36,7 +36,7 @@ class Footprint {
 
   const Memory& memory_;
   std::unordered_map<uintptr_t, Page> pages_;
-  std::array<Page*, 509> recent_ = {};
+  std::array<Page*, 512> recent_ = {};
   size_t transfers_ = 0;
 };
 

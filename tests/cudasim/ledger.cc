@@ -1,6 +1,8 @@
 #include "cudasim/ledger.h"
 
 #include <algorithm>
+#include <map>
+#include <tuple>
 #include <utility>
 
 #include "cudasim/footprint.h"
@@ -23,47 +25,69 @@ Work* Record(Simulator& simulator, Work work) {
   return &simulator.ledger->emplace_back(std::move(work));
 }
 
-/// Runs some blocks and returns the factor by which those after `warm` fall short of the rest.
-/// What neighbouring blocks share, such as a bias, is in the cache by the time that is called.
-double RunSample(Kernel kernel, Order order, const std::function<void()>& warm) {
-  const uint64_t blocks = uint64_t{kernel.grid.x} * kernel.grid.y * kernel.grid.z;
+/// Adds up what the blocks of one kernel do.
+class Meter {
+ public:
+  Meter(const Memory& memory, Kernel kernel, Order order)
+      : footprint_(memory), kernel_(std::move(kernel)), order_(order) {
+    kernel_arithmetic = {};
+  }
+
+  const Kernel& kernel() const { return kernel_; }
+  const Footprint& footprint() const { return footprint_; }
+
+  /// Returns the work of these blocks and all before them. A count of 0 is the whole grid.
+  Work RunBlocks(uint64_t first = 0, uint64_t count = 0) {
+    kernel_.first_block = first;
+    kernel_.num_blocks = count;
+    running_footprint = &footprint_;
+    Run(kernel_, order_);
+    running_footprint = nullptr;
+    return {Work::Kind::kKernel, footprint_.bytes(), kernel_arithmetic};
+  }
+
+ private:
+  Footprint footprint_;
+  Kernel kernel_;
+  Order order_;
+};
+
+/// A kernel, its number of blocks, and the bytes and arithmetic of one of them. A network's layers
+/// repeat, and launches that agree in all these are taken to be alike.
+using Fingerprint = std::tuple<const void*, uint64_t, double, Arithmetic>;
+std::map<Fingerprint, Work> samples;
+
+/// A first run of blocks brings into the cache what neighbours share, such as a bias. The rest of
+/// the grid is taken to go on as a second run does.
+Work Sample(Meter& meter) {
+  const dim3 grid = meter.kernel().grid;
+  const uint64_t blocks = uint64_t{grid.x} * grid.y * grid.z;
   const uint64_t first_run = std::max<uint64_t>(8, blocks / 512);
   const uint64_t second_run = 4 * first_run;
-  if (2 * second_run > blocks) {
-    Run(kernel, order);
-    return 1;
+  if (blocks < 2 * second_run) return meter.RunBlocks();
+
+  const uint64_t start = blocks / 4;
+  const Work one = meter.RunBlocks(start, 1);
+  const auto [sample, is_new] =
+      samples.try_emplace({meter.kernel().address, blocks, one.bytes, one.arithmetic});
+  Work& work = sample->second;
+  if (!is_new) return work;
+  work = meter.RunBlocks(start + 1, first_run - 1);
+  const Work both = meter.RunBlocks(start + first_run, second_run);
+  const double factor = static_cast<double>(blocks - first_run) / static_cast<double>(second_run);
+  work.bytes += factor * (both.bytes - work.bytes);
+  for (int unit = 0; unit < kNumUnits; ++unit) {
+    work.arithmetic[unit] += factor * (both.arithmetic[unit] - work.arithmetic[unit]);
   }
-  kernel.first_block = blocks / 4;
-  kernel.num_blocks = first_run;
-  Run(kernel, order);
-  warm();
-  kernel.first_block += first_run;
-  kernel.num_blocks = second_run;
-  Run(kernel, order);
-  return static_cast<double>(blocks - first_run) / static_cast<double>(second_run);
+  return work;
 }
 
 Work Measure(const Memory& memory, const Kernel& kernel, Order order, Execution execution) {
-  Footprint footprint(memory);
-  running_footprint = &footprint;
-  kernel_arithmetic = {};
-  Work work = {Work::Kind::kKernel};
-  double factor = 1;
-  if (execution == Execution::kAll) {
-    Run(kernel, order);
-  } else {
-    factor = RunSample(kernel, order, [&] {
-      work.bytes = footprint.bytes();
-      work.arithmetic = kernel_arithmetic;
-    });
-    // A NaN made of missing data could otherwise turn a later kernel from its usual path.
-    footprint.ZeroWhatWasWritten();
-  }
-  running_footprint = nullptr;
-  work.bytes += factor * (footprint.bytes() - work.bytes);
-  for (int unit = 0; unit < kNumUnits; ++unit) {
-    work.arithmetic[unit] += factor * (kernel_arithmetic[unit] - work.arithmetic[unit]);
-  }
+  Meter meter(memory, kernel, order);
+  if (execution == Execution::kAll) return meter.RunBlocks();
+  Work work = Sample(meter);
+  // A NaN made of missing data could otherwise turn a later kernel from its usual path.
+  meter.footprint().ZeroWhatWasWritten();
   return work;
 }
 
@@ -100,6 +124,7 @@ void SetExecution(Execution execution) { Access()->execution = execution; }
 
 void StartRecording() {
   StopRecording();
+  samples.clear();
   Access()->ledger.emplace();
 }
 
