@@ -66,6 +66,9 @@ void RecognizerOptions::Register(Options& options) {
   options.Add("window-seconds", &window_seconds,
               "A longer recording is cut at pauses into pieces of at most this length. With 0, it "
               "is 30, or 40 for a model that keeps pauses.");
+  options.Add("batch-seconds", &batch_seconds,
+              "On a GPU, score pieces of many files together, up to this much audio. With 0, "
+              "score each alone.");
   device.Register(options);
 }
 

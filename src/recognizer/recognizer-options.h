@@ -44,6 +44,8 @@ struct RecognizerOptions {
   std::string feature_config = {};  ///< a feats.conf, for a model that has none
   bool skip_pauses = true;
   double window_seconds = 0;  ///< see WindowSeconds
+  /// The most audio that a StreamPool gives a GPU in one batch.
+  double batch_seconds = 320;
   /// If unset, DefaultDecoding.
   std::optional<DecodingOptions> decoding = {};
   DeviceOptions device = {};  ///< `num_threads` is for each stream

@@ -48,6 +48,7 @@ Recognizer::Recognizer(Model model, RecognizerOptions options)
     throw Error("give --graph or --lm, not both: a graph has its language model within it.");
   }
   options_.window_seconds = options_.WindowSeconds(model_);
+  RequireInRange("--batch-seconds", options_.batch_seconds, 0, 3600);
   decoding_ = options_.decoding ? *options_.decoding : options_.DefaultDecoding(model_);
   decoding_.Check();
 
@@ -99,8 +100,30 @@ std::unique_ptr<Search> Recognizer::NewSearch() const {
   return std::make_unique<BestPathSearch>(*graph_, decoding_.lattice.search);
 }
 
-Worker Recognizer::NewWorker() const {
+std::unique_ptr<GpuFeed> Recognizer::NewGpuFeed(int num_cores) const {
+  if (device_->UsesHostMemory()) return nullptr;
   const ScopedLogHandler logging(options_.log);
+  std::vector<GpuFeed::Core> cores(num_cores);
+  for (GpuFeed::Core& core : cores) core = NewSearch();
+  const auto new_engine = [this]() -> Batcher::Engine {
+    std::unique_ptr<Device> clone = device_->Clone();
+    Device& device = *clone;
+    const auto worker = std::make_shared<Worker>(
+        Worker{std::move(clone), Scorer(device, *weights_, model_), nullptr});
+    return
+        [worker](std::vector<Matrix> pieces) { return worker->scorer.Forward(std::move(pieces)); };
+  };
+  const double frames =
+      options_.batch_seconds * features_.sample_frequency / features_.FrameShift();
+  return std::make_unique<GpuFeed>(std::move(cores), new_engine, static_cast<int64_t>(frames));
+}
+
+Worker Recognizer::NewWorker(GpuFeed* feed) const {
+  const ScopedLogHandler logging(options_.log);
+  // This scorer only normalises and applies priors, so it never touches the device.
+  if (feed != nullptr) {
+    return {nullptr, Scorer(*device_, *weights_, model_, prior_offsets_), nullptr, feed};
+  }
   std::unique_ptr<Device> clone = device_->Clone();
   Device& device = *clone;
   return {std::move(clone), Scorer(device, *weights_, model_, prior_offsets_), NewSearch()};
@@ -117,7 +140,7 @@ std::unique_ptr<RecordingDecoder> Recognizer::NewDecoder(RecordingDecoder::Conte
 }
 
 std::unique_ptr<Stream> Recognizer::NewStream() const {
-  return std::unique_ptr<Stream>(new Stream(*this, std::make_shared<TaskQueue>(1)));
+  return std::unique_ptr<Stream>(new Stream(*this, std::make_shared<TaskQueue>(1), nullptr));
 }
 
 }  // namespace ossicle

@@ -51,7 +51,9 @@ class Recognizer {
 
   void LoadGraph();
   std::unique_ptr<Search> NewSearch() const;
-  Worker NewWorker() const;
+  Worker NewWorker(GpuFeed* feed) const;
+  /// Null unless the network is on a GPU.
+  std::unique_ptr<GpuFeed> NewGpuFeed(int num_cores) const;
   std::unique_ptr<RecordingDecoder> NewDecoder(RecordingDecoder::Context context) const;
 
   RecognizerOptions options_;

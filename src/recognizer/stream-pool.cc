@@ -1,15 +1,40 @@
 #include "recognizer/stream-pool.h"
 
 #include <atomic>
+#include <utility>
 
 namespace ossicle {
+namespace {
+
+/// The threads that wait for the batches that a GPU is running.
+constexpr int kWaitingThreads = Batcher::kMaxRunning * Batcher::kMaxRequests;
+
+/// While it lives, a worker that feeds a GPU has a core.
+class HeldCore {
+ public:
+  HeldCore(Worker& worker, GpuFeed::Core (GpuFeed::*take)()) : worker_(worker) {
+    if (worker_.feed != nullptr) worker_.search = (worker_.feed->*take)();
+  }
+  HeldCore(const HeldCore&) = delete;
+  HeldCore& operator=(const HeldCore&) = delete;
+  ~HeldCore() {
+    if (worker_.feed != nullptr) worker_.feed->GiveCore(std::move(worker_.search));
+  }
+
+ private:
+  Worker& worker_;
+};
+
+}  // namespace
 
 StreamPool::StreamPool(const Recognizer& recognizer, int num_threads)
     : recognizer_(recognizer),
-      threads_(num_threads),
-      tasks_(std::make_shared<TaskQueue>(num_threads)) {
-  for (int i = 0; i < num_threads; ++i) {
-    streams_.push_back(std::unique_ptr<Stream>(new Stream(recognizer, tasks_)));
+      feed_(recognizer.NewGpuFeed(num_threads)),
+      threads_(num_threads + (feed_ ? kWaitingThreads : 0)),
+      // The GPU is one more that takes tasks, so even one thread queues some for it.
+      tasks_(std::make_shared<TaskQueue>(num_threads + (feed_ ? 1 : 0))) {
+  for (int i = 0; i < threads_.num_threads(); ++i) {
+    streams_.push_back(std::unique_ptr<Stream>(new Stream(recognizer, tasks_, feed_.get())));
   }
 }
 
@@ -19,12 +44,16 @@ void StreamPool::For(size_t count, const std::function<void(Stream&, size_t)>& t
     Stream& stream = *streams_[thread];
     try {
       const TaskQueue::Producer producer(*tasks_);
-      for (size_t i; (i = next++) < count;) task(stream, i);
+      while (next < count) {
+        const HeldCore core(stream.worker_, &GpuFeed::TakeCoreForNewRecording);
+        if (const size_t i = next++; i < count) task(stream, i);
+      }
     } catch (...) {
       next = count;
       throw;
     }
     const ScopedLogHandler logging(recognizer_.options_.log);
+    const HeldCore core(stream.worker_, &GpuFeed::TakeCore);
     tasks_->Help(stream.worker_);
   });
 }

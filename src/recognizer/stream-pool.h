@@ -12,6 +12,9 @@ namespace ossicle {
 /// Streams on several threads, for many recordings or for one. Each thread takes a recording of its
 /// own while any is left, and then scores and searches pieces of the others'. The words do not
 /// depend on the number of threads. Each thread needs the working memory of one window.
+///
+/// If the network is on a GPU, many more recordings are in progress, and their pieces are scored in
+/// batches. At most `num_threads` of them are being read or searched at any time.
 class StreamPool {
  public:
   /// `num_threads` counts the calling thread. The recognizer must outlive the pool.
@@ -21,8 +24,11 @@ class StreamPool {
   /// Once one has thrown it begins no more, and rethrows that when the others have ended.
   void For(size_t count, const std::function<void(Stream&, size_t)>& task);
 
+  bool uses_gpu() const { return feed_ != nullptr; }
+
  private:
   const Recognizer& recognizer_;
+  std::unique_ptr<GpuFeed> feed_;  // Null on the CPU.
   ThreadPool threads_;
   std::shared_ptr<TaskQueue> tasks_;
   std::vector<std::unique_ptr<Stream>> streams_;

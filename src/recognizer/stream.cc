@@ -31,10 +31,10 @@ struct Stream::Recording {
   FrontEnd front_end;
 };
 
-Stream::Stream(const Recognizer& recognizer, std::shared_ptr<TaskQueue> tasks)
+Stream::Stream(const Recognizer& recognizer, std::shared_ptr<TaskQueue> tasks, GpuFeed* feed)
     : recognizer_(recognizer),
       features_(WithoutMeanSubtraction(recognizer.features_)),
-      worker_(recognizer.NewWorker()),
+      worker_(recognizer.NewWorker(feed)),
       tasks_(std::move(tasks)) {}
 
 Stream::~Stream() = default;

@@ -46,7 +46,7 @@ class Stream {
   friend class StreamPool;
   struct Recording;
 
-  Stream(const Recognizer& recognizer, std::shared_ptr<TaskQueue> tasks);
+  Stream(const Recognizer& recognizer, std::shared_ptr<TaskQueue> tasks, GpuFeed* feed);
 
   std::unique_ptr<Recording> TakeRecording();
   double FrameSeconds() const;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "recognizer/worker.h"
+
 namespace ossicle {
 namespace {
 
@@ -35,7 +37,13 @@ void TaskQueue::WorkUntil(Worker& worker, std::unique_lock<std::mutex>& lock,
                           const std::function<bool()>& is_done) {
   while (!is_done()) {
     if (entries_.empty()) {
-      changed_.wait(lock);
+      // To wait for a core with the lock held would stop the threads that have the cores.
+      lock.unlock();
+      worker.Idle([&] {
+        std::unique_lock while_idle(mutex_);
+        changed_.wait(while_idle, [&] { return is_done() || !entries_.empty(); });
+      });
+      lock.lock();
       continue;
     }
     auto entry = std::ranges::find(entries_, &worker, &Entry::submitter);

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <vector>
 
 #include "device/device.h"
 #include "model/scorer.h"
+#include "recognizer/gpu-feed.h"
 #include "search/search.h"
 
 namespace ossicle {
@@ -14,10 +16,15 @@ struct Worker {
   std::unique_ptr<Device> device;
   Scorer scorer;
   std::unique_ptr<Search> search;
+  /// With one, the worker has no device, and has a search only while it holds one of those cores.
+  GpuFeed* feed = nullptr;
 
   /// Scorer::Forward, with an Error that names the cure if the device runs out of memory.
   std::vector<Matrix> Forward(std::vector<Matrix> normalized);
   Matrix Forward(Matrix normalized);
+
+  /// Calls `wait`, and leaves its core to other workers meanwhile.
+  void Idle(const std::function<void()>& wait);
 };
 
 }  // namespace ossicle

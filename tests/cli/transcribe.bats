@@ -212,6 +212,29 @@ words() { transcribe "$@" | cut -f 2-; }
   (($(simulated launches) > 0))
 }
 
+@test "a GPU scores many files in batches, with the words and the order of one by one" {
+  local files=() i
+  notes long.wav 350 2500 0 2500 350 350 0 2500 350 2500 2500 350
+  for i in {1..10}; do files+=(low.wav both.wav high.wav long.wav "cat both.wav |"); done
+  files[7]=absent.wav
+  run -1 --separate-stderr transcribe --num-threads=1 --window-seconds=2 model "${files[@]}"
+  local expected=$output
+  ((${#lines[@]} == 49))
+
+  simulate_gpus 1
+  for i in "--batch-seconds=0 --num-threads=1" --num-threads=1 "--batch-seconds=5 --num-threads=3"; do
+    # shellcheck disable=SC2086 # It may hold two options.
+    run -1 --separate-stderr transcribe --use-gpu=yes --precision=fp32 --window-seconds=2 $i model "${files[@]}"
+    [[ $output == "$expected" ]]
+  done
+  # The model has one product, so these count the batches.
+  local batches
+  mapfile -t batches < <(simulated products)
+  ((batches[0] >= 49 && batches[1] < batches[0]))
+  run -1 transcribe --batch-seconds=-1 model low.wav
+  expect_output --batch-seconds
+}
+
 @test "--lm is weighed against the sound, and the words keep their times" {
   sed 's/^do$/▁do/; s/^ti$/▁ti/' model >pieces
   printf '%s\n' "TI TI" "TI TI TI" "TI TI DO TI TI" | train-ngram-lm - lm.arpa

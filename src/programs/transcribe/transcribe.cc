@@ -93,9 +93,7 @@ int StreamsThatFit(const Model& model, double window_seconds) {
 /// arithmetic of one piece. The files that it opens to learn their lengths are left in `opened`.
 int NumStreams(const ProgramOptions& options, const Model& model,
                const std::vector<std::string>& recordings, std::vector<Audio>* opened) {
-  constexpr int kEnoughForGpu = 4;  // Each takes memory there.
   int limit = NumThreads(options);
-  if (options.recognizer.device.use_gpu != UseGpu::kNo) limit = std::min(limit, kEnoughForGpu);
   const double window = options.recognizer.WindowSeconds(model);
   if (options.recognizer.device.num_threads == 0)
     limit = std::min(limit, StreamsThatFit(model, window));
@@ -146,14 +144,19 @@ Tally TranscribeAll(const ProgramOptions& options, const Options& given, const A
   const int num_streams = NumStreams(options, model, recordings, &opened);
   const Recognizer recognizer =
       NewRecognizer(std::move(model), args[0], options, given, num_threads / num_streams);
-  if (num_streams > 1) Log("transcribing {} pieces at a time.", num_streams);
+  StreamPool pool(recognizer, num_streams);
+  if (pool.uses_gpu()) {
+    Log("scoring in batches of up to {} seconds.", options.recognizer.batch_seconds);
+  } else if (num_streams > 1) {
+    Log("transcribing {} pieces at a time.", num_streams);
+  }
   if (num_streams > UsableCores()) {
     Warn("--num-threads={}, but this process may use only {} cores. Lower it, or ask for more.",
          num_threads, UsableCores());
   }
 
   OrderedResults results(recordings, writer);
-  StreamPool(recognizer, num_streams).For(recordings.size(), [&](Stream& stream, size_t i) {
+  pool.For(recordings.size(), [&](Stream& stream, size_t i) {
     OrderedResults::Result result;
     try {
       Audio audio = std::exchange(opened[i], {});

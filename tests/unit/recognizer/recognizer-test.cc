@@ -2,8 +2,10 @@
 
 #include <gmock/gmock.h>
 
+#include <atomic>
 #include <cmath>
 #include <csignal>
+#include <cstdlib>
 #include <filesystem>
 #include <fstream>
 #include <latch>
@@ -177,6 +179,46 @@ INSTANTIATE_TEST_SUITE_P(Searches, RecognizerThreadsTest,
                          testing::Values(SearchKind::kGreedy, SearchKind::kGraph,
                                          SearchKind::kGraphWithTimes),
                          NameOf);
+
+#ifdef OSSICLE_SIMULATED_PLUGIN
+
+TEST(SimulatedGpuPoolTest, BatchesGiveWhatOneStreamGetsWithNoMoreThreadsAtWorkThanAllowed) {
+  constexpr int kThreads = 2;
+  const TemporaryFolder folder;
+  setenv("OSSICLE_CUDA_PLUGIN", OSSICLE_SIMULATED_PLUGIN, 1);
+  setenv("OSSICLE_GPU_LOCKS", folder.Path("").c_str(), 1);
+  unsetenv("CUDA_VISIBLE_DEVICES");
+  std::vector<std::vector<float>> recordings = {Babble(0, 12)};
+  for (int seed = 1; seed < 8; ++seed) recordings.push_back(Babble(seed, 1));
+  const std::string graph = WriteGraph(folder);
+  for (const float keep_pauses : {0, 1}) {
+    Model model = SmallModel();
+    model.pipeline.keep_pauses = keep_pauses;
+    const Recognizer recognizer(
+        model, {.graph = graph,
+                .window_seconds = 2.5,
+                .device = {.use_gpu = UseGpu::kYes, .precision = Precision::kBf16}});
+    StreamPool pool(recognizer, kThreads);
+    ASSERT_TRUE(pool.uses_gpu());
+    EXPECT_THROW(pool.For(1000, [](Stream& stream, size_t) { stream.Finish(); }), Error);
+
+    std::vector<Words> together(recordings.size());
+    std::atomic<int> reading = 0;
+    pool.For(recordings.size(), [&](Stream& stream, size_t i) {
+      EXPECT_LE(++reading, kThreads);
+      std::this_thread::sleep_for(std::chrono::milliseconds(2));
+      --reading;
+      together[i] = Transcribe(stream, recordings[i]);
+    });
+    const std::unique_ptr<Stream> alone = recognizer.NewStream();
+    for (size_t i = 0; i < recordings.size(); ++i) {
+      EXPECT_FALSE(together[i].empty());
+      EXPECT_EQ(together[i], Transcribe(*alone, recordings[i])) << i;
+    }
+  }
+}
+
+#endif
 
 TEST(StreamTest, AGraphThatIsOverwrittenInUseIsAnError) {
   for (const bool word_times : {false, true}) {
