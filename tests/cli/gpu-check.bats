@@ -39,11 +39,11 @@ require_simulator() {
   require_simulator
   stand_in getconf 'echo glibc 2.17'
   CUDASIM_CAPABILITY=7.0 LD_DEBUG=libs LD_DEBUG_OUTPUT=loaded \
-    run -0 "$top/run.sh" --back-end cuda-simulated --tests '*Update*' --precisions 'bf16 fp16' \
-    --frames 8 --steps 1
+    run -0 "$top/run.sh" --back-end cuda-simulated --tests '*Update*' --frames 8 --steps 1
   expect_output "Simulated GPU" "PASSED  ] 3 tests" "--precision=bf16 needs" "say nothing of a GPU" \
     "carrying on from" "the same, to the bit"
-  grep -Eq '^fp16 +64 +[1-9][0-9]* ' gpu-check.log
+  grep -Eo '^\w+ +(train|score) +fp16 +[0-9]+ +[1-9]' gpu-check.log | awk '{ print $1, $2, $4 }' |
+    expect_lines - "blstm train "{16,64} {jasper,conformer}" train 32" "parakeet score 32"
   grep -Eo '^Stage \w+ (was )?\w+' gpu-check.log |
     expect_lines - "Stage "{timings,tests,training}" passed" "Stage sanitizer was SKIPPED"
   grep -q "init: $top/lib/glibc/libc.so.6" loaded.*
@@ -53,7 +53,10 @@ require_simulator() {
   stand_in python3 'if [ "$1" = -c ]; then echo PyTorch stand-in; else echo 1; fi'
   run -1 "$top/run.sh" --back-end cpu --stages tests,timings --tests NoSuchTest --frames 8 --steps 1
   expect_output "selects no test" "Beside PyTorch stand-in" "these failed: tests."
-  grep -Eq '^fp32 +16 +([1-9][0-9]*) +1 +\1\.00$' gpu-check.log
+  grep -Eq '^blstm +train +fp32 +16 +([1-9][0-9]*) +1 +\1\.00 +1\.5$' gpu-check.log
+  grep -Eq '^parakeet +score +fp32 +32 +([1-9][0-9]*) +1 +\1\.00 +1$' gpu-check.log
+  # The archive has every module of ours that the benchmark imports.
+  sed -En 's/^from (torch_\w+) .*/\1.py/p' "$top"/*.py | (cd "$top" && xargs ls)
   run -1 "$top/run.sh" --stages timing
   expect_output 'no stage "timing"'
 }

@@ -15,7 +15,7 @@ most_bytes=50000000
 
 plugin=$build/lib/libossicle-cuda.so
 simulated=$build/tests/cudasim/libossicle-cuda.so
-programs=("$build"/tests/{device-test,wfst-test,train-step} "$build"/bin/{device-info,net-initialize,train-ctc})
+programs=("$build"/tests/{device-test,model-test,wfst-test,train-step} "$build"/bin/{device-info,net-initialize,train-ctc})
 [[ -f $plugin ]] || die "$build has no CUDA plug-in. INSTALL says what it needs."
 require_files "${programs[@]}" "$build"/bin/{copy-feats,net-topology}
 
@@ -30,13 +30,18 @@ if [[ -f $simulated ]]; then
   cp "$simulated" "$top/lib/simulated"
   binaries+=("$simulated")
 fi
-cp "$root"/{LICENSE,tests/gpu-check/{run,timings,tests,training}.sh,tests/bench/{train_step,torch_network}.py} "$top"
+cp "$root"/{LICENSE,tests/gpu-check/{run,timings,tests,training}.sh,tests/bench/{train_step,torch_network,torch_attention}.py} "$top"
 cp "$root"/utils/{common.sh,parse_options.sh} "$top/utils"
 
 make_task() { PATH=$build/bin:$PATH "$root/tests/gpu-check/make-task.sh" "$@" 2>"$work/log" || die "$(<"$work/log")"; }
 make_task "$top/task/full"
 # For the simulator, which is thousands of times slower than a card.
 make_task --utterances 40 --labels 6 --bands 3 --layers 1 --cells 12 --learn-rate 0.05 "$top/task/small"
+topology() { PATH=$build/bin:$PATH "$root/tests/bench/large-topology.sh" "$@"; }
+for network in jasper conformer parakeet; do
+  topology $network >"$top/task/full/$network.proto"
+  topology --small true $network >"$top/task/small/$network.proto"
+done
 
 # glibc goes apart, because it serves only where the host's own is older.
 ldd "${binaries[@]}" | sed -n 's/ (0x[0-9a-f]*)$//; s/^\t\(.* => \)\?\(\/.*\)/\2/p' | sort -u >"$work/needs"

@@ -6,16 +6,16 @@ top=$(cd "$(dirname "$0")" && pwd)
 
 usage="Usage: run.sh [OPTIONS]
 Checks Ossicle on the first free GPU, in stages that write as they go. It fails if any stage does.
-  timings     times a training step, then PyTorch's if it finds that
-  tests       tests Device and the graph search
+  timings     times the BLSTM, Jasper, a Conformer and Parakeet, then PyTorch's if it finds that
+  tests       tests Device, fused layers and the graph search
   training    kills a run of train-ctc, resumes it, and checks the model
   sanitizer   repeats the tests under compute-sanitizer, but for the largest
   --stages LIST        those to run, such as timings,tests (default: all, in that order)
   --time-limit N       seconds after which a stage is stopped, and fails (default: 280)
   --back-end NAME      cuda, or to try the archive elsewhere, cuda-simulated or cpu (default: cuda)
   --tests PATTERN      the tests to run, such as '*Lstm*:*Gru*-*Large*' (default: all)
-  --precisions LIST    those to time (default: 'fp32 tf32 bf16 fp16', and on the CPU, fp32)
-  --frames N           in each utterance of the benchmark (default: 200)
+  --precisions LIST    those to time (default: bf16, or fp16 on an older card, or fp32 on the CPU)
+  --frames N           in each utterance of the benchmark (default: 200 for the BLSTM, else 1600)
   --steps N            timed steps for each figure (default: 21)
   --python PROGRAM     the one that has PyTorch (default: python3)
   --sanitizer PROGRAM  (default: compute-sanitizer, on a real GPU)
@@ -27,7 +27,7 @@ time_limit=280
 back_end=cuda
 tests='*'
 precisions=
-frames=200
+frames=
 steps=21
 python=python3
 sanitizer=
@@ -36,7 +36,7 @@ log=gpu-check.log
 . "$top/utils/parse_options.sh"
 (($# == 0)) || die_with_usage
 require_count --time-limit "$time_limit"
-require_count --frames "$frames"
+[[ -z $frames ]] || require_count --frames "$frames"
 require_count --steps "$steps"
 IFS=', ' read -ra chosen_stages <<<"${stages:-$all_stages}"
 for stage in "${chosen_stages[@]}"; do

@@ -11,7 +11,7 @@ select_tests() {
   wanted=${wanted:-*}
   filter=--gtest_filter=$prefix${wanted//:/:$prefix}-$unwanted:${1-}
   programs=()
-  for program in device-test wfst-test; do
+  for program in device-test model-test wfst-test; do
     ours "$program" --gtest_list_tests "$filter" >"$work/list" || return
     [[ $'\n'$(<"$work/list") != *$'\n'"$prefix"* ]] || programs+=("$program")
   done
