@@ -38,6 +38,14 @@ void DataParallelWorker::Step(DataLoader& loader, float learn_rate, BlockStats& 
       Train(*last, global, &loader, attempt);
     }
   }
+  const auto add_profile = [&] {
+    profile_.computing_seconds =
+        std::max(0.0, timer.Seconds() - profile_.waiting_seconds - profile_.syncing_seconds);
+    block.profile += profile_;
+  };
+  // An epoch's last step may have too few utterances for every rank that averages.
+  if (attempt.size.utterances == 0 && !has_bad_features) return add_profile();
+
   // An overflow that a smaller scale cures costs no data: the step is tried again.
   while (!attempt.updated && !has_bad_features && setup_.scale_loss && attempt.scale.Halve()) {
     attempt = {learn_rate, attempt.scale};
@@ -63,9 +71,7 @@ void DataParallelWorker::Step(DataLoader& loader, float learn_rate, BlockStats& 
     ++bad_steps_in_a_row_;
     block.steps_skipped += counted;
   }
-  profile_.computing_seconds =
-      std::max(0.0, timer.Seconds() - profile_.waiting_seconds - profile_.syncing_seconds);
-  block.profile += profile_;
+  add_profile();
 }
 
 const Batch& DataParallelWorker::Load(DataLoader& loader, GlobalBatch& global) {
@@ -100,6 +106,7 @@ void DataParallelWorker::Train(const Batch& batch, const GlobalBatch& global, Da
   const bool is_last = ++attempt.batches_done == setup_.batches_per_step;
   attempt.size.utterances += global.size.utterances;
   attempt.size.frames += global.size.frames;
+  if (attempt.size.utterances == 0) return;
 
   ForwardBackward(batch, global, attempt);
   if (const Batch* next = loader != nullptr ? loader->Peek() : nullptr) {

@@ -72,3 +72,15 @@ setup() {
   run -1 train_alone --batch-size=2 --accumulate=3 out.nnet
   expect_output "Lower --accumulate"
 }
+
+@test "under averaging, a rank that has no utterances in a step makes no update" {
+  make_batch_norm_model
+  make_task train 1 1
+  echo --allow-untrained >>train.conf
+  for count in 1 2; do
+    train_alone --accumulate=$count expected.nnet
+    run -0 train_on 2 --accumulate=$count --block-momentum=0 --sync-period=1 out.nnet
+    weights_agree 1e-5 expected.nnet out.nnet
+  done
+  run ! weights_agree 1e-3 init.nnet out.nnet
+}
