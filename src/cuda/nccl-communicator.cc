@@ -3,9 +3,13 @@
 #include "base/error.h"
 
 #if __has_include(<nccl.h>)
+#include <nccl.h>
+#endif
+
+// A header that an old installation has left must not break the build.
+#if defined(NCCL_VERSION_CODE) && NCCL_VERSION_CODE >= 21600
 
 #include <dlfcn.h>
-#include <nccl.h>
 
 #include <deque>
 #include <exception>
@@ -17,6 +21,10 @@
 
 namespace ossicle::cuda {
 namespace {
+
+/// steps/train_ctc_parallel.sh looks for these words. A link's failure is reported by whichever
+/// call comes next.
+constexpr const char* kSum = "a sum among the GPUs";
 
 /// The calls that we make, which have not changed since the first NCCL for CUDA 12.
 class Nccl {
@@ -36,7 +44,7 @@ class Nccl {
     const std::string_view detail = get_last_error_(nullptr);
     throw Error(
         "NCCL reported \"{}\" at {}{}{}. NCCL_DEBUG=WARN says more, and --use-nccl=no does without "
-        "it. The same command carries on from the last checkpoint.",
+        "it.",
         get_error_string_(result), call, detail.empty() ? "" : ": ", detail);
   }
 
@@ -146,7 +154,7 @@ class NcclCommunicator final : public Communicator {
     computed_.BlockStream(stream_);
     nccl_.Check(nccl_.all_reduce(values.data, values.data, values.size(), ncclFloat32, ncclSum,
                                  comm_, stream_),
-                "ncclAllReduce");
+                kSum);
   }
 
   void FinishSums() override {
@@ -166,7 +174,7 @@ class NcclCommunicator final : public Communicator {
       const bool done = stalls_[num_stalls_ - 1].end.IsReached();
       ncclResult_t state = ncclSuccess;
       nccl_.Check(nccl_.comm_get_async_error(comm_, &state), "ncclCommGetAsyncError");
-      if (state != ncclInProgress) nccl_.Check(state, "a sum among the GPUs");
+      if (state != ncclInProgress) nccl_.Check(state, kSum);
       if (done) break;
       meanwhile();
       std::this_thread::yield();
@@ -215,7 +223,9 @@ std::unique_ptr<Communicator> NewNcclCommunicator(int index, const Stream& strea
 namespace ossicle::cuda {
 
 std::unique_ptr<Communicator> NewNcclCommunicator(int /*index*/, const Stream& /*stream*/) {
-  throw Error("the CUDA plug-in was built without nccl.h. Install NCCL, and build it again.");
+  throw Error(
+      "the CUDA plug-in was built without the nccl.h of NCCL 2.16 or later. Install that, and "
+      "build again.");
 }
 
 }  // namespace ossicle::cuda

@@ -1,32 +1,84 @@
 #include "parallel/all-reducer.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <chrono>
 #include <future>
 #include <utility>
 
 #include "base/error.h"
+#include "base/log.h"
 #include "base/timer.h"
+#include "parallel/watchdog.h"
 
 namespace ossicle {
 namespace {
 
 constexpr std::string_view kConnecting = "to connect with NCCL";
 
-/// Each is by rank. A rank has a library, or else a complaint.
-std::string ReasonAgainstNccl(const std::vector<std::string>& complaints,
-                              const std::vector<std::string>& libraries,
-                              const std::vector<std::string>& gpus) {
+/// The message of the Error that `action` throws, or nothing.
+std::string FailureOf(const std::function<void()>& action) try {
+  action();
+  return "";
+} catch (const Error& error) {
+  return error.what();
+}
+
+/// The first of the ranks' failures, or nothing, alike on all.
+std::string FirstFailure(Synchronizer& ranks, const std::string& mine) {
+  const std::vector<std::string> all = ranks.AllGather(mine, kConnecting);
+  const auto first = std::ranges::find_if_not(all, &std::string::empty);
+  return first == all.end() ? "" : fmt::format("on rank {}, {}", first - all.begin(), *first);
+}
+
+/// The same, when the others may be waiting inside NCCL for a rank that has failed. Nothing can
+/// call them back, so that rank soon ends the job, with the cause and not with a time-out.
+std::string FirstFailureInsideNccl(Synchronizer& ranks, const std::string& mine) {
+  constexpr double kPatienceSeconds = 20;
+  if (mine.empty()) return FirstFailure(ranks, mine);
+  Watchdog watchdog([](double /*seconds*/, const std::string& failure) {
+    WriteMessage("ERROR", failure);
+    _exit(1);
+  });
+  const Watchdog::Deadline deadline(watchdog, kPatienceSeconds, mine);
+  return FirstFailure(ranks, mine);
+}
+
+/// Each is by rank.
+std::string FindMismatch(const std::vector<std::string>& libraries,
+                         const std::vector<std::string>& gpus) {
   for (int rank = 0; rank < std::ssize(gpus); ++rank) {
-    if (!complaints[rank].empty()) return fmt::format("on rank {}, {}", rank, complaints[rank]);
     if (libraries[rank] != libraries[0]) {
       return fmt::format("rank 0 has {}, and rank {} has {}.", libraries[0], rank, libraries[rank]);
     }
-    if (gpus[rank].starts_with("MIG-")) return fmt::format("rank {} is on a MIG slice.", rank);
     const auto first_user = std::ranges::find(gpus, gpus[rank]) - gpus.begin();
     if (first_user != rank) return fmt::format("ranks {} and {} share a GPU.", first_user, rank);
   }
   return "";
+}
+
+/// Links that do not work may show only in a sum, and small and large sums take different ones.
+void ConnectAndSum(Communicator& communicator, const std::string& id, Synchronizer& ranks,
+                   Tensor trial) {
+  std::future<void> connecting = std::async(std::launch::async, [&] {
+    communicator.Connect(id, ranks.rank(), ranks.size());
+    communicator.StartSum(trial.Part(0, 1, 1));
+    communicator.StartSum(trial);
+    communicator.FinishSums();
+    communicator.Wait([] {});
+  });
+  while (connecting.wait_for(std::chrono::milliseconds(1)) != std::future_status::ready) {
+    ranks.MakeProgress();
+  }
+  connecting.get();
+}
+
+void Disconnect(std::unique_ptr<Communicator>& communicator, Synchronizer& ranks) {
+  if (!communicator) return;
+  ranks.StartDeadline("to disconnect from NCCL");
+  communicator.reset();
+  ranks.EndDeadline();
 }
 
 }  // namespace
@@ -46,50 +98,41 @@ AllReducer::AllReducer(Device& device, Synchronizer& ranks, UseNccl use_nccl)
   }
 }
 
-AllReducer::~AllReducer() {
-  if (!communicator_) return;
-  ranks_.StartDeadline("to disconnect from NCCL");
-  communicator_.reset();
-  ranks_.EndDeadline();
-}
+AllReducer::~AllReducer() { Disconnect(communicator_, ranks_); }
 
 std::string AllReducer::TryToConnect() {
   Buffer trial(device_);  // It outlives the communicator, or freeing it could wait for ever.
   std::unique_ptr<Communicator> communicator;
-  std::string complaint;
-  try {
+  const auto load = [&] {
     communicator = device_.NewCommunicator();
-    if (!communicator) complaint = "the device is not a GPU.";
-  } catch (const Error& error) {
-    complaint = error.what();
-  }
-  const std::vector<std::string> complaints = ranks_.AllGather(complaint, kConnecting);
-  const std::vector<std::string> libraries =
-      ranks_.AllGather(communicator ? communicator->Description() : "", kConnecting);
-  const std::vector<std::string> gpus = ranks_.AllGather(device_.Uuid(), kConnecting);
-  std::string reason = ReasonAgainstNccl(complaints, libraries, gpus);
+    if (!communicator) throw Error("the device is not a GPU.");
+  };
+  std::string reason = FirstFailure(ranks_, FailureOf(load));
   if (!reason.empty()) return reason;
 
-  // A failure from here on ends the job, since other ranks may be waiting inside NCCL.
-  const std::string id =
-      ranks_.Broadcast(ranks_.is_root() ? communicator->NewId() : "", kConnecting);
+  const std::vector<std::string> libraries =
+      ranks_.AllGather(communicator->Description(), kConnecting);
+  reason = FindMismatch(libraries, ranks_.AllGather(device_.Uuid(), kConnecting));
+  if (!reason.empty()) return reason;
+
+  std::string id;
+  const auto make_id = [&] { id = communicator->NewId(); };
+  reason = FirstFailure(ranks_, ranks_.is_root() ? FailureOf(make_id) : "");
+  if (!reason.empty()) return reason;
+  id = ranks_.Broadcast(id, kConnecting);
+
   device_.Zero(trial.Resize(1, 1 << 18));
   ranks_.StartDeadline(kConnecting);
-  std::future<void> connecting = std::async(std::launch::async, [&] {
-    communicator->Connect(id, ranks_.rank(), ranks_.size());
-    // NCCL opens its links, and takes their memory, only at the first sum that needs them.
-    communicator->StartSum(trial.tensor().Part(0, 1, 1));
-    communicator->StartSum(trial.tensor());
-    communicator->FinishSums();
-    communicator->Wait([] {});
-  });
-  while (connecting.wait_for(std::chrono::milliseconds(1)) != std::future_status::ready) {
-    ranks_.MakeProgress();
-  }
-  connecting.get();
+  reason = FailureOf([&] { ConnectAndSum(*communicator, id, ranks_, trial.tensor()); });
+  if (!reason.empty()) communicator.reset();  // The others may hear of that, and come out.
   ranks_.EndDeadline();
-  communicator_ = std::move(communicator);
-  return "";
+  reason = FirstFailureInsideNccl(ranks_, reason);
+  if (reason.empty()) {
+    communicator_ = std::move(communicator);
+  } else {
+    Disconnect(communicator, ranks_);
+  }
+  return reason;
 }
 
 void AllReducer::Sum(Tensor values, std::string_view purpose) {

@@ -56,9 +56,9 @@ setup() {
   # The two steps fetch a best unit for each frame, a loss for each utterance, and each rank's norm.
   results=$(feat-to-len ark:train.feats ark,t:- | awk '{ n += $2 + 1 } END { print 4 * (n + 4) }')
   at_start=$(($(downloaded --sync=gradient) - results))
-  for method in gradient average; do
-    [ "$(downloaded --sync=$method --num-epochs=3)" = $((at_start + 3 * results)) ]
-  done
+  [ "$(downloaded --sync=gradient --num-epochs=3)" = $((at_start + 3 * results)) ]
+  # Under averaging, the rank that has no utterance in the second step makes no update.
+  [ "$(downloaded --sync=average --num-epochs=3)" = $((at_start + 3 * (results - 4))) ]
   (($(downloaded --sync=gradient --use-nccl=no) > at_start + results + 4 * 4 * 1000))
 }
 
@@ -93,6 +93,16 @@ setup() {
   expect_output "NCCL cannot be used: on rank 1"
   CUDASIM_GPUS=1 run -0 train_on 2 --share-gpu out.nnet
   expect_output "ranks 0 and 1 share a GPU"
+}
+
+@test "they also use MPI if NCCL loads, but cannot connect them" {
+  train_on 2 --use-nccl=no expected.nnet
+  NCCL_COMM_BLOCKING=0 CUDASIM_NCCL_UNREACHABLE=1 run -0 train_on 2 out.nnet
+  expect_output "the GPUs sum with MPI" "at ncclCommInitRank"
+  cmp expected.nnet out.nnet
+  run -0 train_each_after '((OMPI_COMM_WORLD_RANK == 0)) || export CUDASIM_NCCL_FAIL=1' 2 out.nnet
+  expect_output "the GPUs sum with MPI" "at a sum among the GPUs"
+  cmp expected.nnet out.nnet
 }
 
 @test "a sum that fails or never ends also ends the job, and no model is written" {

@@ -127,6 +127,8 @@ ncclResult_t ncclCommInitRank(ncclComm_t* handle, int size, ncclUniqueId id, int
   if (std::exchange(id.internal[NCCL_UNIQUE_ID_BYTES - 1], '\0') != '.') {
     Fault("ncclCommInitRank needs all {} bytes of an id", NCCL_UNIQUE_ID_BYTES);
   }
+  if (NumberIn("NCCL_COMM_BLOCKING", 1) == 0) Fault("only NCCL's blocking calls are simulated");
+  if (NumberIn("CUDASIM_NCCL_UNREACHABLE", 0) != 0) return ncclSystemError;
   return Call([&](Simulator& simulator) {
     const cudasim::Gpu& gpu = simulator.GpuAt(Simulator::current_device);
     if (!gpu.default_stream) Fault("ncclCommInitRank must follow cudaSetDevice");

@@ -1,3 +1,5 @@
+#include <cstdlib>
+
 #include "base/log.h"
 #include "base/tool.h"
 #include "parallel/launch.h"
@@ -22,7 +24,16 @@ constexpr ToolDoc kDoc{
         "of ranks. On the signal USR1 or USR2 it takes one, and exits with status 75, unfinished.",
 };
 
+/// Before any thread starts, since it changes the environment.
+void ConfigureNccl() {
+  // Links that opened in the first step would take memory that the dry run had found free.
+  setenv("NCCL_RUNTIME_CONNECT", "0", /*overwrite=*/0);
+  // Otherwise a call could return before it has queued its work.
+  setenv("NCCL_COMM_BLOCKING", "1", /*overwrite=*/1);
+}
+
 int Main(int argc, char** argv) {
+  ConfigureNccl();
   if (const int rank = LaunchedRank().value_or(0); rank > 0) SpeakAsFollower(rank);
   JobOptions options;
   MpiOptions mpi;
