@@ -286,7 +286,12 @@ has_queried() { [[ -e queries ]] && (($(wc -l <queries) >= $1)); }
   write_site_configs
   utils/slurm.pl --num-ranks 8 --num-threads 4 --gpu 1 a.log true
   expect_submitted "--export=PATH --cpus-per-task 4 -p gpu --gpus-per-task=a40:1 --ntasks=8"
-  grep '^# SLURM_PMIX_FENCE=.*ring.* srun --mpi=pmix --ntasks=8 --export=ALL' a.log
+  grep '^# SLURM_PMIX_FENCE=.*ring.* -u SLURM_GPUS_PER_TASK .*srun --mpi=pmix --ntasks=8 --export=ALL' a.log
+  for line in --gres=gpu:1g.10gb:1 '--gres=gpu:1 --gpu-bind=closest'; do
+    write_lines own.conf 'command sbatch' "option gpu=1 $line"
+    utils/slurm.pl --config own.conf --num-ranks 8 --gpu 1 a.log true
+    run ! grep SLURM_GPUS_PER_TASK a.log
+  done
 
   echo none >srun.answer
   echo 'option num_ranks=8 --ntasks-per-node 4 --gres gpu:4' >>conf/slurm.conf

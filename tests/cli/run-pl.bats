@@ -191,6 +191,8 @@ most_at_once() {
   grep -e '--host a:2,b:1,c:2 ' a.log
   job_output a.log | expect_lines - "it's"
   [ -z "$(ls q)" ]
+  NCCL_IB_HCA='=a:1 $b' utils/run.pl --hosts a:2 --num-ranks 2 a.log printenv NCCL_IB_HCA
+  job_output a.log | expect_lines - '=a:1 $b'
   utils/run.pl --hosts down a.log true
 
   run -1 utils/run.pl --hosts a,b --num-ranks 3 a.log true

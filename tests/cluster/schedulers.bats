@@ -105,6 +105,8 @@ load ../cli/miniature
   make_experiment 1
   train_step exp --num-gpus 6 --num-threads 4
   [ "$(count_gpus exp/log/train.log)" = 6 ]
+  # NCCL needs a rank to see the job's other GPUs on its node.
+  [[ $SCHEDULER != slurm ]] || grep "of those that Slurm assigned" exp/log/train.log
 }
 
 @test "the jobs of an array each take a simulated GPU of their own" {

@@ -35,7 +35,7 @@ sub make_job_folder {
 # The first lines of a job's script. The job must find the same programs, though ssh and most sites
 # pass on little of the environment, and a login shell resets even the PATH and the umask.
 sub script_preamble {
-    my @names = grep { /^OSSICLE_(?!PROGRESS_FD\z)/ } sort keys %ENV;
+    my @names = grep { /^(?:NCCL_|OSSICLE_(?!PROGRESS_FD\z))/ } sort keys %ENV;
     return (
         '#!/usr/bin/env bash',
         'export ' . quote_words(map { "$_=$ENV{$_}" } @names, 'PATH') . ':"$PATH"',

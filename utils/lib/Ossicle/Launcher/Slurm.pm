@@ -137,7 +137,7 @@ sub _mpi_launcher {
     my $mpi = $self->{mpi}
       // ((output_of(qw(srun --mpi=list)))[1] =~ /^(?:srun:)?\s*pmix\s*$/m ? 'pmix' : 'mpirun');
 
-    return $self->_srun($mpi, $ranks) if $mpi ne 'mpirun';
+    return $self->_srun($mpi, $ranks, @words) if $mpi ne 'mpirun';
 
     # mpirun starts its daemons with srun, one task on each node, which would get one rank's GPUs
     # for all of its ranks. The job's whole count can be granted only if no node is left out, as
@@ -155,13 +155,24 @@ sub _mpi_launcher {
     return quote_words(@env, 'SLURM_EXPORT_ENV=ALL', mpirun_for($ranks));
 }
 
+# With --gpus-per-task, srun hides a rank's GPU from the node's other ranks, and NCCL then cannot link
+# them. Without it, they all see the job's. --gpu-bind=none would not do: Slurm 22.05 then no longer
+# says which those are. MIG slices stay hidden, since CUDA would show every rank the same one.
+sub _unhide_gpus {
+    my (@words) = @_;
+    return if any { /^--(?:gpu|tres)-bind|^--gpus-per-task=.*(?:\dg\.\d+gb|mig)/i } @words;
+    return if none { /^--gpus-per-task/ } @words;
+    return 'env -u SLURM_GPUS_PER_TASK -u SLURM_TRES_PER_TASK';
+}
+
 sub _srun {
-    my ($self, $plugin, $ranks) = @_;
+    my ($self, $plugin, $ranks, @words) = @_;
     return join ' ', (
 
         # With the default, a barrier of Slurm 22.05 can let one node through before another has
         # arrived. Its first message then crashes a rank that is still in MPI_Init.
         'SLURM_PMIX_FENCE="${SLURM_PMIX_FENCE:-ring}"',
+        _unhide_gpus(@words),
         quote_words('srun', "--mpi=$plugin", "--ntasks=$ranks"),
 
         # srun inherits neither the environment, after sbatch --export=PATH, nor a task's cores.
