@@ -30,6 +30,12 @@ bool IsCheckpointName(std::string_view name) {
   });
 }
 
+/// Whether `rest`, after a checkpoint's name, makes that of a part. A user's ".rank-0.gz" does not.
+bool IsPartSuffix(std::string_view rest) {
+  return rest.starts_with(kPartMark) &&
+         rest.find_first_not_of("0123456789", kPartMark.size()) == std::string_view::npos;
+}
+
 /// Where a checkpoint waits for its parts.
 std::string StagedPath(const std::string& path) {
   return fmt::format("{}{}staged", path, kPartialMark);
@@ -70,8 +76,7 @@ void CheckpointDirectory::RemoveLeftovers() const {
     const std::string owner = name.substr(0, name_size);
     if (!IsCheckpointName(owner)) continue;
     const std::string_view rest = std::string_view(name).substr(name_size);
-    const bool is_orphan =
-        rest.starts_with(kPartMark) && !fs::exists(fs::path(options_.dir) / owner);
+    const bool is_orphan = IsPartSuffix(rest) && !fs::exists(fs::path(options_.dir) / owner);
     if (is_orphan || rest.find(kPartialMark) != std::string::npos) fs::remove(entry);
   }
 }
@@ -101,6 +106,12 @@ std::optional<StoredCheckpoint> CheckpointDirectory::LoadNewest(const std::strin
     return StoredCheckpoint{path, At(path, [&] { return Checkpoint::FromFile(file); })};
   }
   if (paths.empty()) return std::nullopt;
+  if (!before.empty()) {
+    throw Error(
+        "no checkpoint in {} has all its parts. Put its {}* files beside it. To go on from its "
+        "weights alone, give it as the input model, with a new --checkpoint-dir.",
+        options_.dir, kPartMark);
+  }
   throw Error("no checkpoint in {} can be read. Remove them to start afresh.", options_.dir);
 }
 

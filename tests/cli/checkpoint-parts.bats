@@ -26,6 +26,17 @@ setup() {
   cmp expected.nnet out.nnet
 }
 
+@test "checkpoints that were copied without their parts, or compressed, are not lost" {
+  train_on 2 --num-epochs=2 out.nnet
+  gzip ckpt/epoch-00001-*
+  rm ckpt/epoch-00002-*.rank-?
+  run -1 train_alone --num-epochs=2 out.nnet
+  expect_output "has all its parts" "input model"
+  printf '%s\n' ckpt/* | expect_lines - ckpt/epoch-00001-batch-00000000.ckpt{,.rank-0,.rank-1}.gz \
+    ckpt/epoch-00002-batch-00000000.ckpt
+  train-ctc --cross-validate ark:valid.feats ark:valid.labels ckpt/*.ckpt
+}
+
 @test "a rank that dies while it writes leaves only whole checkpoints" {
   start_ranks 2 --num-epochs=100000
   prlimit --pid="$(pid_of_rank 1)" --fsize=1000
