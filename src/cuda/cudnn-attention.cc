@@ -59,20 +59,21 @@ class Library {
   bool is_whole_ = true;
 
  public:
-#define OSSICLE_IMPORT(name, function) \
-  decltype(&(function)) name = Find<decltype(&(function))>(#function)
-  OSSICLE_IMPORT(get_version, cudnnGetVersion);
-  OSSICLE_IMPORT(get_error_string, cudnnGetErrorString);
-  OSSICLE_IMPORT(create, cudnnCreate);
-  OSSICLE_IMPORT(destroy, cudnnDestroy);
-  OSSICLE_IMPORT(set_stream, cudnnSetStream);
-  OSSICLE_IMPORT(create_descriptor, cudnnBackendCreateDescriptor);
-  OSSICLE_IMPORT(destroy_descriptor, cudnnBackendDestroyDescriptor);
-  OSSICLE_IMPORT(set_attribute, cudnnBackendSetAttribute);
-  OSSICLE_IMPORT(get_attribute, cudnnBackendGetAttribute);
-  OSSICLE_IMPORT(finalize, cudnnBackendFinalize);
-  OSSICLE_IMPORT(execute, cudnnBackendExecute);
-#undef OSSICLE_IMPORT
+#define OSSICLE_FIND(function) Find<decltype(&(function))>(#function)
+  decltype(&cudnnGetVersion) get_version = OSSICLE_FIND(cudnnGetVersion);
+  decltype(&cudnnGetErrorString) get_error_string = OSSICLE_FIND(cudnnGetErrorString);
+  decltype(&cudnnCreate) create = OSSICLE_FIND(cudnnCreate);
+  decltype(&cudnnDestroy) destroy = OSSICLE_FIND(cudnnDestroy);
+  decltype(&cudnnSetStream) set_stream = OSSICLE_FIND(cudnnSetStream);
+  decltype(&cudnnBackendCreateDescriptor) create_descriptor =
+      OSSICLE_FIND(cudnnBackendCreateDescriptor);
+  decltype(&cudnnBackendDestroyDescriptor) destroy_descriptor =
+      OSSICLE_FIND(cudnnBackendDestroyDescriptor);
+  decltype(&cudnnBackendSetAttribute) set_attribute = OSSICLE_FIND(cudnnBackendSetAttribute);
+  decltype(&cudnnBackendGetAttribute) get_attribute = OSSICLE_FIND(cudnnBackendGetAttribute);
+  decltype(&cudnnBackendFinalize) finalize = OSSICLE_FIND(cudnnBackendFinalize);
+  decltype(&cudnnBackendExecute) execute = OSSICLE_FIND(cudnnBackendExecute);
+#undef OSSICLE_FIND
 };
 
 /// While a plan is being made, this means that cuDNN declines.
@@ -113,7 +114,8 @@ class Descriptors {
   template <typename T>
   Descriptors& Set(cudnnBackendAttributeName_t name, cudnnBackendAttributeType_t type,
                    std::initializer_list<T> values) {
-    Expect(Library::Get().set_attribute(last(), name, type, std::ssize(values), values.begin()));
+    Expect(Library::Get().set_attribute(last(), name, type, std::ssize(values),
+                                        static_cast<const void*>(values.begin())));
     return *this;
   }
 
@@ -145,7 +147,7 @@ std::span<T> Get(Descriptor descriptor, cudnnBackendAttributeName_t name,
                  cudnnBackendAttributeType_t type, std::span<T> values) {
   int64_t count = 0;
   Expect(Library::Get().get_attribute(descriptor, name, type, std::ssize(values), &count,
-                                      values.data()));
+                                      static_cast<void*>(values.data())));
   return values.first(std::min<size_t>(count, values.size()));
 }
 

@@ -128,6 +128,7 @@ struct WarpProduct {
   }
 
   __device__ Sums At(Precision precision) const {
+    if (first_chunk == end_chunk) return {};
     if (precision == Precision::kBf16) return OnTensorCores<Precision::kBf16>();
     return precision == Precision::kFp16 ? OnTensorCores<Precision::kFp16>() : InFloat32();
   }

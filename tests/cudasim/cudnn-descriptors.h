@@ -34,6 +34,10 @@ class CudnnDescriptor {
   void Set(cudnnBackendAttributeName_t name, cudnnBackendAttributeType_t type, int64_t count,
            const void* values);
 
+  void Link(cudnnBackendAttributeName_t name, cudnnBackendDescriptor_t other) {
+    Set(name, CUDNN_TYPE_BACKEND_DESCRIPTOR, 1, static_cast<const void*>(&other));
+  }
+
   /// Checks only that the required attributes are set. No more can be afterwards.
   void Finalize();
 
@@ -43,7 +47,7 @@ class CudnnDescriptor {
     const auto found = attributes_.find(name);
     if (found == attributes_.end()) return {};
     std::vector<T> values(found->second.size() / sizeof(T));
-    std::memcpy(values.data(), found->second.data(), found->second.size());
+    std::memcpy(static_cast<void*>(values.data()), found->second.data(), found->second.size());
     return values;
   }
 

@@ -234,7 +234,7 @@ int64_t IndexOf(const CudnnDescriptor& engine) {
 }
 
 void SetEngine(CudnnDescriptor& engine, cudnnBackendDescriptor_t graph, int64_t index) {
-  engine.Set(CUDNN_ATTR_ENGINE_OPERATION_GRAPH, CUDNN_TYPE_BACKEND_DESCRIPTOR, 1, &graph);
+  engine.Link(CUDNN_ATTR_ENGINE_OPERATION_GRAPH, graph);
   engine.Set(CUDNN_ATTR_ENGINE_GLOBAL_INDEX, CUDNN_TYPE_INT64, 1, &index);
   engine.Finalize();
 }
@@ -250,7 +250,7 @@ int64_t OfferEngines(const CudnnDescriptor& heuristics,
     CudnnDescriptor* engine = CudnnDescriptor::Create(CUDNN_BACKEND_ENGINE_DESCRIPTOR);
     SetEngine(*engine, graph, i);
     CudnnDescriptor& config = CudnnDescriptor::At(configs[i]);
-    config.Set(CUDNN_ATTR_ENGINECFG_ENGINE, CUDNN_TYPE_BACKEND_DESCRIPTOR, 1, &engine);
+    config.Link(CUDNN_ATTR_ENGINECFG_ENGINE, engine);
     config.Finalize();
   }
   return kNumEngines;

@@ -99,34 +99,49 @@ void ExpectTheResultsOfTheCpu(Device& device, double rounding, const Task& task)
   ExpectClose(RunOn(device, task), RunOn(*NewCpuDevice(1), task), rounding);
 }
 
-bool IsNarrowOnGpu() {
-  const BackEnd& back_end = DeviceTest::GetParam();
-  return back_end.kind != BackEnd::Kind::kCpu &&
-         (back_end.precision == Precision::kBf16 || back_end.precision == Precision::kFp16);
+Task Lstm(int cells, const std::vector<int>& lengths) {
+  return [=](Bench& bench) { return bench.Lstm(cells, lengths); };
 }
 
-TEST_P(ProductTest, FusedAttentionOfSeveralRunsMatchesTheCpu) {
-  if (!IsNarrowOnGpu()) return;
-  for (const int head_dim : {36, 128}) {
-    SCOPED_TRACE(head_dim);
-    const std::vector<int> lengths = {head_dim > 64 ? 65 : 130, 0, head_dim > 64 ? 2 : 64};
-    ExpectTheResultsOfTheCpu(device(), Rounding(), [&](Bench& bench) {
-      return bench.Attention(head_dim, /*has_positions=*/true, lengths);
-    });
-  }
+Task Attention(int head_dim, bool has_positions, const std::vector<int>& lengths,
+               bool backward = true) {
+  return [=](Bench& bench) { return bench.Attention(head_dim, has_positions, lengths, backward); };
 }
 
-TEST_P(ProductTest, AttentionWithAndWithoutCudnnAgrees) {
-  if (!IsNarrowOnGpu()) return;
+/// At the precisions that the fused kernels serve. A real card gets the sizes of real models.
+class TensorCoreTest : public DeviceTest {
+ protected:
+  static bool IsReal() { return GetParam().kind == BackEnd::Kind::kGpu; }
+};
+
+auto BothPrecisions(BackEnd::Kind kind) {
+  return testing::Values(BackEnd{.kind = kind, .precision = Precision::kBf16},
+                         BackEnd{.kind = kind, .precision = Precision::kFp16});
+}
+
+INSTANTIATE_TEST_SUITE_P(cuda_simulated, TensorCoreTest, BothPrecisions(BackEnd::Kind::kSimulated));
+INSTANTIATE_TEST_SUITE_P(cuda, TensorCoreTest, BothPrecisions(BackEnd::Kind::kGpu));
+
+TEST_P(TensorCoreTest, RecurrenceOfLargeBatchesMatchesTheCpu) {
+  std::vector<int> lengths(IsReal() ? 70 : 35);
+  for (int i = 0; i < std::ssize(lengths); ++i) lengths[i] = IsReal() ? 130 + i : 1 + i % 4;
+  ExpectTheResultsOfTheCpu(device(), Rounding(), Lstm(IsReal() ? 320 : 40, lengths));
+}
+
+TEST_P(TensorCoreTest, AttentionOfSeveralRunsMatchesTheCpu) {
+  ExpectTheResultsOfTheCpu(device(), Rounding(),
+                           Attention(36, true, {IsReal() ? 750 : 130, 0, 64}));
+  ExpectTheResultsOfTheCpu(device(), Rounding(), Attention(128, true, {IsReal() ? 375 : 65, 2}));
+}
+
+TEST_P(TensorCoreTest, AttentionWithAndWithoutCudnnAgrees) {
   setenv("OSSICLE_CUDNN", "0", 1);
   const std::unique_ptr<Device> without = device().Clone();
   unsetenv("OSSICLE_CUDNN");
   std::vector<int> many(34, 2);  // More than one call of cuDNN takes.
   many[1] = 0;
-  for (const auto& [head_dim, lengths] : {std::pair{64, std::vector{9, 70}}, {5, many}}) {
-    const Task task = [&, head_dim = head_dim, &lengths = lengths](Bench& bench) {
-      return bench.Attention(head_dim, /*has_positions=*/false, lengths, /*backward=*/head_dim > 5);
-    };
+  for (const Task& task : {Attention(64, false, {9, IsReal() ? 1499 : 70}),
+                           Attention(5, false, many, /*backward=*/false)}) {
     ExpectClose(RunOn(device(), task), RunOn(*without, task), Rounding());
     ExpectTheResultsOfTheCpu(device(), Rounding(), task);
   }
@@ -152,15 +167,6 @@ cudasim::Counters CountChecked(Precision precision, const Task& task) {
   const cudasim::Counters after = cudasim::ReadCounters();
   return {.launches = after.launches - before.launches,
           .products = after.products - before.products};
-}
-
-Task Lstm(int cells, const std::vector<int>& lengths) {
-  return [=](Bench& bench) { return bench.Lstm(cells, lengths); };
-}
-
-Task Attention(int head_dim, bool has_positions, const std::vector<int>& lengths,
-               bool backward = true) {
-  return [=](Bench& bench) { return bench.Attention(head_dim, has_positions, lengths, backward); };
 }
 
 // A persistent recurrence leaves cuBLAS only the weights' gradient. Five time steps would add

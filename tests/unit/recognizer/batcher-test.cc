@@ -71,13 +71,14 @@ std::future<std::vector<Matrix>> Submit(Batcher& batcher, std::vector<Matrix> pi
 /// Four requests of 1 + 2 frames, which arrive while the first engine is busy.
 void ExpectFourRequestsGetTheirOwnScores(Engines& engines) {
   Batcher batcher(engines.Factory(), /*max_frames=*/12);
-  const auto first = Submit(batcher, {Piece(1, 0)});
+  auto first = Submit(batcher, {Piece(1, 0)});
   engines.AwaitBlocked(1);
   std::vector<std::future<std::vector<Matrix>>> results;
   for (const float i : {1, 2, 3, 4})
     results.push_back(Submit(batcher, {Piece(1, i), Piece(2, 9 * i)}));
   while (engines.sizes().empty()) std::this_thread::yield();
   engines.Release();
+  EXPECT_THAT(first.get(), ElementsAre(Piece(1, 0)));
   for (float i = 1; auto& result : results) {
     EXPECT_THAT(result.get(), ElementsAre(Piece(1, -i), Piece(2, -9 * i)));
     ++i;
