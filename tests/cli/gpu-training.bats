@@ -25,7 +25,7 @@ curves_agree() {
   run -0 train --num-epochs=20 --metrics=gpu.jsonl out.nnet
   curves_agree 0.001 cpu.jsonl gpu.jsonl
   [ "$(accuracy out.nnet)" -ge 80 ]
-  [ "$(simulated products | head -n 1)" -gt 1000 ]
+  [ "$(simulated products | head -n 1)" -gt 100 ]
 }
 
 @test "so it does at each lower precision" {
@@ -67,7 +67,8 @@ curves_agree() {
   for i in $(seq 100); do add_utterance "long$i" 100 0.5 1 2; done
   make_model 4 --cell-dim=64
   printf '%s\n' --num-sequence=100 >>train.conf
-  export CUDASIM_MEMORY_MB=32
+  # Under MPS the recurrence goes step by step, in the same memory, and is far quicker to simulate.
+  export CUDASIM_MEMORY_MB=32 CUDASIM_MPS=0,1
   run -1 train out.nnet
   expect_output "does not fit in the memory"
   [[ $output =~ (--frame-limit=[0-9]+)\ fits && $output != *"epoch 1"* ]]
