@@ -45,8 +45,9 @@ class ChainFinder {
     if (const auto layer = Take<DropoutLayer>()) stages_.dropout_rate = layer->rate();
     stages_.adds_late = !stages_.adds_early && TakeAddend(/*may_scale=*/true);
 
-    // An affine layer alone needs no second kernel, and dropout alone needs none in scoring.
-    if (length() == 1 && (stages_.affine || As<DropoutLayer>(head))) end_ = first;
+    // An affine layer with at most dropout needs no second kernel in scoring. It may also begin a
+    // residual stream, and so must not be rounded: Parakeet's is far beyond fp16's range.
+    if (!stages_.norm && !stages_.activation && inputs_.size() == 1) end_ = first;
   }
 
   int length() const { return end_ - first_; }

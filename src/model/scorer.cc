@@ -67,7 +67,9 @@ std::vector<Matrix> Scorer::Forward(std::vector<Matrix> normalized) {
 Matrix Scorer::ApplyPriors(Matrix log_posteriors) const {
   Matrix scores = std::move(log_posteriors);
   if (std::ranges::any_of(scores.values(), [](float score) { return std::isnan(score); })) {
-    throw Skip("not finite", "its features overflow the network. Check how they were computed.");
+    throw Skip("not finite",
+               "its features overflow the network. Check how they were computed. In fp16, try "
+               "--precision=fp32.");
   }
   for (int row = 0; row < scores.rows(); ++row) {
     for (size_t col = 0; col < prior_offsets_.size(); ++col)

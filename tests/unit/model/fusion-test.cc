@@ -157,16 +157,16 @@ class FusionTest : public testing::TestWithParam<Gpu> {
   }
 
   /// Where rounding takes a ReLU's input across zero, a whole term of the gradient comes or goes,
-  /// so a network that is not `smooth` has its gradient compared only in float32.
+  /// so some networks have their gradient compared only in float32.
   void ExpectTheResultsOfTheCpu(const Topology& topology, const Step& step = {},
-                                bool smooth = true) {
+                                bool with_narrow_gradient = true) {
     const Results expected = Take(step, *NewCpuDevice(1), topology);
     const Results found = Take(step, *gpu, topology);
     for (const auto member : {&Results::scores, &Results::logits}) {
       EXPECT_LT(RootMeanSquare((found.*member).values(), (expected.*member).values()),
                 Tolerance() * RootMeanSquare((expected.*member).values()));
     }
-    if (IsNarrow() && !smooth) return;
+    if (IsNarrow() && !with_narrow_gradient) return;
     // Some gradients are zero but for rounding, such as that of a bias before batch norm.
     const double floor = RootMeanSquare(expected.gradient.values());
     for (const TensorSpec& tensor : topology.tensors()) {
@@ -193,7 +193,8 @@ INSTANTIATE_TEST_SUITE_P(cuda, FusionTest, AtEachStorageType(true));
 TEST_P(FusionTest, ChainsOfEveryKindGiveTheResultsOfTheCpu) {
   ExpectTheResultsOfTheCpu(Topology::Parse(kSmoothLayers, ""));
   ExpectTheResultsOfTheCpu(Topology::Parse(kWideNorm, ""));
-  ExpectTheResultsOfTheCpu(Topology::Parse(kDenseResiduals, ""), {}, /*smooth=*/false);
+  ExpectTheResultsOfTheCpu(Topology::Parse(kDenseResiduals, ""), {},
+                           /*with_narrow_gradient=*/false);
   ExpectTheResultsOfTheCpu(Conformer(2));
 }
 
@@ -205,7 +206,19 @@ TEST_P(FusionTest, SoTheyDoWithFrozenLayersIntermediateCtcAndAnotherRank) {
   }
   const Step step = {.options = {.intermediate = true}, .has_twin_rank = true};
   ExpectTheResultsOfTheCpu(Topology::Parse(kSmoothLayers, ""), step);
-  ExpectTheResultsOfTheCpu(Topology::Parse(kDenseResiduals, ""), step, /*smooth=*/false);
+  ExpectTheResultsOfTheCpu(Topology::Parse(kDenseResiduals, ""), step,
+                           /*with_narrow_gradient=*/false);
+}
+
+TEST_P(FusionTest, ResidualStreamMayBeginBeyondTheRangeOfFp16) {
+  constexpr std::string_view kLayers = R"(
+    <AffineTransform> <InputDim> 8 <OutputDim> 16 <ParamRange> 300
+    <AffineTransform> <InputDim> 16 <OutputDim> 16 <ParamRange> 300
+    <Dropout> <InputDim> 16 <OutputDim> 16 <DropoutRate> 0.1
+    <ConformerBlock> <InputDim> 16 <OutputDim> 16 <Heads> 2 <HiddenDim> 8 <Kernel> 3
+    <AffineTransform> <InputDim> 16 <OutputDim> 5 <ParamRange> 0.5
+    <Softmax> <InputDim> 5 <OutputDim> 5)";
+  ExpectTheResultsOfTheCpu(Topology::Parse(kLayers, ""), {}, /*with_narrow_gradient=*/false);
 }
 
 TEST_P(FusionTest, RecomputingGivesTheSameBits) {
