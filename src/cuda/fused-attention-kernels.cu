@@ -408,7 +408,7 @@ size_t NumPairs(const FusedOperands& fused, int rows) {
 
 bool CanFuseAttention(Precision precision, int head_dim, bool has_positions, bool backward) {
   return ElementSize(precision) == sizeof(Narrow) && head_dim <= kWideHead &&
-         HasTileInstructions() &&
+         HasTileInstructions(&Forward<Precision::kFp16, kNarrowHead>) &&
          SharedBytes(head_dim, has_positions, backward) <= MostSharedBytes();
 }
 

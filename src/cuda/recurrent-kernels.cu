@@ -269,12 +269,6 @@ int NumTiles(const RecurrentPass& pass) {
   return static_cast<int>(DivideUp(pass.num_sequences, kTile));
 }
 
-/// Where the tensor cores have no instruction for `precision`, float32 serves.
-Precision PersistentPrecision(Precision precision) {
-  const bool is_narrow = ElementSize(precision) == sizeof(Narrow);
-  return is_narrow && HasTileInstructions() ? precision : Precision::kFp32;
-}
-
 }  // namespace
 
 size_t NumMessageRows(const RecurrentPass& pass) {
@@ -283,14 +277,16 @@ size_t NumMessageRows(const RecurrentPass& pass) {
 
 bool RunAllSteps(cudaStream_t stream, const RecurrentPass& pass, Precision precision,
                  const Factor& weights, std::byte* messages) {
+  const auto kernel = ForStepOf(pass, [](auto step) { return &AllSteps<decltype(step)>; });
+  // Where the tensor cores have no instruction for `precision`, float32 serves.
+  const bool uses_tiles = ElementSize(precision) == sizeof(Narrow) && HasTileInstructions(kernel);
   const PersistentOperands operands = {
       precision,
       weights,
-      {PersistentPrecision(precision), messages, pass.message_size()},
+      {uses_tiles ? precision : Precision::kFp32, messages, pass.message_size()},
       static_cast<int>(NumMessageRows(pass) / 2)};
   const size_t weight_rows = size_t{kTile} * (pass.product_size() / pass.num_cells);
   const size_t bytes = sizeof(BlockMemory) + weight_rows * operands.weight_pitch() * sizeof(Unit);
-  const auto kernel = ForStepOf(pass, [](auto step) { return &AllSteps<decltype(step)>; });
 
   const int slices = static_cast<int>(DivideUp(pass.num_cells, kTile));
   const int copies = std::min(NumTiles(pass), CountResidentBlocks(kernel, kThreads, bytes) /

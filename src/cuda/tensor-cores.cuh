@@ -20,9 +20,13 @@ namespace ossicle::cuda {
 
 constexpr int kTile = 16;
 
-/// Whether the current card can run what follows.
-inline bool HasTileInstructions() {
-  return AttributeOfCard(cudaDevAttrComputeCapabilityMajor) >= 8;
+/// Whether the code that the current card runs for `kernel` has what follows. The card's own
+/// capability would not tell, since the driver also compiles a build for older cards for it.
+template <typename... Parameters>
+bool HasTileInstructions(void (*kernel)(Parameters...)) {
+  cudaFuncAttributes code = {};
+  Check(cudaFuncGetAttributes(&code, kernel), "cudaFuncGetAttributes");
+  return code.ptxVersion >= 80;
 }
 
 /// The bits of a bf16 or an fp16.

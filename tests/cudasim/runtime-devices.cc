@@ -1,7 +1,9 @@
 // The runtime's calls for errors, devices and kernels.
 
 #include <algorithm>
+#include <cstdlib>
 #include <cstring>
+#include <string>
 #include <utility>
 
 #include "cudasim/cudasim.h"
@@ -220,7 +222,10 @@ cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* ke
     *attributes = {};
     attributes->maxThreadsPerBlock = cudasim::kMostLanes;
     attributes->maxDynamicSharedSizeBytes = static_cast<int>(cudasim::SharedLimit(gpu, kernel));
-    attributes->binaryVersion = attributes->ptxVersion = 10 * gpu.card.major + gpu.card.minor;
+    attributes->binaryVersion = 10 * gpu.card.major + gpu.card.minor;
+    const char* built_for = std::getenv("CUDASIM_PTX");
+    attributes->ptxVersion =
+        built_for != nullptr ? std::stoi(built_for) : attributes->binaryVersion;
   });
 }
 

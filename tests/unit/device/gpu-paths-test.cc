@@ -258,6 +258,22 @@ TEST(AttentionPathTest, AnUtteranceHasTheSameBitsInAnyBatch) {
   }
 }
 
+// There, nvcc has compiled a trap in place of each mma.
+TEST(GpuPathsTest, BuildForOlderCardsUsesNoTileInstructionOnANewerOne) {
+  for (const Task& task : {Lstm(20, {5, 2}), Attention(8, true, {5, 3})}) {
+    for (const auto& [architecture, has_them] : {std::pair{"80", true}, {"75", false}}) {
+      const SimulatedHost host = {{"CUDASIM_PTX", architecture}};
+      cudasim::StartRecording();
+      CountChecked(kBf16, task);
+      const auto uses_them = [](const cudasim::Work& work) {
+        return work.kind == cudasim::Work::Kind::kKernel &&
+               work.arithmetic[cudasim::kTensorCores16] > 0;
+      };
+      EXPECT_EQ(std::ranges::any_of(cudasim::StopRecording(), uses_them), has_them);
+    }
+  }
+}
+
 TEST(GpuPathsTest, OrderOfThreadsChangesNoBit) {
   const SimulatedHost host = {};
   for (const Task& task : {Lstm(20, std::vector(40, 3)), Attention(8, true, {70, 5})}) {
