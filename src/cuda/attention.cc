@@ -76,9 +76,9 @@ bool Attention::TryCudnn(const SequenceLayout& layout, const AttentionOperands& 
   const size_t packing_bytes = PackingBytes(attention, fused, /*backward=*/false);
   const size_t tail_bytes = PackedSize(fused, CudnnAttention::kRowsOverrun) * sizeof(uint16_t);
   const auto [scratch, packed_output, own_scratch] =
-      workspace_.Partition<std::byte, uint16_t, std::byte>(packing_bytes + tail_bytes,
-                                                           PackedSize(fused, output.rows),
-                                                           CudnnAttention::ScratchBytes(*plan));
+      workspace_.Partition<std::byte, uint16_t, std::byte>(
+          packing_bytes + tail_bytes, PackedSize(fused, output.rows + CudnnAttention::kRowsOverrun),
+          CudnnAttention::ScratchBytes(*plan));
   // The queries are followed by the keys, those by the values, and those by this.
   queue_.stream().Fill(scratch + packing_bytes, 0, tail_bytes);
   PackAll(attention, nullptr, scratch, fused);

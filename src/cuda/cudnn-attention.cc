@@ -155,8 +155,8 @@ enum TensorId : int64_t { kQueries = 1, kKeys, kValues, kOutput, kScale, kLength
 
 constexpr int64_t kTensorAlignment = 16;
 
-/// A plan is for a fixed number of utterances, of up to a fixed length. One call takes a group, and
-/// empty utterances fill the last.
+/// A plan is for a fixed number of utterances, of up to a fixed length. One call takes a group.
+/// Utterances of one frame fill the last, since cuDNN supports empty ones only from 9.25 on.
 struct Group {
   static constexpr int kSize = 32;
 
@@ -328,18 +328,19 @@ size_t CudnnAttention::ScratchBytes(const Plan& plan) { return plan.scratch_byte
 void CudnnAttention::Run(const Plan& plan, const SequenceLayout& layout, const Operands& operands,
                          std::byte* scratch) {
   std::vector<Group>& groups = session_->groups;
-  groups.assign(DivideUp(layout.num_sequences(), Group::kSize), {});
-  for (int s = 0; Group & group : groups) {
-    for (int i = 0; i < Group::kSize; ++i, ++s) {
-      group.lengths[i] = s < layout.num_sequences() ? layout.length(s) : 0;
-      group.offsets[i + 1] = group.offsets[i] + static_cast<int32_t>(group.lengths[i] * plan.pitch);
-    }
+  groups.clear();
+  for (int s = 0, i = 0; s < layout.num_sequences() || i > 0; ++s) {
+    const int length = s < layout.num_sequences() ? layout.length(s) : 1;
+    if (length == 0) continue;
+    Group& group = i == 0 ? groups.emplace_back() : groups.back();
+    group.lengths[i] = length;
+    group.offsets[i + 1] = group.offsets[i] + static_cast<int32_t>(length * plan.pitch);
+    i = (i + 1) % Group::kSize;
   }
   const Group* on_device = session_->table.Set(queue_, groups);
   alignas(kTensorAlignment) const float scale = operands.scale;
   try {
     for (size_t g = 0, first = 0; g < groups.size(); first += groups[g++].offsets.back()) {
-      if (groups[g].offsets.back() == 0) continue;
       Descriptors all;
       all.Begin(CUDNN_BACKEND_VARIANT_PACK_DESCRIPTOR)
           .SetIntegers(CUDNN_ATTR_VARIANT_PACK_UNIQUE_IDS,

@@ -23,8 +23,9 @@ class CudnnAttention {
  public:
   struct Plan;
 
-  /// cuDNN may read past the last frame of an operand, and needs finite numbers there.
-  static constexpr int kRowsOverrun = 256;
+  /// So many rows must follow the last frame of each operand, with finite numbers in the inputs.
+  /// Some stand for utterances that fill a call up, and cuDNN may read 256 past those.
+  static constexpr int kRowsOverrun = 288;
 
   /// Each matrix is [frames, heads, head_dim], at the precision, and starts on 16 bytes.
   struct Operands {

@@ -169,7 +169,10 @@ class SdpaCall {
     if (frames < 0 || frames > tensor.sizes[2] || offsets[0] + size > offsets[1]) {
       Fault("an utterance of {} frames exceeds what cuDNN was told", frames);
     }
-    if (frames == 0) return;
+    if (frames == 0) {
+      if (cudnnGetVersion() < 92500) Fault("cuDNN supports empty utterances only from 9.25 on");
+      return;
+    }
     memory.Require(device, Frame(tensor, b, 0, 0), size * sizeof(uint16_t), "a tensor of cuDNN");
   }
 
