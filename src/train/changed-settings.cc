@@ -37,9 +37,8 @@ std::map<std::string_view, std::string_view> ValuesByName(std::string_view setti
 }
 
 /// auto-gpu is fp32 on the CPU, and a run may always move to another device.
-bool AreAlike(std::string_view name, std::string_view a, std::string_view b) {
-  constexpr std::string_view kAlike[] = {"fp32", "auto-gpu"};
-  return a == b || (name == "--precision" && IsAmong(kAlike, a) && IsAmong(kAlike, b));
+bool IsMoveFromFp32ToDefault(std::string_view name, std::string_view from, std::string_view to) {
+  return name == "--precision" && from == "fp32" && to == "auto-gpu";
 }
 
 /// Whether a run with this schedule would have ended before it came as far as `saved`.
@@ -78,8 +77,12 @@ void CheckChangedSettings(const TrainState& saved, const TrainerOptions& options
       saved.settings.empty() ? "" : TrainerOptions().Settings() + saved.settings;
   for (const auto& [name, old_value] : ValuesByName(old_settings)) {
     const auto now = values.find(name);
-    if (now == values.end() || AreAlike(name, now->second, old_value)) continue;
-    if (!IsAmong(kRoundingOptions, name) && !MayChange(name, old_value, saved, options)) {
+    if (now == values.end() || now->second == old_value) continue;
+    if (IsMoveFromFp32ToDefault(name, old_value, now->second)) continue;
+    // Whoever moves back wants fp32, and must hear that the epochs so far may not have had it.
+    const bool only_rounds =
+        IsAmong(kRoundingOptions, name) || IsMoveFromFp32ToDefault(name, now->second, old_value);
+    if (!only_rounds && !MayChange(name, old_value, saved, options)) {
       throw Error(
           "it is of a run with {0}={1}, and this one has {0}={2}. To train afresh, use a new "
           "--checkpoint-dir, or remove the old checkpoints. To apply the change to further epochs "

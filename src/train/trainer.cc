@@ -437,8 +437,11 @@ SharedFloats Trainer::SelectBestWeights(std::vector<int> epochs) {
 void Trainer::FailOnBadSteps() const {
   throw Error(
       "{} steps in a row were skipped, as their numbers were not finite. Check the features of the "
-      "utterances named above, or lower --learn-rate and set --clip-norm.{}",
+      "utterances named above, or lower --learn-rate and set --clip-norm.{}{}",
       worker_->bad_steps_in_a_row(),
+      NeedsLossScaling(device_)
+          ? " This run is in fp16, which ends at 65,504: try --precision=fp32."
+          : "",
       options_.checkpoints.dir.empty()
           ? ""
           : " The last good checkpoint is kept, and --allow-changed-settings carries on from it.");

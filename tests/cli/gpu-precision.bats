@@ -36,6 +36,19 @@ setup() {
   expect_output "carrying on from ckpt/epoch-00001" ", bf16)"
 }
 
+@test "asking for fp32 after a run at the default precision warns that it was not made so" {
+  train --num-epochs=1 --checkpoint-dir=ckpt out.nnet
+  run -0 train --precision=fp32 --num-epochs=1 --checkpoint-dir=ckpt again.nnet
+  expect_output WARNING "the checkpoint was made with --precision=auto-gpu"
+}
+
+@test "a run that overflows an older card's fp16 is told the cure" {
+  add_utterance loud 9 1e5 1
+  CUDASIM_CAPABILITY=7.5 run -1 train --num-epochs=1 --max-bad-steps=1 out.nnet
+  expect_output "in fp16" "try --precision=fp32"
+  CUDASIM_CAPABILITY=7.5 train --num-epochs=1 --max-bad-steps=1 --precision=fp32 out.nnet
+}
+
 @test "ranks of which only some would scale their loss are refused with the cure" {
   require_mpi
   export CUDASIM_CAPABILITY=8.0,7.0
