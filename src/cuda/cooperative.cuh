@@ -4,7 +4,7 @@
 // blocks resident, or else refuses it, so it cannot deadlock on a card that is small or shared.
 
 #ifdef OSSICLE_CUDA_SIMULATED
-#include "cudasim/cooperative.h"
+#include <cudasim/cooperative.h>
 #else
 #include <cooperative_groups.h>
 #endif
