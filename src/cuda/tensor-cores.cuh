@@ -13,7 +13,7 @@
 #include "device/operands.h"
 
 #ifdef OSSICLE_CUDA_SIMULATED
-#include "cudasim/tensor-cores.h"
+#include <cudasim/tensor-cores.h>
 #endif
 
 namespace ossicle::cuda {
