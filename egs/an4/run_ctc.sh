@@ -6,8 +6,8 @@ usage="Usage: ./run_ctc.sh [OPTION...]
 Trains and tests a recogniser on Carnegie Mellon's AN4: spelled names, numbers and dates.
   --corpus DIR      a copy of it, as FLAC or WAV (default: download it)
   --mirror URL      download from there
-  --arch NAME       blstm (the default), or a small ds1, ds2, w2l or jasper; ds2_strong is the most
-                    accurate, a ds2 with stronger augmentation
+  --arch NAME       blstm (the default), or a small ds1, ds2, w2l, jasper or conformer; ds2_strong is
+                    a ds2 with stronger augmentation
   --noise BOOL      add noise to the training audio, as conf/noise.conf says (default: false)
   --lm NAME         decode with trigram (the default), from the training text, or flat, the corpus's own"
 
@@ -20,7 +20,7 @@ lm=trigram
 anchor_paths corpus
 topology=conf/topology.conf training=conf/train.conf
 [[ $arch == blstm ]] || topology=conf/topology_$arch.conf training=conf/train_$arch.conf
-[[ -f $topology ]] || die "--arch $arch needs $topology. Use blstm, ds1, ds2, ds2_strong, w2l or jasper."
+[[ -f $topology ]] || die "--arch $arch needs $topology. Use blstm, ds1, ds2, ds2_strong, w2l, jasper or conformer."
 [[ $lm == trigram || $lm == flat ]] || die "--lm takes trigram or flat, not \"$lm\"."
 suffix=
 [[ $lm == trigram ]] || suffix=_$lm
