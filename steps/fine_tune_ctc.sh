@@ -73,7 +73,7 @@ choose_schedule() {
 choose_settings() {
   local weights rank learn_rate=5e-5 least_hours=2.5 least_epochs=4 head_share=0
   weights=$(model_field num-weights) rank=$(configured adapter-rank)
-  if $has_new_head; then learn_rate=1e-4 least_epochs=10 head_share=0.05; fi
+  if $has_new_head; then learn_rate=2e-4 least_hours=4.5 least_epochs=10 head_share=0.05; fi
   if ((weights < SMALL_MODEL)); then
     learn_rate=1e-3 least_hours=10 least_epochs=10
   elif ((weights > LARGE_MODEL)); then
