@@ -21,7 +21,8 @@ constexpr ToolDoc kDoc{
 
 enum class Work { kTrain, kScore, kCtc };
 
-struct StepOptions : WorkloadOptions {
+struct StepOptions {
+  WorkloadOptions workload;
   Work work = Work::kTrain;
   int steps = 3;
   bool warm_up = true;
@@ -30,7 +31,7 @@ struct StepOptions : WorkloadOptions {
     options.AddChoice("work", &work,
                       {{"train", Work::kTrain}, {"score", Work::kScore}, {"ctc", Work::kCtc}},
                       "The whole step, the scores alone, or the loss and its gradient alone.");
-    WorkloadOptions::Register(options);
+    workload.Register(options);
     options.Add("steps", &steps, "Steps to take the median of.");
     options.Add("warm-up", &warm_up, "First take a third as many steps that do not count.");
   }
@@ -89,11 +90,13 @@ void TimeScoring(Device& device, const StepOptions& options, const Model& model,
 void TimeCtc(Device& device, const StepOptions& options, const Batch& batch) {
   const int frames = batch.layout.num_frames();
   Buffer logits(device), gradient(device), losses(device);
-  device.Upload(Noise(frames, options.outputs), logits.Resize(frames, options.outputs));
-  std::vector<float> fetched(options.utterances);
+  device.Upload(Noise(frames, options.workload.outputs),
+                logits.Resize(frames, options.workload.outputs));
+  std::vector<float> fetched(options.workload.utterances);
   const double seconds = MedianSeconds(options, [&](int) {
     device.CtcLoss(logits.tensor(), batch.layout, batch.labels,
-                   gradient.Resize(frames, options.outputs), losses.Resize(1, options.utterances));
+                   gradient.Resize(frames, options.workload.outputs),
+                   losses.Resize(1, options.workload.utterances));
     device.Download(losses.tensor(), fetched);
   });
   fmt::print("{:.0f}\n", frames / seconds);
@@ -102,8 +105,8 @@ void TimeCtc(Device& device, const StepOptions& options, const Batch& batch) {
 void Measure(Device& device, const StepOptions& options) {
   RequireAtLeast("--steps", options.steps, 1);
   Model model;
-  model.topology = options.ReadTopology();
-  RandomBatch random(options, model.topology.output_dim());
+  model.topology = options.workload.ReadTopology();
+  RandomBatch random(options.workload, model.topology.output_dim());
   Batch& batch = random.batch();
   if (options.work == Work::kCtc) return TimeCtc(device, options, batch);
   model.weights = model.topology.InitialWeights(1);
