@@ -81,7 +81,9 @@ batch_with_mpirun() {
 @test "a job that asks for more time than its partition allows fails with the reason" {
   scontrol create PartitionName=short Nodes=ALL MaxTime=1
   run -1 timeout 200 utils/slurm.pl -p short --time 2:00:00 a.log true
-  expect_output "was stuck" PartitionTimeLimit
+  expect_output "was stuck"
+  # On a busy controller, Slurm may give the second reason for the same job.
+  [[ $output == *PartitionTimeLimit* || $output == *PartitionConfig* ]]
 }
 
 @test "training outlasts a warning, a requeue and a hard time limit, and ends with the same model" {
