@@ -1,5 +1,7 @@
 #pragma once
 
+#include <bit>
+#include <cstdint>
 #include <limits>
 
 #include "base/graph-arrays.h"
@@ -26,8 +28,10 @@ struct GraphSearchOptions {
 
 /// What a search pays for an arc, apart from its input's score.
 inline float ArcCost(const GraphArc& arc, float word_penalty) {
-  // A product, since a branch here would be a toss of a coin.
-  return arc.cost + word_penalty * static_cast<float>(arc.output != 0);
+  if (word_penalty == 0) return arc.cost;  // Compilers move this test out of the inner loops.
+  // A mask, since a branch here would be a toss of a coin, and compilers make one of a product.
+  const uint32_t mask = -static_cast<uint32_t>(arc.output != 0);
+  return arc.cost + std::bit_cast<float>(std::bit_cast<uint32_t>(word_penalty) & mask);
 }
 
 }  // namespace ossicle
