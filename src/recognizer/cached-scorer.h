@@ -23,10 +23,9 @@ class CachedScorer final : public LiveScorer {
   CachedScorer(std::unique_ptr<Device> device, const Weights& weights, const Model& model)
       : device_(std::move(device)), scorer_(*device_, weights, model), state_(model) {}
 
-  int64_t context() const override { return 0; }
   int64_t frames_wanted() const override { return 0; }
   int64_t position() const override { return position_; }
-  void Begin(int64_t frame, int64_t /*earliest*/) override { position_ = frame; }
+  void Begin(int64_t frame) override { position_ = frame; }
 
   Matrix Advance(const FrameBuffer& frames, int64_t end) override {
     if (end == position_) return {};

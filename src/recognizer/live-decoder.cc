@@ -20,7 +20,9 @@ constexpr double kUntilSettled = 2;
 constexpr double kBetweenReviews = 0.2;
 
 // A word may have begun too softly to notice, so the next stretch takes the end of a pause again.
-constexpr double kOverlap = 0.1;
+// It takes less of one that the network has not found empty, lest it hear a word twice.
+constexpr double kOverlap = 0.25;
+constexpr double kUncheckedOverlap = 0.1;
 // Of what a PauseDetector kept after an utterance, so much may lie beyond the endpoint.
 constexpr double kLongestTail = 0.2;
 
@@ -116,8 +118,7 @@ void LiveDecoder::Review(Cause cause) {
     } else if (cause == Cause::kQuiet &&
                search_.EndsInGap(scorer_->Peek(frames_, end), options_.endpoint_seconds / 2)) {
       Close(end);
-      const int64_t overlap = activity_.Steps(std::min(kOverlap, options_.endpoint_seconds / 5));
-      resume_frame_ = std::max(end - Frames(overlap), unbroken_frame_);
+      resume_frame_ = std::max(end - Frames(activity_.Steps(OverlapSeconds())), unbroken_frame_);
     } else {
       search_.Add(scorer_->Advance(frames_, end));
       settled = std::min(settled, speech.end);
@@ -131,8 +132,7 @@ void LiveDecoder::Review(Cause cause) {
 
   activity_.ForgetBefore(judged_);
   const int64_t next_frame = Frames(judged_ - margin_ - activity_.Steps(kShortestPause));
-  frames_.ForgetBefore((is_open_ ? std::min(scorer_->position(), next_frame) : next_frame) -
-                       scorer_->context());
+  frames_.ForgetBefore(is_open_ ? std::min(scorer_->position(), next_frame) : next_frame);
 }
 
 /// The speech that is not settled. If a stretch is open, the first run is its own, and may be
@@ -160,10 +160,9 @@ bool LiveDecoder::Continues(Run speech) const {
 }
 
 void LiveDecoder::BeginScoring(Run speech) {
-  const bool continues = Continues(speech);
   const int64_t frame =
-      std::min(continues ? resume_frame_ : Frames(speech.begin - margin_), frames_.end());
-  scorer_->Begin(frame, continues ? unbroken_frame_ : frame);
+      std::min(Continues(speech) ? resume_frame_ : Frames(speech.begin - margin_), frames_.end());
+  scorer_->Begin(frame);
   search_.Seek(frame);
 }
 
@@ -178,6 +177,11 @@ void LiveDecoder::Close(int64_t end_frame) {
   is_open_ = false;
   resume_frame_ = end_frame;
   judged_ = std::max(judged_, end_frame / activity_.frames_per_step());
+}
+
+double LiveDecoder::OverlapSeconds() const {
+  return IsIncremental() ? std::min(kUncheckedOverlap, options_.endpoint_seconds / 5)
+                         : std::min(kOverlap, options_.endpoint_seconds / 2);
 }
 
 bool LiveDecoder::HeardSound() const {

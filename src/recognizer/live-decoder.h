@@ -48,6 +48,7 @@ class LiveDecoder final : public RecordingDecoder {
   void BeginScoring(Run speech);
   int64_t EndFrame(Run speech) const;
   void Close(int64_t end_frame);
+  double OverlapSeconds() const;
   bool HeardSound() const;
   bool IsIncremental() const { return scorer_->frames_wanted() == 0; }
   int64_t Frames(int64_t steps) const { return steps * activity_.frames_per_step(); }

@@ -11,7 +11,8 @@
 namespace ossicle {
 
 /// Scores one stretch of live speech after another. Each call goes up to the frame `end`, which is
-/// not before position(). It returns the next rows of log-posteriors, of which there may be none.
+/// not before position(), and reads no earlier frame. It returns the next rows of log-posteriors, of
+/// which there may be none.
 class LiveScorer {
  public:
   LiveScorer() = default;
@@ -19,17 +20,14 @@ class LiveScorer {
   LiveScorer& operator=(const LiveScorer&) = delete;
   virtual ~LiveScorer() = default;
 
-  /// The frames that it reads before position().
-  virtual int64_t context() const = 0;
-
   /// The frames beyond position() that Advance waits for. With 0, it takes them as they come.
   virtual int64_t frames_wanted() const = 0;
 
   /// The first frame that it has not taken for good.
   virtual int64_t position() const = 0;
 
-  /// Starts a stretch, whose first row is at `frame`. The network may hear from `earliest` on.
-  virtual void Begin(int64_t frame, int64_t earliest) = 0;
+  /// Starts a stretch, whose first row is at `frame`. That may be a little before the last one's end.
+  virtual void Begin(int64_t frame) = 0;
 
   /// The rows that have become certain.
   virtual Matrix Advance(const FrameBuffer& frames, int64_t end) = 0;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "feat/frames.h"
 #include "recognizer/normalization.h"
 
 namespace ossicle {
@@ -11,6 +12,10 @@ namespace {
 // The shares of a window that are only heard: before its own rows, and after them.
 constexpr double kContext = 0.25;
 constexpr double kLookAhead = 0.125;
+
+// The seconds that may be left out of a pause, for the speech before it still to be context. Within
+// a sentence that helps, but a network that has learnt from lone sentences is misled by the last.
+constexpr double kLongestSplice = 0.7;
 
 // The seconds of speech in which CMVN's statistics fade by half, so that they follow a new speaker.
 constexpr double kStatsHalfLife = 15;
@@ -28,11 +33,13 @@ WindowScorer::WindowScorer(Worker& worker, const FeatureOptions& features,
                                 int64_t{16} * stride_)),
       context_(RoundDown(std::llround(kContext * window_))),
       look_ahead_(std::llround(kLookAhead * window_)),
+      longest_splice_(
+          normalizes_alone_ ? 0 : std::llround(1000 * kLongestSplice / features.FrameShiftMs())),
       joiner_(&tokenizer, stride_) {}
 
-void WindowScorer::Begin(int64_t frame, int64_t earliest) {
-  origin_ = frame - RoundDown(std::min(context_, frame - earliest));
+void WindowScorer::Begin(int64_t frame) {
   position_ = frame;
+  origin_ = frame - Context(context_).rows();
 }
 
 Matrix WindowScorer::Advance(const FrameBuffer& frames, int64_t end) {
@@ -59,11 +66,10 @@ Matrix WindowScorer::Finish(const FrameBuffer& frames, int64_t end) {
 }
 
 const WindowScorer::Window& WindowScorer::Score(const FrameBuffer& frames, int64_t end) {
-  const int64_t begin = std::max(origin_, position_ - context_);
-  if (latest_ && latest_->begin == begin && latest_->position == position_ && latest_->end == end) {
-    return *latest_;
-  }
-  Matrix input = frames.Slice(begin, end);
+  if (latest_ && latest_->position == position_ && latest_->end == end) return *latest_;
+  const Matrix context = Context(context_);
+  const int64_t begin = position_ - context.rows();
+  Matrix input = Concatenate(context, frames.Slice(position_, end));
   Matrix log_posteriors;
   if (!input.empty() && model_.OutputFrames(input.rows()) > 0) {
     log_posteriors = worker_.Forward(
@@ -73,6 +79,14 @@ const WindowScorer::Window& WindowScorer::Score(const FrameBuffer& frames, int64
   }
   latest_ = {begin, position_, end, std::move(log_posteriors)};
   return *latest_;
+}
+
+Matrix WindowScorer::Context(int64_t most_frames) const {
+  if (position_ > heard_end_ + longest_splice_) return {};
+  const auto end = static_cast<int>(
+      std::clamp<int64_t>(heard_.rows() - (heard_end_ - position_), 0, heard_.rows()));
+  const auto count = static_cast<int>(RoundDown(std::min<int64_t>(most_frames, end)));
+  return SelectFrames(heard_, FrameRange{end - count, end});
 }
 
 Matrix WindowScorer::JoinRest(const Window& window, ChunkJoiner& joiner) const {
@@ -106,7 +120,9 @@ DoubleMatrix WindowScorer::StatsUpTo(const FrameBuffer& frames, int64_t end) con
 
 void WindowScorer::MoveTo(const FrameBuffer& frames, int64_t position) {
   if (!normalizes_alone_) cmvn_stats_ = StatsUpTo(frames, position);
-  position_ = position;
+  // There is some to spare, for a stretch that begins before the end of this one.
+  heard_ = Concatenate(Context(2 * context_), frames.Slice(position_, position));
+  position_ = heard_end_ = position;
   latest_.reset();
 }
 

@@ -17,10 +17,9 @@ class WindowScorer final : public LiveScorer {
   WindowScorer(Worker& worker, const FeatureOptions& features, const Tokenizer& tokenizer,
                double window_seconds);
 
-  int64_t context() const override { return context_; }
   int64_t frames_wanted() const override { return window_ - context_; }
   int64_t position() const override { return position_; }
-  void Begin(int64_t frame, int64_t earliest) override;
+  void Begin(int64_t frame) override;
   Matrix Advance(const FrameBuffer& frames, int64_t end) override;
   Matrix Peek(const FrameBuffer& frames, int64_t end) override;
   Matrix Finish(const FrameBuffer& frames, int64_t end) override;
@@ -34,6 +33,7 @@ class WindowScorer final : public LiveScorer {
   };
 
   const Window& Score(const FrameBuffer& frames, int64_t end);
+  Matrix Context(int64_t most_frames) const;
   Matrix JoinRest(const Window& window, ChunkJoiner& joiner) const;
   Matrix Join(const Window& window, int64_t first, int64_t end, bool continues,
               ChunkJoiner& joiner) const;
@@ -51,9 +51,12 @@ class WindowScorer final : public LiveScorer {
   int64_t window_;
   int64_t context_;
   int64_t look_ahead_;
+  int64_t longest_splice_;
 
   int64_t origin_ = 0;  // Of the stretch's first window. The others' rows lie on the same grid.
   int64_t position_ = 0;
+  Matrix heard_;  // The last frames that were taken for good, without those that were left out.
+  int64_t heard_end_ = 0;
   ChunkJoiner joiner_;
   DoubleMatrix cmvn_stats_;       // Of the speech before `position_`.
   std::optional<Window> latest_;  // So that a Finish after a Peek costs nothing.

@@ -7,7 +7,8 @@
 
 Audio is fed as fast as it is taken, without partial results. A delay is that on one idle core: the
 audio that a result waited for, and the processor time that it and any results before it took.
-It needs ffmpeg.
+With --real-time, audio is fed as a microphone gives it, partial results are on, and delays are
+timed by the clock. It needs ffmpeg.
 """
 
 import argparse
@@ -22,6 +23,7 @@ import re
 import subprocess
 import tempfile
 import threading
+import time
 import wave
 from pathlib import Path
 
@@ -30,6 +32,7 @@ from long_recordings import RATE, decode, read_corpus
 ROOT = Path(__file__).resolve().parents[2]
 BIN = Path(os.environ.get("OSSICLE_BUILD", ROOT / "build")) / "bin"
 PAUSES = (0, 0.5, 1, 2, 4)
+LOADING_SECONDS = 15
 STREAM = [BIN / "transcribe", "--stream", "--partial-seconds=0", "--num-threads=1"]
 
 
@@ -67,6 +70,19 @@ def join_sentences(sentences, path):
         return words, recording.tell() / RATE, pause_begins
 
 
+def add_babble(recording, seconds, snr, path):
+    """Mixes in a crowd: the recording itself, backwards, from several starting points."""
+    talkers = 8
+    backwards = path.with_name("backwards.wav")
+    run(["ffmpeg", "-y", "-i", recording, "-af", "areverse,aloop=1:2e9", backwards])
+    command = ["ffmpeg", "-y", "-i", recording]
+    for talker in range(talkers):
+        command += ["-ss", str(seconds * talker / talkers), "-i", backwards]
+    weights = f" {10 ** (-snr / 20) / math.sqrt(talkers)}" * talkers
+    mix = f"amix={talkers + 1}:duration=first:normalize=0:weights=1{weights}"
+    run([*command, "-filter_complex", mix, path])
+
+
 def word_error_rate(reference, text, work):
     (work / "reference").write_text(f"all {' '.join(reference)}\n")
     command = [BIN / "compute-wer", f"ark:{work}/reference", "ark:-"]
@@ -102,6 +118,37 @@ def add_computing(finals, log):
     return sum(cost for _, cost in costs)
 
 
+def stream_at_once(arguments, recording):
+    result = run([*STREAM, "--verbose=1", *arguments, recording])
+    finals = [json.loads(line) for line in result.stdout.splitlines()]
+    print(f"{add_computing(finals, result.stderr.decode()):.0f} s of scoring and search")
+    return finals
+
+
+def stream_in_real_time(arguments, recording):
+    piece = RATE // 50
+    command = [BIN / "transcribe", "--stream", "--num-threads=1", *arguments, "-"]
+    with subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0
+    ) as process:
+        start = time.monotonic() + LOADING_SECONDS
+
+        def feed():
+            with process.stdin, wave.open(str(recording)) as audio:
+                while samples := audio.readframes(piece):
+                    time.sleep(max(0, start + audio.tell() / RATE - time.monotonic()))
+                    process.stdin.write(samples)
+
+        threading.Thread(target=feed, daemon=True).start()
+        results = [
+            json.loads(line) | {"written": time.monotonic() - start}
+            for line in process.stdout
+        ]
+    if process.returncode != 0:
+        raise SystemExit("transcribe failed.")
+    return [result for result in results if result["type"] == "final"]
+
+
 def measure_speech(options, work):
     recording = (options.keep or work) / f"{options.corpus.name}-{options.every}.wav"
     facts = recording.with_suffix(".json")
@@ -109,13 +156,12 @@ def measure_speech(options, work):
         sentences = read_corpus(options.corpus)[:: options.every]
         facts.write_text(json.dumps(join_sentences(sentences, recording)))
     reference, seconds, pause_begins = json.loads(facts.read_text())
-    result = run([*STREAM, "--verbose=1", *options.transcribe, recording])
-    finals = [json.loads(line) for line in result.stdout.splitlines()]
-    recording.with_suffix(".log").write_bytes(result.stdout + result.stderr)
-    computing = add_computing(finals, result.stderr.decode())
-    print(
-        f"{seconds:.0f} s, {len(finals)} utterances, {computing:.0f} s of scoring and search"
-    )
+    if options.babble is not None:
+        add_babble(recording, seconds, options.babble, work / "babble.wav")
+        recording = work / "babble.wav"
+    stream = stream_in_real_time if options.real_time else stream_at_once
+    finals = stream(options.transcribe, recording)
+    print(f"{seconds:.0f} s, {len(finals)} utterances")
     print(
         "WER, live:",
         word_error_rate(reference, " ".join(f["text"] for f in finals), work),
@@ -210,8 +256,12 @@ def main():
         "--offline", action="store_true", help="also transcribe it as a file"
     )
     speech.add_argument(
-        "--keep", type=Path, help="a folder for the recording and the results"
+        "--real-time", action="store_true", help="time the results by the clock"
     )
+    speech.add_argument(
+        "--babble", type=float, metavar="SNR", help="add a crowd, so many dB down"
+    )
+    speech.add_argument("--keep", type=Path, help="a folder for the recording")
     speech.set_defaults(measure=measure_speech)
     endurance = commands.add_parser(
         "endurance", help="repeat a minute of them for hours"
