@@ -26,6 +26,9 @@ constexpr double kUncheckedOverlap = 0.1;
 // Of what a PauseDetector kept after an utterance, so much may lie beyond the endpoint.
 constexpr double kLongestTail = 0.2;
 
+// Soft speech is faint too, so a lull must last longer than a quiet pause.
+constexpr double kLullBeyondPause = 0.1;
+
 // From here on, a window for a partial result would still be in progress at the endpoint.
 constexpr double kPauseIsLikely = 0.15;
 
@@ -69,9 +72,11 @@ void LiveDecoder::Flush() {
 }
 
 void LiveDecoder::Step() {
-  const bool is_loud = activity_.Advance();
-  loud_steps_ += is_loud ? 1 : 0;
-  quiet_steps_ = is_loud ? 0 : quiet_steps_ + 1;
+  using enum VoiceActivity::Loudness;
+  const VoiceActivity::Loudness loudness = activity_.Advance();
+  loud_steps_ += loudness == kQuiet ? 0 : 1;
+  quiet_steps_ = loudness == kQuiet ? quiet_steps_ + 1 : 0;
+  faint_steps_ = loudness == kLoud ? 0 : faint_steps_ + 1;
   const bool may_be_pause = quiet_steps_ > 0 && HeardSound();
   if (quiet_steps_ >= activity_.Steps(options_.endpoint_seconds)) {
     if (may_be_pause) return Review(Cause::kQuiet);
@@ -79,11 +84,20 @@ void LiveDecoder::Step() {
   } else if (may_be_pause) {
     return;  // Work now would delay the endpoint, and some networks must not hear the pause.
   }
-  if (IsReviewDue()) {
+  if (IsLull()) {
+    Review(Cause::kLull);
+  } else if (IsReviewDue()) {
     Review(Cause::kTime);
   } else if (is_open_ && IsIncremental()) {
     search_.Add(scorer_->Advance(frames_, Frames(activity_.now())));
   }
+}
+
+/// Whether the speaker may have paused, in noise that does not fall quiet. A network that takes
+/// frames as they come needs no such hint, since the search sees its blanks.
+bool LiveDecoder::IsLull() const {
+  return !IsIncremental() && HeardSound() &&
+         faint_steps_ >= activity_.Steps(options_.endpoint_seconds + kLullBeyondPause);
 }
 
 bool LiveDecoder::IsReviewDue() const {
@@ -113,10 +127,9 @@ void LiveDecoder::Review(Cause cause) {
       judged_ = std::max(judged_, speech.begin);
     }
     const int64_t end = EndFrame(speech);
-    if (IsOver(speech) || cause == Cause::kEnd || (cause == Cause::kQuiet && end < Frames(now))) {
+    if (IsOver(speech) || cause == Cause::kEnd || (cause != Cause::kTime && end < Frames(now))) {
       Close(end);
-    } else if (cause == Cause::kQuiet &&
-               search_.EndsInGap(scorer_->Peek(frames_, end), options_.endpoint_seconds / 2)) {
+    } else if (cause != Cause::kTime && NetworkHearsPause(cause, end)) {
       Close(end);
       resume_frame_ = std::max(end - Frames(activity_.Steps(OverlapSeconds())), unbroken_frame_);
     } else {
@@ -126,7 +139,7 @@ void LiveDecoder::Review(Cause cause) {
   }
   reviewed_at_ = now;
   judged_ = std::max(judged_, settled);
-  if (cause != Cause::kTime) quiet_steps_ = 0;
+  if (cause != Cause::kTime) quiet_steps_ = faint_steps_ = 0;
   if (cause != Cause::kTime && !is_open_) loud_steps_ = 0;
   if (!is_open_) partial_ = {};
 
@@ -148,6 +161,11 @@ std::vector<LiveDecoder::Run> LiveDecoder::FindSpeech() const {
     runs.erase(runs.begin());
   }
   return runs;
+}
+
+bool LiveDecoder::NetworkHearsPause(Cause cause, int64_t end_frame) {
+  const double seconds = options_.endpoint_seconds * (cause == Cause::kQuiet ? 0.5 : 1);
+  return search_.EndsInGap(scorer_->Peek(frames_, end_frame), seconds);
 }
 
 bool LiveDecoder::IsTooNew(Run speech) const {

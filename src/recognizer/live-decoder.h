@@ -13,7 +13,7 @@
 namespace ossicle {
 
 /// For live audio. It passes each stretch of speech to a LiveScorer, and leaves out what lies
-/// between. A stretch ends where the audio falls quiet and the network agrees, or where a
+/// between. A stretch ends where the audio falls quiet or faint and the network agrees, or where a
 /// PauseDetector finds no more speech. Loudness decides only when to look, so it loses no words.
 ///
 /// Every decision is taken at a step of the audio, from the audio up to that step.
@@ -35,14 +35,16 @@ class LiveDecoder final : public RecordingDecoder {
 
  private:
   using Run = VoiceActivity::Run;
-  enum class Cause { kTime, kQuiet, kEnd };
+  enum class Cause { kTime, kLull, kQuiet, kEnd };
 
   void Flush() override;
   void Step();
+  bool IsLull() const;
   bool IsReviewDue() const;
   void Review(Cause cause);
   std::vector<Run> FindSpeech() const;
   bool IsOver(Run speech) const { return activity_.now() - speech.end > bridge_; }
+  bool NetworkHearsPause(Cause cause, int64_t end_frame);
   bool IsTooNew(Run speech) const;
   bool Continues(Run speech) const;
   void BeginScoring(Run speech);
@@ -65,6 +67,7 @@ class LiveDecoder final : public RecordingDecoder {
 
   int64_t loud_steps_ = 0;   // Since the last pause.
   int64_t quiet_steps_ = 0;  // In a row.
+  int64_t faint_steps_ = 0;  // In a row, with the quiet ones.
   int64_t reviewed_at_ = 0;
   int64_t judged_ = 0;  // What is speech before here is settled.
   bool is_open_ = false;

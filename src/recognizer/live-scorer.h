@@ -11,8 +11,8 @@
 namespace ossicle {
 
 /// Scores one stretch of live speech after another. Each call goes up to the frame `end`, which is
-/// not before position(), and reads no earlier frame. It returns the next rows of log-posteriors, of
-/// which there may be none.
+/// not before position(), and reads no earlier frame. It returns the next rows of log-posteriors,
+/// of which there may be none.
 class LiveScorer {
  public:
   LiveScorer() = default;
@@ -26,7 +26,8 @@ class LiveScorer {
   /// The first frame that it has not taken for good.
   virtual int64_t position() const = 0;
 
-  /// Starts a stretch, whose first row is at `frame`. That may be a little before the last one's end.
+  /// Starts a stretch, whose first row is at `frame`. That may be a little before the last one's
+  /// end.
   virtual void Begin(int64_t frame) = 0;
 
   /// The rows that have become certain.

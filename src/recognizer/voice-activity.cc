@@ -17,6 +17,10 @@ constexpr float kFarBelow = 22;
 constexpr float kNearFloor = 2;
 constexpr float kNearFloorShare = 0.35F;
 
+// It is faint if it is no further above the floor than a crowd's murmur swells.
+constexpr float kSwell = 18;
+constexpr float kSwellShare = 0.7F;
+
 }  // namespace
 
 VoiceActivity::VoiceActivity(const FeatureOptions& features, bool find_pauses)
@@ -33,7 +37,7 @@ void VoiceActivity::Append(const Matrix& rows) {
   for (const float level : analysis_.Levels(rows)) coming_levels_.push_back(level);
 }
 
-bool VoiceActivity::Advance() {
+VoiceActivity::Loudness VoiceActivity::Advance() {
   const float level = coming_levels_.front();
   coming_levels_.pop_front();
   smooth_level_ = now_++ == 0 ? level : (smooth_level_ + level) / 2;
@@ -43,8 +47,10 @@ bool VoiceActivity::Advance() {
   const auto floor_steps = std::min<size_t>(recent_levels_.size(), 1 + Steps(kFloorMemory));
   const float floor = std::ranges::min(std::span(recent_levels_).last(floor_steps));
   const float peak = std::ranges::max(recent_levels_);
-  return smooth_level_ > peak - kFarBelow &&
-         smooth_level_ > floor + std::max(kNearFloor, kNearFloorShare * (peak - floor));
+  const float near_floor = floor + std::max(kNearFloor, kNearFloorShare * (peak - floor));
+  if (smooth_level_ <= std::max(peak - kFarBelow, near_floor)) return Loudness::kQuiet;
+  const float swell = floor + std::min(kSwell, kSwellShare * (peak - floor));
+  return smooth_level_ < swell ? Loudness::kFaint : Loudness::kLoud;
 }
 
 std::vector<VoiceActivity::Run> VoiceActivity::FindSpeech(int64_t first, int64_t bridge) const {

@@ -10,8 +10,8 @@
 
 namespace ossicle {
 
-/// Follows live audio a step at a time. It has two opinions. Whether a
-/// step is loud is known at once and for almost nothing, and says when to ask for the other. Where
+/// Follows live audio a step at a time. It has two opinions. How loud a
+/// step is, is known at once and for almost nothing, and says when to ask for the other. Where
 /// the speech is takes a PauseDetector and some hindsight.
 class VoiceActivity {
  public:
@@ -34,8 +34,11 @@ class VoiceActivity {
   int64_t now() const { return now_; }
   bool CanAdvance() const { return !coming_levels_.empty(); }
 
-  /// Takes a step, and returns whether it is loud for the last few seconds.
-  bool Advance();
+  /// Beside the last few seconds. A faint step may be soft speech, or noise that comes and goes.
+  enum class Loudness { kQuiet, kFaint, kLoud };
+
+  /// Takes a step.
+  Loudness Advance();
 
   /// The speech from the step `first` on. Runs that are at most `bridge` steps apart are joined.
   std::vector<Run> FindSpeech(int64_t first, int64_t bridge) const;

@@ -280,6 +280,50 @@ TEST(LiveStreamTest, ALongerEndpointKeepsShorterPausesWithinAnUtterance) {
   }
 }
 
+TEST(LiveStreamTest, ALullInNoiseThatComesAndGoesEndsAnUtteranceWithinASecond) {
+  Speech speech;
+  std::vector<double> ends;
+  for (int i = 0; i < 3; ++i) {
+    speech.AddWords(2);
+    ends.push_back(speech.Seconds());
+    for (int burst = 0; burst < 15; ++burst) speech.AddNoise(0.1, burst % 2 == 0 ? 60 : 250);
+  }
+  // The pitches take few bands, so the speaker is loud by a hiss that comes with the notes.
+  std::vector<float> samples = speech.samples();
+  Random random(2);
+  for (const double begin : speech.word_begins) {
+    for (int i = 0; i < kWordSeconds * kRate; ++i) {
+      samples[std::lround(begin * kRate) + i] += 700 * (random.Uniform() - 0.5);
+    }
+  }
+  const Recognizer recognizer(WaveformModel(), {.skip_pauses = false});
+  const Results results = Feed(*recognizer.NewStream(), samples);
+  EXPECT_THAT(results.finals, Each(Field(&Utterance::words, testing::SizeIs(2))));
+  ASSERT_EQ(results.finals.size(), ends.size());
+  for (size_t i = 0; i < ends.size(); ++i) EXPECT_LT(results.final_at[i], ends[i] + 1) << i;
+}
+
+TEST(LiveStreamTest, ANetworkThatCutsPausesHearsTheSpeechBeforeAShortOneAlone) {
+  const Recognizer recognizer(NewModel(Network::kCutsPauses), {});
+  const auto seconds_in_last_window = [&](double pause) {
+    Speech speech;
+    speech.AddWords(6);
+    speech.AddNoise(pause);
+    speech.AddWords(1);
+    int frames = 0;
+    const std::unique_ptr<Stream> stream =
+        recognizer.NewStream([&, engine = recognizer.NewEngine()](std::vector<Matrix> pieces) {
+          frames = pieces[0].rows();
+          return engine(std::move(pieces));
+        });
+    EXPECT_EQ(Feed(*stream, speech.samples()).Words().size(), 7);
+    return frames / 100.0;
+  };
+  constexpr double kContext = 2.5;  // A quarter of a window.
+  EXPECT_GT(seconds_in_last_window(1.2), kContext + kWordSeconds);
+  EXPECT_LT(seconds_in_last_window(3), kContext);
+}
+
 TEST(LiveStreamTest, BlanksEndAnUtteranceWhereTheAudioIsNeverQuiet) {
   Speech speech;
   for (int i = 0; i < 3; ++i) {
