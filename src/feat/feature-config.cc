@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <optional>
 #include <sstream>
 #include <utility>
 #include <vector>
@@ -17,13 +18,18 @@ constexpr std::array<std::string_view, 4> kKindNames = {"fbank", "mfcc", "spectr
 
 std::string_view NameOf(FeatureKind kind) { return kKindNames[static_cast<int>(kind)]; }
 
-FeatureKind KindOf(const std::string& text, const std::string& name) {
+std::optional<FeatureKind> FindKind(const std::string& text, const std::string& name) {
   std::istringstream stream(text);
   LineReader lines(stream, name);
   if (lines.Next() && lines.line().starts_with('#')) {
     const auto* found = std::ranges::find(kKindNames, Trim(lines.line().substr(1)));
     if (found != kKindNames.end()) return static_cast<FeatureKind>(found - kKindNames.begin());
   }
+  return std::nullopt;
+}
+
+FeatureKind KindOf(const std::string& text, const std::string& name) {
+  if (const std::optional<FeatureKind> kind = FindKind(text, name)) return *kind;
   throw Error(
       "{} does not say how its features were computed. Give --feature-config a file of "
       "\"# fbank\", \"# mfcc\" or \"# spectrogram\" and then that program's options, as is "
@@ -88,6 +94,10 @@ bool IsFeatureConfig(const std::string& text) {
   } catch (const Error&) {
     return false;
   }
+}
+
+bool IsWaveformConfig(const std::string& text) {
+  return FindKind(text, "the features' configuration") == FeatureKind::kWaveform;
 }
 
 FeatureOptions FeatureOptionsOrDefault(const std::string& text) {

@@ -17,6 +17,9 @@ FeatureOptions ParseFeatureConfig(const std::string& text, const std::string& na
 /// Whether the text is a feats.conf. A model may keep any note of its features, or none.
 bool IsFeatureConfig(const std::string& text);
 
+/// By its first line alone, which is far quicker than to parse it.
+bool IsWaveformConfig(const std::string& text);
+
 /// The options of a feats.conf, or those of a default filterbank if the text is none.
 FeatureOptions FeatureOptionsOrDefault(const std::string& text);
 

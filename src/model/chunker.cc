@@ -28,8 +28,7 @@ void ChunkOptions::Check() const {
 
 bool Chunker::Suits(const Model& model) {
   // Training cannot cut the pauses out of a waveform.
-  return model.pipeline.keep_pauses > 0 ||
-         FeatureOptionsOrDefault(model.feature_config).kind == FeatureKind::kWaveform;
+  return model.pipeline.keep_pauses > 0 || IsWaveformConfig(model.feature_config);
 }
 
 Chunker::Chunker(const Model& model, const FeatureOptions& features, const ChunkOptions& options)

@@ -1,7 +1,9 @@
 #include "wfst/best-path-search.h"
 
 #include <algorithm>
+#include <array>
 #include <limits>
+#include <utility>
 
 #include "wfst/input-costs.h"
 #include "wfst/search-failure.h"
@@ -17,6 +19,37 @@ const T& Ahead(std::span<T> items, size_t index) {
 }
 
 }  // namespace
+
+/// The ways into the phrases differ only in the one unit that cannot come next without a blank. So
+/// the best two leave no use for any other, and nor does the best if it follows a blank.
+class BestPathSearch::BestEntries {
+ public:
+  /// What a token must beat.
+  float bound() const { return bound_; }
+
+  void Add(const PhraseView& view, const Token& token) {
+    const uint32_t arc = view.EntryArc(token.state);
+    if (arc == PhraseView::kNoArc) return;
+    Source entry{arc, arc + 1, token.cost, token.path};
+    if (entry.cost < best_[0].cost) std::swap(entry, best_[0]);
+    if (entry.first_arc != best_[0].first_arc) best_[1] = entry;
+    bound_ = best_[best_[0].first_arc == view.EntryArcAfter(kBlankToken) ? 0 : 1].cost;
+  }
+
+  void CopyTo(AppendBuffer<Source>& sources) const {
+    Source* out = sources.ReserveMore(best_.size());
+    for (const Source& entry : best_) {
+      if (entry.cost < kInfiniteCost && entry.cost <= bound_) *out++ = entry;
+    }
+    sources.SetEnd(out);
+  }
+
+ private:
+  static constexpr Source kNone{PhraseView::kNoArc, 0, kInfiniteCost, 0};
+
+  std::array<Source, 2> best_ = {kNone, kNone};
+  float bound_ = kInfiniteCost;
+};
 
 BestPathSearch::BestPathSearch(const DecodingGraph& graph, const GraphSearchOptions& options,
                                Keep keep)
@@ -125,18 +158,19 @@ void BestPathSearch::ChooseEmittingSources(View view, float cutoff, float best_c
 }
 
 template <typename View>
-void BestPathSearch::ChooseEpsilonSources(View view) {
+void BestPathSearch::ChooseEpsilonSources(View view, BestEntries& entries) {
   const std::span<const Token> tokens = tokens_.items();
   sources_.Clear();
-  Source* out = sources_.ReserveMore(improved_.size() * (View::kHasPhrases ? 2 : 1));
+  Source* out = sources_.ReserveMore(improved_.size());
   for (const uint32_t index : improved_.items()) {
     const Token& token = tokens[index];
     const GraphState& state = view.State(token.state);
     *out = {state.begin, state.first_emitting, token.cost, token.path};
     out += state.begin != state.first_emitting;
     if constexpr (View::kHasPhrases) {
-      const uint32_t entry = view.EntryArc(token.state);
-      if (entry != View::kNoArc) *out++ = {entry, entry + 1, token.cost, token.path};
+      // One branch, which is seldom taken.
+      const float entry_cost = state.final_cost < kInfiniteCost ? token.cost : kInfiniteCost;
+      if (entry_cost < entries.bound()) entries.Add(view, token);
     }
   }
   sources_.SetEnd(out);
@@ -214,11 +248,24 @@ void BestPathSearch::Recombine(View view, float cutoff) {
 // Bellman-Ford, since a back-off arc can have a negative cost.
 template <typename View>
 void BestPathSearch::FollowEpsilonArcs(View view, float cutoff) {
-  // The graph has no negative cycle, but rounding can tip one that costs nothing.
-  for (size_t round = 0; !improved_.empty() && round <= tokens_.size(); ++round) {
-    ChooseEpsilonSources(view);
+  BestEntries entries;
+  const auto follow_sources = [&] {
     Expand(view, cutoff, kInfiniteCost);
     Recombine(view, cutoff);
+  };
+  const auto follow_improved = [&] {
+    // The graph has no negative cycle, but rounding can tip one that costs nothing.
+    for (size_t round = 0; !improved_.empty() && round <= tokens_.size(); ++round) {
+      ChooseEpsilonSources(view, entries);
+      follow_sources();
+    }
+  };
+  follow_improved();
+  if constexpr (View::kHasPhrases) {
+    sources_.Clear();
+    entries.CopyTo(sources_);
+    follow_sources();
+    follow_improved();  // No epsilon leads back from there into the graph.
   }
 }
 

@@ -72,12 +72,14 @@ class BestPathSearch final : public Search {
     Traceback::Path path;
   };
 
+  class BestEntries;
+
   template <typename View>
   void AdvanceFrame(View view, std::span<const float> frame);
   template <typename View>
   void ChooseEmittingSources(View view, float cutoff, float best_cost);
   template <typename View>
-  void ChooseEpsilonSources(View view);
+  void ChooseEpsilonSources(View view, BestEntries& entries);
   template <typename View>
   float Expand(View view, float cutoff, float beam);
   void ClearTokens();

@@ -42,6 +42,26 @@ std::span<const GraphArc> EpsilonArcs(const View& view, uint32_t state) {
   return view.Arcs(view.State(state).begin, view.State(state).first_emitting);
 }
 
+/// Two arrays, whose items are numbered as one's. A search meets them in no order, so it finds an
+/// item with no branch.
+template <typename T>
+class JoinedArrays {
+ public:
+  JoinedArrays(std::span<const T> first, const T* second)
+      : arrays_{first.data(), second}, first_numbers_{0, static_cast<uint32_t>(first.size())} {}
+
+  uint32_t first_size() const { return first_numbers_[1]; }
+
+  const T* Find(uint32_t number) const {
+    const size_t array = number >= first_size() ? 1 : 0;
+    return arrays_[array] + (number - first_numbers_[array]);
+  }
+
+ private:
+  std::array<const T*, 2> arrays_;
+  std::array<uint32_t, 2> first_numbers_;
+};
+
 /// A graph, and beside it the states and arcs of some phrases, whose numbers follow the graph's.
 /// The graph is not changed, so the arcs that lead from it into the phrases are implied.
 class PhraseView {
@@ -51,38 +71,32 @@ class PhraseView {
 
   /// `arcs[token]` is the way into the phrases for a path whose last frame was `token`.
   PhraseView(const FlatGraph& graph, const GraphState* states, const GraphArc* arcs)
-      : graph_(graph),
-        graph_states_(graph.num_states()),
-        graph_arcs_(graph.num_arcs()),
-        states_(states),
-        arcs_(arcs) {}
+      : graph_(graph), states_(graph.states(), states), arcs_(graph.arcs(), arcs) {}
 
-  const GraphState& State(uint32_t state) const {
-    return state < graph_states_ ? graph_.State(state) : states_[state - graph_states_];
-  }
+  const GraphState& State(uint32_t state) const { return *states_.Find(state); }
 
   std::span<const GraphArc> Arcs(uint32_t begin, uint32_t end) const {
-    if (begin < graph_arcs_) return graph_.Arcs(begin, end);
-    return {arcs_ + (begin - graph_arcs_), end - begin};
+    return {arcs_.Find(begin), end - begin};
   }
 
   /// The epsilon arc from a state into the phrases, or kNoArc. A phrase may begin wherever the
   /// graph lets a sentence end, since that is between words.
   uint32_t EntryArc(uint32_t state) const {
-    if (state >= graph_states_ || graph_.State(state).final_cost == kInfiniteCost) return kNoArc;
+    if (state >= states_.first_size() || graph_.State(state).final_cost == kInfiniteCost)
+      return kNoArc;
     // Only the token of the last frame can repeat in place.
     for (const GraphArc& arc : EmittingArcs(graph_, state)) {
-      if (static_cast<uint32_t>(arc.next) == state) return graph_arcs_ + arc.input;
+      if (static_cast<uint32_t>(arc.next) == state) return EntryArcAfter(arc.input);
     }
-    return graph_arcs_ + kBlankToken;
+    return EntryArcAfter(kBlankToken);
   }
+
+  uint32_t EntryArcAfter(int token) const { return arcs_.first_size() + token; }
 
  private:
   PlainView graph_;
-  uint32_t graph_states_;
-  uint32_t graph_arcs_;
-  const GraphState* states_;
-  const GraphArc* arcs_;
+  JoinedArrays<GraphState> states_;
+  JoinedArrays<GraphArc> arcs_;
 };
 
 }  // namespace ossicle
