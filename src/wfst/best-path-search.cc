@@ -28,8 +28,8 @@ class BestPathSearch::BestEntries {
   float bound() const { return bound_; }
 
   void Add(const PhraseView& view, const Token& token) {
+    if (!view.IsBetweenWords(token.state)) return;
     const uint32_t arc = view.EntryArc(token.state);
-    if (arc == PhraseView::kNoArc) return;
     Source entry{arc, arc + 1, token.cost, token.path};
     if (entry.cost < best_[0].cost) std::swap(entry, best_[0]);
     if (entry.first_arc != best_[0].first_arc) best_[1] = entry;

@@ -33,13 +33,15 @@ class PlainView {
 };
 
 template <typename View>
-std::span<const GraphArc> EmittingArcs(const View& view, uint32_t state) {
-  return view.Arcs(view.State(state).first_emitting, view.State(state).end);
+inline std::span<const GraphArc> EmittingArcs(const View& view, uint32_t state) {
+  const GraphState& found = view.State(state);
+  return view.Arcs(found.first_emitting, found.end);
 }
 
 template <typename View>
-std::span<const GraphArc> EpsilonArcs(const View& view, uint32_t state) {
-  return view.Arcs(view.State(state).begin, view.State(state).first_emitting);
+inline std::span<const GraphArc> EpsilonArcs(const View& view, uint32_t state) {
+  const GraphState& found = view.State(state);
+  return view.Arcs(found.begin, found.first_emitting);
 }
 
 /// Two arrays, whose items are numbered as one's. A search meets them in no order, so it finds an
@@ -79,11 +81,13 @@ class PhraseView {
     return {arcs_.Find(begin), end - begin};
   }
 
-  /// The epsilon arc from a state into the phrases, or kNoArc. A phrase may begin wherever the
-  /// graph lets a sentence end, since that is between words.
+  /// Whether a phrase may begin there, as it may wherever the graph lets a sentence end.
+  bool IsBetweenWords(uint32_t state) const {
+    return state < states_.first_size() && graph_.State(state).final_cost < kInfiniteCost;
+  }
+
+  /// The epsilon arc from such a state into the phrases.
   uint32_t EntryArc(uint32_t state) const {
-    if (state >= states_.first_size() || graph_.State(state).final_cost == kInfiniteCost)
-      return kNoArc;
     // Only the token of the last frame can repeat in place.
     for (const GraphArc& arc : EmittingArcs(graph_, state)) {
       if (static_cast<uint32_t>(arc.next) == state) return EntryArcAfter(arc.input);

@@ -17,6 +17,10 @@ namespace {
 // Steps of a loop that pass while a fetch from memory is under way.
 constexpr size_t kLookAhead = 8;
 
+// Paths meet as they enter the phrases, so those far behind the best could only add a per cent or
+// so to the doubt about the word before.
+constexpr float kEntryBeam = 5;
+
 }  // namespace
 
 void LatticeSearchOptions::Register(Options& options) {
@@ -176,27 +180,31 @@ void LatticeSearch::AddColumn(View view, Candidates candidates) {
                 within_lattice_beam(epsilon_)});
 }
 
-// Bellman-Ford, since a back-off arc can have a negative cost. Links are made once costs are final.
+// Links are made once costs are final.
 template <typename View>
 void LatticeSearch::FollowEpsilonArcs(View view, float cutoff) {
-  const auto for_each_arc = [&](uint32_t from, const auto& action) {
-    const Node node = nodes_[from];
-    const auto follow = [&](const GraphArc& arc) {
-      const float cost = node.cost + ArcCost(arc, options_.search.word_penalty);
-      if (cost < cutoff && arc.next != node.state) action(arc, NodeOf(arc.next), cost);
-    };
-    for (const GraphArc& arc : EpsilonArcs(view, node.state)) follow(arc);
-    if constexpr (View::kHasPhrases) {
-      const uint32_t entry = view.EntryArc(node.state);
-      if (entry != View::kNoArc) follow(view.Arcs(entry, entry + 1).front());
-    }
-  };
+  epsilon_.clear();
   improved_.resize(nodes_.size());
   std::iota(improved_.begin(), improved_.end(), 0);
+  RelaxEpsilonArcs(view, cutoff);
+  if constexpr (View::kHasPhrases) {
+    EnterPhrases(view, cutoff);
+    RelaxEpsilonArcs(view, cutoff);  // No epsilon leads back from there into the graph.
+  }
+  for (uint32_t from = 0; from < nodes_.size(); ++from) {
+    ForEachEpsilonArc(view, from, cutoff, [&](const GraphArc& arc, uint32_t to, float cost) {
+      epsilon_.push_back({&arc, from, to, cost, 0});
+    });
+  }
+}
+
+// Bellman-Ford, since a back-off arc can have a negative cost.
+template <typename View>
+void LatticeSearch::RelaxEpsilonArcs(View view, float cutoff) {
   for (size_t round = 0; !improved_.empty() && round <= nodes_.size(); ++round) {
     next_improved_.clear();
     for (const uint32_t from : improved_) {
-      for_each_arc(from, [&](const GraphArc& /*arc*/, uint32_t to, float cost) {
+      ForEachEpsilonArc(view, from, cutoff, [&](const GraphArc& /*arc*/, uint32_t to, float cost) {
         if (cost >= nodes_[to].cost) return;
         nodes_[to].cost = cost;
         next_improved_.push_back(to);
@@ -204,11 +212,37 @@ void LatticeSearch::FollowEpsilonArcs(View view, float cutoff) {
     }
     improved_.swap(next_improved_);
   }
-  epsilon_.clear();
+}
+
+template <typename View, typename Action>
+void LatticeSearch::ForEachEpsilonArc(const View& view, uint32_t from, float cutoff,
+                                      const Action& action) {
+  const Node node = nodes_[from];
+  for (const GraphArc& arc : EpsilonArcs(view, node.state)) {
+    const float cost = node.cost + ArcCost(arc, options_.search.word_penalty);
+    if (cost < cutoff && arc.next != node.state) action(arc, NodeOf(arc.next), cost);
+  }
+}
+
+void LatticeSearch::EnterPhrases(const PhraseView& view, float cutoff) {
+  improved_.clear();
+  next_improved_.clear();
+  float bound = cutoff;
   for (uint32_t from = 0; from < nodes_.size(); ++from) {
-    for_each_arc(from, [&](const GraphArc& arc, uint32_t to, float cost) {
-      epsilon_.push_back({&arc, from, to, cost, 0});
-    });
+    if (nodes_[from].cost >= bound || !view.IsBetweenWords(nodes_[from].state)) continue;
+    bound = std::min(bound, nodes_[from].cost + kEntryBeam);
+    next_improved_.push_back(from);
+  }
+  for (const uint32_t from : next_improved_) {
+    const Node node = nodes_[from];
+    if (node.cost >= bound) continue;
+    const uint32_t entry = view.EntryArc(node.state);
+    const GraphArc& arc = view.Arcs(entry, entry + 1).front();
+    const uint32_t to = NodeOf(arc.next);
+    epsilon_.push_back({&arc, from, to, node.cost, 0});
+    if (node.cost >= nodes_[to].cost) continue;
+    nodes_[to].cost = node.cost;
+    improved_.push_back(to);
   }
 }
 

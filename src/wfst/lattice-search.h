@@ -81,6 +81,11 @@ class LatticeSearch final : public Search {
   void AddColumn(View view, Candidates candidates);
   template <typename View>
   void FollowEpsilonArcs(View view, float cutoff);
+  template <typename View>
+  void RelaxEpsilonArcs(View view, float cutoff);
+  template <typename View, typename Action>
+  void ForEachEpsilonArc(const View& view, uint32_t from, float cutoff, const Action& action);
+  void EnterPhrases(const PhraseView& view, float cutoff);
   uint32_t NodeOf(int32_t state);
   void PruneIfDue();
   DecodedLattice MakeRawLattice();
