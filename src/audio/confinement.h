@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <semaphore>
 
 namespace ossicle {
 
@@ -14,6 +15,8 @@ struct Confinement {
   double max_seconds = 0;
   /// Is told of each number of bytes before they are kept, and may throw to refuse them.
   std::function<void(int64_t)> reserve;
+  /// If set, ffmpeg runs only in one of these turns, since its memory is its own.
+  std::counting_semaphore<>* ffmpeg_turns = nullptr;
 
   /// Throws a Failure beyond the limits. For the duration, its reason is kTooLong.
   void Check(int sample_rate, int num_channels, double seconds) const;

@@ -8,10 +8,12 @@
 #include <cerrno>
 #include <cstring>
 #include <fstream>
+#include <optional>
 
 #include "audio/audio-joiner.h"
 #include "audio/container.h"
 #include "audio/sndfile-decoder.h"
+#include "base/semaphore-turn.h"
 #include "base/tally.h"
 #include "base/text.h"
 #include "io/descriptor-buffer.h"
@@ -74,6 +76,10 @@ class FfmpegRun {
         log_(NewStore()),
         samples_(NewStore()) {
     const InheritedFile input(file.Materialize());
+    std::optional<SemaphoreTurn> turn;
+    if (confinement_ != nullptr && confinement_->ffmpeg_turns != nullptr) {
+      turn.emplace(*confinement_->ffmpeg_turns, [this] { confinement_->reserve(0); });
+    }
     // The outputs are the samples, as AU, which unlike WAV may pass 4 GB; the time of each packet;
     // and nothing. That last keeps the video in use, or a broadcast's clock would start with its
     // audio.

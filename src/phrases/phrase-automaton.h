@@ -42,6 +42,8 @@ class PhraseAutomaton {
   float GainBound(int state) const { return nodes_[state].gain_bound; }
   float GainBound() const { return gain_bound_; }
 
+  size_t MemoryBytes() const { return nodes_.capacity() * (sizeof(Node) + sizeof(char32_t)); }
+
  private:
   static constexpr int kRoot = 0;
 

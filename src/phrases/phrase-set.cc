@@ -66,6 +66,14 @@ Hypothesis PhraseSet::Respell(Hypothesis hypothesis) const {
   return hypothesis;
 }
 
+size_t PhraseSet::MemoryBytes() const {
+  size_t bytes = 0;
+  for (const auto& entry : spellings_) {
+    bytes += kNodeBytes + sizeof(entry) + entry.first.size() + entry.second.size();
+  }
+  return bytes;
+}
+
 void PhraseSet::AddSpelling(std::span<const std::string> spoken, const std::string& written) {
   // Chinese reads the same however it is divided, so it keeps the divisions of the text around it.
   if (BeginsUnspaced(written) && Join(spoken, "") == written) return;

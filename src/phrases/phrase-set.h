@@ -25,12 +25,18 @@ class PhraseSet {
   /// have the least confidence.
   Hypothesis Respell(Hypothesis hypothesis) const;
 
+  /// Roughly how much of the heap it holds.
+  virtual size_t MemoryBytes() const;
+
  protected:
   /// How the search writes its words.
   struct Output {
     bool is_prose = false;  ///< so they match in any case, and with kSentenceMarks around them
     bool is_unsegmented = false;  ///< so one in a script without spaces may be a whole sentence
   };
+
+  /// What the allocator and a hash table add to an item, for MemoryBytes.
+  static constexpr size_t kNodeBytes = 48;
 
   PhraseSet() = default;
   explicit PhraseSet(Output output) : output_(output) {}

@@ -51,6 +51,10 @@ class PrefixPhrases final : public PhraseSet {
 
   const PrefixLm& lm() const { return compiler_.lm_; }
 
+  size_t MemoryBytes() const override {
+    return PhraseSet::MemoryBytes() + automaton_.MemoryBytes();
+  }
+
   int Start() const { return automaton_.Start(); }
 
   PhraseAutomaton::Step Extend(int state, int unit) const {

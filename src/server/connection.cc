@@ -187,7 +187,8 @@ class BeastConnection final : public Connection {
     const Clock::time_point start = Clock::now();
     std::vector<char> piece(kPieceBytes);
     for (size_t total = 0; !parser_->is_done();) {
-      stream_.read_deadline = {NextBytesDue(options_, start, total)};
+      stream_.read_deadline = {.time = NextBytesDue(options_, start, total),
+                               .after_stop = FromSeconds(options_.idle_seconds)};
       message.body().data = piece.data();
       message.body().size = piece.size();
       Parse();
@@ -244,6 +245,9 @@ class BeastConnection final : public Connection {
     try {
       http::read_some(stream_, buffer_, *parser_, failure);
     } catch (const Timeout&) {
+      if (socket_.server_is_stopping()) {
+        throw Refusal({503, "stopping"}, "the server is stopping, and cannot wait for the rest.");
+      }
       throw Refusal({408, "too_slow"},
                     "the request came too slowly. It may pause for {} seconds, and must average {} "
                     "bytes a second.",

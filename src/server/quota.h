@@ -27,6 +27,12 @@ class Quota {
       return true;
     }
 
+    /// The same, but a share of over 1/64 must leave a quarter to the small ones.
+    bool TryGrowFairly(int64_t amount) {
+      const bool is_large = size_ + amount > quota_.total_ / 64;
+      return TryGrow(amount, is_large ? quota_.total_ - quota_.most_for_one() : 0);
+    }
+
     void Release() { quota_.used_ -= std::exchange(size_, 0); }
 
     int64_t size() const { return size_; }
@@ -38,7 +44,8 @@ class Quota {
 
   explicit Quota(int64_t total) : total_(total) {}
 
-  int64_t total() const { return total_; }
+  /// What a share can reach by TryGrowFairly.
+  int64_t most_for_one() const { return total_ - total_ / 4; }
   int64_t used() const { return used_; }
 
  private:

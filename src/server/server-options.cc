@@ -11,7 +11,7 @@ void ServerOptions::Register(Options& options) {
   options.Add("max-connections", &max_connections, "The most uploads and live streams at once.");
   options.Add("max-upload-mb", &max_upload_mb, "The largest upload.");
   options.Add("max-memory-mb", &max_memory_mb,
-              "The memory for all uploads together, with the samples that ffmpeg decodes.");
+              "The memory for all uploads, the samples that ffmpeg decodes, and clients' phrases.");
   options.Add("max-seconds", &max_seconds, "The longest recording in an upload.");
   options.Add("max-stream-seconds", &max_stream_seconds, "The most audio in one live stream.");
   options.Add("idle-seconds", &idle_seconds, "How long a client may send, or read, nothing.");

@@ -1,5 +1,6 @@
 #include "server/service.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "base/log.h"
@@ -11,7 +12,8 @@
 namespace ossicle {
 namespace {
 
-constexpr int kClientLeft = 499;  // As nginx counts it.
+constexpr int kClientLeft = 499;       // As nginx counts it.
+constexpr int kFewestFfmpegTurns = 4;  // So that a slow file or two hold up no other.
 
 /// The only names of a request that reach the log and the metrics.
 std::string_view RouteOf(const Request& request) {
@@ -60,7 +62,8 @@ Service::Service(const ServerOptions& options, Access access, const Recognizer& 
       model_name_(std::move(model_name)),
       connections_(options.max_connections),
       memory_(MegabytesToBytes(options.max_memory_mb)),
-      transcriber_(recognizer, settings, metrics_) {}
+      ffmpeg_turns_(std::max(kFewestFfmpegTurns, settings.num_threads)),
+      transcriber_(recognizer, settings, memory_, metrics_) {}
 
 void Service::Serve(Socket& socket) {
   try {
@@ -159,7 +162,7 @@ void Service::ServeUpload(Exchange& exchange) {
   Admit(place);
 
   const auto require_client = [&] { exchange.socket.RequirePeer(); };
-  UploadMemory memory(memory_, options_.max_seconds, require_client);
+  UploadMemory memory(memory_, options_.max_seconds, require_client, &ffmpeg_turns_);
   TranscriptionForm form(exchange.request.Header("content-type").value_or(""),
                          memory.confinement());
   uint64_t received = 0;
@@ -189,9 +192,10 @@ void Service::ServeLiveStream(Exchange& exchange) {
   const std::unique_ptr<LiveRecognizer> recognizer = transcriber_.NewLiveRecognizer();
   exchange.websocket = exchange.connection.Upgrade();
   exchange.status = 101;
-  if (const auto refusal = RunVoskSession(*exchange.websocket, *recognizer, options_)) {
-    exchange.refusal = refusal->cause().code;
-  }
+  // A client that has its last result may connect again at once, and must find its place free.
+  const std::optional<Refusal> refusal =
+      RunVoskSession(*exchange.websocket, *recognizer, options_, [&] { place.Release(); });
+  if (refusal) exchange.refusal = refusal->cause().code;
 }
 
 Response Service::MetricsResponse() const {
@@ -200,7 +204,7 @@ Response Service::MetricsResponse() const {
       {"live_streams", "Live streams in progress.", transcriber_.num_live_streams()},
       {"waiting_windows", "Windows of audio that wait for the network.",
        transcriber_.num_waiting()},
-      {"upload_memory_bytes", "Memory that uploads hold.", memory_.used()}};
+      {"upload_memory_bytes", "Memory that uploads and phrases hold.", memory_.used()}};
   return {200, "text/plain; version=0.0.4; charset=utf-8", metrics_.Format(gauges)};
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <ctime>
+#include <semaphore>
 #include <string>
 
 #include "server/access.h"
@@ -39,6 +40,7 @@ class Service {
   const std::time_t started_at_ = std::time(nullptr);
   Quota connections_;
   Quota memory_;
+  std::counting_semaphore<> ffmpeg_turns_;
   ServerMetrics metrics_;
   Transcriber transcriber_;
 };

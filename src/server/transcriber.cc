@@ -62,29 +62,6 @@ bool AppendFinals(Stream& stream, std::vector<WordHypothesis>& words) {
   return !finals.empty();
 }
 
-std::shared_ptr<const PhraseSet> CompileOrRefuse(const Recognizer& recognizer,
-                                                 std::span<const Phrase> phrases) {
-  try {
-    return recognizer.CompilePhrases(phrases);
-  } catch (const Error& error) {
-    throw Refusal({400, "invalid_value", "keywords"}, "{}", error.what());
-  }
-}
-
-/// Leaves out those that the model cannot spell. It halves the list to find them, since every
-/// attempt also compiles the server's own phrases.
-void AppendUsable(const Recognizer& recognizer, std::span<const Phrase> phrases,
-                  std::vector<Phrase>& usable) {
-  try {
-    recognizer.CompilePhrases(phrases);
-    usable.insert(usable.end(), phrases.begin(), phrases.end());
-  } catch (const Error&) {
-    if (phrases.size() <= 1) return;
-    AppendUsable(recognizer, phrases.first(phrases.size() / 2), usable);
-    AppendUsable(recognizer, phrases.subspan(phrases.size() / 2), usable);
-  }
-}
-
 }  // namespace
 
 class Transcriber::LiveStream final : public LiveRecognizer {
@@ -99,7 +76,7 @@ class Transcriber::LiveStream final : public LiveRecognizer {
   void Begin(int sample_rate, std::span<const Phrase> phrases) override {
     stream_->Begin({.sample_rate = sample_rate,
                     .live = owner_.settings_.live,
-                    .phrases = CompileOrRefuse(owner_.recognizer_, phrases)});
+                    .phrases = owner_.phrases_.Compile(phrases)});
     sample_rate_ = sample_rate;
     partial_.clear();
   }
@@ -144,11 +121,12 @@ class Transcriber::LiveStream final : public LiveRecognizer {
   Clock::time_point next_partial_;
 };
 
-Transcriber::Transcriber(const Recognizer& recognizer, const Settings& settings,
+Transcriber::Transcriber(const Recognizer& recognizer, const Settings& settings, Quota& memory,
                          ServerMetrics& metrics)
     : recognizer_(recognizer),
       settings_(settings),
       metrics_(metrics),
+      phrases_(recognizer, memory, std::max(2, settings.num_threads)),
       upload_engines_(NewEngines(recognizer, settings.num_threads)),
       live_engines_(NewEngines(recognizer, settings.num_threads)) {}
 
@@ -177,7 +155,8 @@ Transcript Transcriber::Transcribe(const TranscriptionRequest& request, const Ob
 Transcript Transcriber::TranscribeHere(const TranscriptionRequest& request,
                                        const Observer& observer) {
   YieldToLiveStreams();
-  const std::shared_ptr<const PhraseSet> phrases = Compile(request);
+  const std::shared_ptr<const PhraseSet> phrases =
+      phrases_.Compile(request.keywords, request.hints);
   const Audio audio = OpenAudioBytes(request.file);
   if (audio.num_samples() == 0) throw Failure("empty", "it has no samples.");
 
@@ -211,12 +190,6 @@ Transcript Transcriber::TranscribeHere(const TranscriptionRequest& request,
     transcript.words.insert(transcript.words.begin(), words.begin(), words.end());
   });
   return transcript;
-}
-
-std::shared_ptr<const PhraseSet> Transcriber::Compile(const TranscriptionRequest& request) const {
-  std::vector<Phrase> phrases = request.keywords;
-  AppendUsable(recognizer_, request.hints, phrases);
-  return CompileOrRefuse(recognizer_, phrases);
 }
 
 /// A long recording's windows are scored on several threads, unless other uploads keep the engines

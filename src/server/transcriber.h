@@ -9,6 +9,7 @@
 #include "server/engine-pool.h"
 #include "server/live-recognizer.h"
 #include "server/openai-request.h"
+#include "server/request-phrases.h"
 #include "server/server-metrics.h"
 
 namespace ossicle {
@@ -34,8 +35,9 @@ class Transcriber {
     std::function<void(std::span<const WordHypothesis>)> on_words = [](auto) {};
   };
 
-  /// The recognizer and the metrics must outlive it.
-  Transcriber(const Recognizer& recognizer, const Settings& settings, ServerMetrics& metrics);
+  /// The recognizer, the memory and the metrics must outlive it.
+  Transcriber(const Recognizer& recognizer, const Settings& settings, Quota& memory,
+              ServerMetrics& metrics);
 
   /// Throws a Refusal for audio or keywords that are unusable.
   Transcript Transcribe(const TranscriptionRequest& request, const Observer& observer);
@@ -49,13 +51,13 @@ class Transcriber {
   class LiveStream;
 
   Transcript TranscribeHere(const TranscriptionRequest& request, const Observer& observer);
-  std::shared_ptr<const PhraseSet> Compile(const TranscriptionRequest& request) const;
   int NumThreadsFor(double seconds) const;
   void YieldToLiveStreams() const;
 
   const Recognizer& recognizer_;
   const Settings settings_;
   ServerMetrics& metrics_;
+  RequestPhrases phrases_;
   EnginePool upload_engines_;
   EnginePool live_engines_;
   std::atomic<int> num_uploads_ = 0;

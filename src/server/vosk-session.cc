@@ -202,16 +202,19 @@ WebSocket::CloseCode CloseCodeOf(const Refusal& refusal) {
 }  // namespace
 
 std::optional<Refusal> RunVoskSession(WebSocket& socket, LiveRecognizer& recognizer,
-                                      const ServerOptions& options) {
+                                      const ServerOptions& options,
+                                      const std::function<void()>& on_end) {
   VoskSession session(recognizer, options);
   try {
     while (!session.has_ended()) {
-      if (const std::optional<std::string> reply = session.Reply(socket.Read())) {
-        socket.SendText(*reply);
-      }
+      const std::optional<std::string> reply = session.Reply(socket.Read());
+      if (session.has_ended()) on_end();
+      if (reply) socket.SendText(*reply);
     }
   } catch (const Refusal& refusal) {
-    if (session.has_audio()) socket.SendText(session.LastResult());
+    const std::string last_result = session.has_audio() ? session.LastResult() : "";
+    on_end();
+    if (!last_result.empty()) socket.SendText(last_result);
     socket.SendText(Object({{"error", refusal.what()}}));
     socket.Close(CloseCodeOf(refusal), refusal.cause().code);
     return refusal;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 
 #include "server/connection.h"
@@ -9,8 +10,10 @@ namespace ossicle {
 
 /// Speaks Vosk's protocol until the client sends eof, and closes the WebSocket. If the client has
 /// to be refused instead, it first gets the result of all that it has sent, and then the reason,
-/// which is also returned. Throws ConnectionLost.
-std::optional<Refusal> RunVoskSession(WebSocket& socket, LiveRecognizer& recognizer,
-                                      const ServerOptions& options);
+/// which is also returned. It calls `on_end` before it sends its last messages.
+/// Throws ConnectionLost.
+std::optional<Refusal> RunVoskSession(
+    WebSocket& socket, LiveRecognizer& recognizer, const ServerOptions& options,
+    const std::function<void()>& on_end = [] {});
 
 }  // namespace ossicle

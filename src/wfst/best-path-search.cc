@@ -1,9 +1,7 @@
 #include "wfst/best-path-search.h"
 
 #include <algorithm>
-#include <array>
 #include <limits>
-#include <utility>
 
 #include "wfst/input-costs.h"
 #include "wfst/search-failure.h"
@@ -19,37 +17,6 @@ const T& Ahead(std::span<T> items, size_t index) {
 }
 
 }  // namespace
-
-/// The ways into the phrases differ only in the one unit that cannot come next without a blank. So
-/// the best two leave no use for any other, and nor does the best if it follows a blank.
-class BestPathSearch::BestEntries {
- public:
-  /// What a token must beat.
-  float bound() const { return bound_; }
-
-  void Add(const PhraseView& view, const Token& token) {
-    if (!view.IsBetweenWords(token.state)) return;
-    const uint32_t arc = view.EntryArc(token.state);
-    Source entry{arc, arc + 1, token.cost, token.path};
-    if (entry.cost < best_[0].cost) std::swap(entry, best_[0]);
-    if (entry.first_arc != best_[0].first_arc) best_[1] = entry;
-    bound_ = best_[best_[0].first_arc == view.EntryArcAfter(kBlankToken) ? 0 : 1].cost;
-  }
-
-  void CopyTo(AppendBuffer<Source>& sources) const {
-    Source* out = sources.ReserveMore(best_.size());
-    for (const Source& entry : best_) {
-      if (entry.cost < kInfiniteCost && entry.cost <= bound_) *out++ = entry;
-    }
-    sources.SetEnd(out);
-  }
-
- private:
-  static constexpr Source kNone{PhraseView::kNoArc, 0, kInfiniteCost, 0};
-
-  std::array<Source, 2> best_ = {kNone, kNone};
-  float bound_ = kInfiniteCost;
-};
 
 BestPathSearch::BestPathSearch(const DecodingGraph& graph, const GraphSearchOptions& options,
                                Keep keep)
@@ -170,7 +137,9 @@ void BestPathSearch::ChooseEpsilonSources(View view, BestEntries& entries) {
     if constexpr (View::kHasPhrases) {
       // One branch, which is seldom taken.
       const float entry_cost = state.final_cost < kInfiniteCost ? token.cost : kInfiniteCost;
-      if (entry_cost < entries.bound()) entries.Add(view, token);
+      if (entry_cost < entries.bound() && view.IsBetweenWords(token.state)) {
+        entries.Add(view, token.state, token.cost, token.path);
+      }
     }
   }
   sources_.SetEnd(out);
@@ -263,7 +232,9 @@ void BestPathSearch::FollowEpsilonArcs(View view, float cutoff) {
   follow_improved();
   if constexpr (View::kHasPhrases) {
     sources_.Clear();
-    entries.CopyTo(sources_);
+    Source* out = sources_.ReserveMore(entries.entries().size());
+    for (const auto& [arc, cost, path] : entries.entries()) *out++ = {arc, arc + 1, cost, path};
+    sources_.SetEnd(out);
     follow_sources();
     follow_improved();  // No epsilon leads back from there into the graph.
   }

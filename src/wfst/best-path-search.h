@@ -9,6 +9,7 @@
 #include "search/search.h"
 #include "wfst/append-buffer.h"
 #include "wfst/beam-pruning.h"
+#include "wfst/best-entries.h"
 #include "wfst/blank-skip.h"
 #include "wfst/boosted-graph.h"
 #include "wfst/graph-search-options.h"
@@ -71,8 +72,6 @@ class BestPathSearch final : public Search {
     GraphArc arc;  ///< with the cost of the whole path
     Traceback::Path path;
   };
-
-  class BestEntries;
 
   template <typename View>
   void AdvanceFrame(View view, std::span<const float> frame);

@@ -49,6 +49,10 @@ class GraphExtension {
   int num_states() const { return start() + static_cast<int>(states_.size()); }
   int largest_input() const { return largest_input_; }
 
+  size_t MemoryBytes() const {
+    return states_.capacity() * sizeof(GraphState) + arcs_.capacity() * sizeof(GraphArc);
+  }
+
  private:
   GraphState& StateAt(int number) { return states_[number - start()]; }
   uint32_t NextArc() const { return static_cast<uint32_t>(graph_.num_arcs() + arcs_.size()); }

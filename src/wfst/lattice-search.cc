@@ -8,6 +8,7 @@
 #include "lattice/confidence.h"
 #include "lattice/known-words.h"
 #include "lattice/paths.h"
+#include "wfst/best-entries.h"
 #include "wfst/input-costs.h"
 #include "wfst/search-failure.h"
 
@@ -227,10 +228,12 @@ void LatticeSearch::ForEachEpsilonArc(const View& view, uint32_t from, float cut
 void LatticeSearch::EnterPhrases(const PhraseView& view, float cutoff) {
   improved_.clear();
   next_improved_.clear();
+  BestEntries best;
   float bound = cutoff;
   for (uint32_t from = 0; from < nodes_.size(); ++from) {
     if (nodes_[from].cost >= bound || !view.IsBetweenWords(nodes_[from].state)) continue;
-    bound = std::min(bound, nodes_[from].cost + kEntryBeam);
+    best.Add(view, nodes_[from].state, nodes_[from].cost);
+    bound = std::min(bound, best.bound() + kEntryBeam);
     next_improved_.push_back(from);
   }
   for (const uint32_t from : next_improved_) {

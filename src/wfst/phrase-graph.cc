@@ -16,6 +16,17 @@ PhraseGraph::PhraseGraph(const DecodingGraph& graph, const UnigramState& unigram
                                 LabelWords(std::move(readings), first_free_label, bonus_scale),
                                 vocabulary_, options)) {}
 
+size_t PhraseGraph::MemoryBytes() const {
+  size_t bytes = PhraseSet::MemoryBytes() + extension_.MemoryBytes();
+  for (const auto& [word, entries] : vocabulary_) {
+    for (const Pronunciation& entry : entries) {
+      bytes +=
+          2 * kNodeBytes + sizeof(entry) + entry.word.size() + entry.units.size() * sizeof(int);
+    }
+  }
+  return bytes;
+}
+
 std::vector<LabelledPhrase> PhraseGraph::LabelWords(std::vector<Reading> readings,
                                                     int first_free_label, float bonus_scale) {
   std::unordered_map<std::string, int> new_labels;

@@ -24,6 +24,8 @@ class PhraseGraph final : public PhraseSet {
   /// The phrases' words.
   const WordAligner::ExtraWords& vocabulary() const { return vocabulary_; }
 
+  size_t MemoryBytes() const override;
+
  private:
   std::vector<LabelledPhrase> LabelWords(std::vector<Reading> readings, int first_free_label,
                                          float bonus_scale);

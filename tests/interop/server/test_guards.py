@@ -2,12 +2,15 @@
 
 import ctypes
 import gzip
+import itertools
+import json
 import os
 import select
 import shutil
 import signal
 import socket
 import subprocess
+import threading
 import time
 
 import pytest
@@ -151,6 +154,62 @@ def test_ffmpeg_holds_no_other_upload_and_is_not_run_for_a_client_that_left(star
     assert (tmp_path / "runs").read_text().split() == ["3", "3"]
 
 
+def test_four_ffmpegs_run_at_once_and_other_formats_do_not_wait_for_them(start, tmp_path, encode):
+    video = form(encode(wav(" ON "), "on.m4a"))
+    (tmp_path / "ffmpeg").write_text(
+        f'#!/bin/bash\necho >>runs\nuntil [[ -e go ]]; do sleep 0.02; done\nexec {shutil.which("ffmpeg")} "$@"\n'
+    )
+    (tmp_path / "ffmpeg").chmod(0o755)
+    runs = tmp_path / "runs"
+    runs.touch()
+    server = start("--num-threads=1", PATH=f"{tmp_path}:{os.environ['PATH']}")
+    uploads = [server.begin_upload(len(video), video) for _ in range(6)]
+    try:
+        eventually(lambda: server.metric("connections") == 6 and runs.stat().st_size >= 4)
+        with server.begin_upload(len(video), video):
+            eventually(lambda: server.metric("connections") == 7)
+        eventually(lambda: server.metric("requests_total", status="499") == 1)
+        assert server.upload(FORM) == SERVED
+        assert runs.stat().st_size == 4
+    finally:
+        (tmp_path / "go").touch()
+    for upload in uploads:
+        with upload:
+            assert answer(upload)[1]["text"] == "ON"
+
+
+def test_phrases_count_towards_the_memory(start):
+    def phrase_list(count):
+        words = map("".join, itertools.islice(itertools.product("GON", repeat=9), count))
+        return json.dumps({"config": {"phrase_list": list(words)}})
+
+    def refusal(count):
+        with server.websocket() as websocket:
+            websocket.send(phrase_list(count))
+            (reply,), code = until_closed(websocket)
+        return code, reply["error"]
+
+    server = start("--max-memory-mb=1")
+    assert refusal(10_000) == (1008, "the phrases need over 0.75 MB of memory. Send fewer.")
+    with server.websocket() as holder:
+        holder.send(phrase_list(1200))
+        assert eventually(lambda: server.metric("upload_memory_bytes")) > 375_000
+        assert refusal(1200) == (1001, "other clients fill the server's memory. Try again soon.")
+        assert server.upload(form(wav(" GO ", 4000))) == (200, "GO")
+    eventually(lambda: server.metric("upload_memory_bytes") == 0)
+
+
+def test_a_client_that_has_its_last_result_finds_its_place_free(start):
+    server = start("--max-connections=1")
+    with server.websocket() as first:
+        answered = threading.Event()
+        first.protocol.receive_data = lambda _: answered.set()  # So it never answers the close.
+        first.send(EOF)
+        assert answered.wait(30)
+        assert handshake_status(server) == 101
+        first.close_socket()
+
+
 def test_past_the_connection_limit_monitoring_works_and_silent_sockets_give_way(start):
     server = start("--max-connections=2")
     silent = [server.send(b"GET / HTTP/1.1\r\nHo") for _ in range(270)]
@@ -232,6 +291,20 @@ def test_term_finishes_what_was_accepted(start, tmp_path, encode, gated_ffmpeg):
         assert (result["text"], code) == ("NO", 1001)
         sending.sendall(FORM[999:])
         assert [answer(upload)[1]["text"] for upload in (sending, decoding)] == ["GO NO", "ON"]
+    assert server.process.wait(30) == 0
+
+
+def test_term_does_not_wait_without_end_for_a_slow_upload(start):
+    server = start("--idle-seconds=0.5")
+    with server.begin_upload(100_000_000, FORM[:999]) as upload:
+        eventually(lambda: server.metric("connections") == 1)
+        server.process.terminate()
+        deadline = time.monotonic() + 20
+        while not select.select([upload], [], [], 0.05)[0] and time.monotonic() < deadline:
+            upload.sendall(bytes(2000))
+        status, reply = answer(upload)
+    assert (status, reply["error"]["code"]) == (503, "stopping")
+    assert time.monotonic() < deadline
     assert server.process.wait(30) == 0
 
 

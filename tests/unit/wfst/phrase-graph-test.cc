@@ -83,7 +83,7 @@ TEST(PhraseGraphTest, BothSearchesFindTheCheapestOfAllPathsAndAllTheirDivisions)
   lattice.SetPhrases(phrases);
   std::map<std::vector<int>, double> known_costs;
   std::string all_words;
-  for (int seed = 0; seed < 30; ++seed) {
+  for (int seed = 0; seed < 150; ++seed) {
     const Matrix scores = RandomMatrix(6, 4, seed, 3);
     double expected = kInfiniteCost;
     ForEachCtcPath(scores, [&](const std::vector<int>& units, double score) {
