@@ -106,9 +106,12 @@ void PrefixSearch::Advance(const Matrix& scores) {
 }
 
 Hypothesis PrefixSearch::PartialResult() const {
+  return Hypothesis::FromTexts(WordsOf(PartialUnits()));
+}
+
+std::vector<int> PrefixSearch::PartialUnits() const {
   if (beam_.empty()) return {};
-  const int best = std::ranges::max(beam_, {}, &Prefix::score).node;
-  return Hypothesis::FromTexts(WordsOf(best));
+  return tree_.Units(std::ranges::max(beam_, {}, &Prefix::score).node);
 }
 
 Hypothesis PrefixSearch::Finish() {
@@ -275,14 +278,13 @@ void PrefixSearch::RankTexts() {
   nbest_.clear();
   for (auto& [node, entry] : ranked) {
     if (std::ssize(nbest_) == options_.nbest) break;
-    entry.words = WordsOf(node);
+    entry.words = WordsOf(tree_.Units(node));
     if (seen.insert(entry.words).second) nbest_.push_back(std::move(entry));
   }
   best_units_ = tree_.Units(ranked.front().first);
 }
 
-std::vector<std::string> PrefixSearch::WordsOf(int node) const {
-  const std::vector<int> units = tree_.Units(node);
+std::vector<std::string> PrefixSearch::WordsOf(std::span<const int> units) const {
   return phrases_ ? phrases_->Decode(units) : lm_.tokenizer().Decode(units);
 }
 

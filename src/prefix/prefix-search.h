@@ -47,6 +47,9 @@ class PrefixSearch final : public Search {
   Hypothesis PartialResult() const override;
   Hypothesis Finish() override;
 
+  /// The units of the partial result, which may end in a space.
+  std::vector<int> PartialUnits() const;
+
   /// After Finish, up to `nbest` different texts, best first.
   const std::vector<NbestEntry>& nbest() const { return nbest_; }
 
@@ -83,7 +86,7 @@ class PrefixSearch final : public Search {
   void RecombinePrefixes();
   void CollectGarbage();
   void RankTexts();
-  std::vector<std::string> WordsOf(int node) const;
+  std::vector<std::string> WordsOf(std::span<const int> units) const;
 
   double WeightedScore(const PrefixLm::Step& step) const {
     return options_.lm_weight * step.log_prob + double{options_.insertion_bonus} * step.tokens;

@@ -25,8 +25,15 @@ void TimedPrefixSearch::Advance(const Matrix& scores) {
   scores_.insert(scores_.end(), scores.values().begin(), scores.values().end());
 }
 
+Hypothesis TimedPrefixSearch::PartialResult() const { return TimeWords(search_.PartialUnits()); }
+
 Hypothesis TimedPrefixSearch::Finish() {
-  if (search_.Finish().words.empty()) return {.words = {}, .has_times = true};
+  search_.Finish();
+  return TimeWords(search_.best_units());
+}
+
+Hypothesis TimedPrefixSearch::TimeWords(const std::vector<int>& units) const {
+  if (units.empty()) return {.words = {}, .has_times = true};
   const int columns = tokenizer_.num_units() + 1;
   Matrix scores(static_cast<int>(scores_.size() / columns), columns);
   std::ranges::copy(scores_, scores.values().begin());
@@ -37,7 +44,7 @@ Hypothesis TimedPrefixSearch::Finish() {
       scores(row, 0) = std::max(scores(row, 0), scores(row, space));
     }
   }
-  const std::vector<int> path = Align(scores, AlignmentGraph(search_.best_units()), {}).columns;
+  const std::vector<int> path = Align(scores, AlignmentGraph(units), {}).columns;
   for (int row = 0; row < scores.rows(); ++row) {
     const float score = scores(row, path[row]);
     std::ranges::fill(scores.Row(row), -std::numeric_limits<float>::infinity());

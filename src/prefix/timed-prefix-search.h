@@ -7,8 +7,8 @@
 
 namespace ossicle {
 
-/// A prefix search whose final words have times and confidences: those that a GreedySearch would
-/// give them on their best alignment. It holds the utterance's scores until then.
+/// A prefix search whose words have times and confidences: those that a GreedySearch would
+/// give them on their best alignment. It holds the utterance's scores for that.
 class TimedPrefixSearch final : public Search {
  public:
   TimedPrefixSearch(const PrefixLm& lm, const PrefixSearchOptions& options)
@@ -17,13 +17,15 @@ class TimedPrefixSearch final : public Search {
   void SetPhrases(const std::shared_ptr<const PhraseSet>& phrases) override;
   void Begin() override;
   void Advance(const Matrix& scores) override;
-  Hypothesis PartialResult() const override { return search_.PartialResult(); }
+  Hypothesis PartialResult() const override;
   Hypothesis Finish() override;
 
   /// After Finish.
   const std::vector<NbestEntry>& nbest() const { return search_.nbest(); }
 
  private:
+  Hypothesis TimeWords(const std::vector<int>& units) const;
+
   const Tokenizer& tokenizer_;
   PrefixSearch search_;
   std::shared_ptr<const PhraseSet> phrases_;  // May be null.

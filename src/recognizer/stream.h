@@ -53,7 +53,7 @@ class Stream {
   std::vector<Utterance> TakeFinals();
 
   /// The best guess at a live recording's words since its last final utterance. They have times
-  /// only from a greedy search. A model that streams by windows runs its network for this, so leave
+  /// if final words do. A model that streams by windows runs its network for this, so leave
   /// it out while audio is waiting. Until there is `partial_seconds` more, the guess is repeated.
   Utterance Partial();
 

@@ -80,7 +80,7 @@ void UtteranceSearch::End() {
   if (!utterance.words.empty()) previous_end_ = utterance.end;
   first_frame_ += int64_t{num_rows_} * stride_;
   rows_.clear();
-  num_rows_ = num_searched_ = last_unit_ = 0;
+  num_rows_ = num_searched_ = rows_in_partial_ = last_unit_ = 0;
   spoken_ = {};
   on_final_(std::move(utterance));
 }
@@ -91,13 +91,15 @@ Utterance UtteranceSearch::Partial(const Matrix& tentative) {
     if (!IsGap(BestColumn(tentative.Row(row)))) spoken.Add(num_rows_ + row);
   }
   if (spoken.end == 0) return {};
+  if (tentative.empty() && rows_in_partial_ == num_rows_) return partial_;
   CatchUp();
   if (!tentative.empty()) {
     num_searched_ = 0;  // A search cannot go back.
     worker_.search->Advance(worker_.scorer.ApplyPriors(tentative));
   }
   Hypothesis best = worker_.search->PartialResult();
-  return best.words.empty() ? Utterance() : Place(std::move(best), spoken);
+  rows_in_partial_ = tentative.empty() ? num_rows_ : 0;
+  return partial_ = best.words.empty() ? Utterance() : Place(std::move(best), spoken);
 }
 
 bool UtteranceSearch::EndsInGap(const Matrix& log_posteriors, double seconds) const {

@@ -64,6 +64,9 @@ class UtteranceSearch {
   int num_searched_ = 0;
   Extent spoken_;
   int last_unit_ = 0;  // The last best column that was not the blank.
+
+  Utterance partial_;  // To be repeated until there are more rows, since word times take work.
+  int rows_in_partial_ = 0;
 };
 
 }  // namespace ossicle

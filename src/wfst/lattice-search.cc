@@ -79,6 +79,16 @@ void LatticeSearch::Advance(const Matrix& scores) {
 
 Hypothesis LatticeSearch::PartialResult() const {
   if (nodes_.empty()) return {};
+  if (const WordAligner* aligner = graph_.base().word_aligner()) {
+    Trellis copy = trellis_;
+    const Lattice raw = MakeRawLattice(copy, /*final_costs=*/std::vector<float>(nodes_.size()));
+    try {
+      return TimeWords(Determinize(raw, scales().acoustic_scale, options_.determinizer).lattice,
+                       *aligner);
+    } catch (const Skip&) {
+      return {};  // Its tokens do not spell its words. If that lasts, Finish says so.
+    }
+  }
   const auto best = std::ranges::min_element(nodes_, {}, &Node::cost);
   return graph_.ToHypothesis(trellis_.BestWords(best - nodes_.begin()));
 }
@@ -86,7 +96,13 @@ Hypothesis LatticeSearch::PartialResult() const {
 Hypothesis LatticeSearch::Finish() {
   graph_.base().RequireIntact();
   if (nodes_.empty()) ThrowNoPath();
-  decoded_ = MakeRawLattice();
+  std::vector<float> final_costs;
+  final_costs.reserve(nodes_.size());
+  for (const Node& node : nodes_) final_costs.push_back(graph_.FinalCost(node.state));
+  const bool reached_final = std::ranges::min(final_costs) < kInfiniteCost;
+  if (!reached_final) std::ranges::fill(final_costs, 0);
+  decoded_ = {MakeRawLattice(trellis_, std::move(final_costs)), options_.lattice_beam,
+              reached_final};
   nodes_.clear();  // Their trellis is gone.
   const WordAligner* aligner = graph_.base().word_aligner();
   if (options_.determinize || aligner) {
@@ -95,7 +111,7 @@ Hypothesis LatticeSearch::Finish() {
     decoded_.lattice = std::move(result.lattice);
     decoded_.lattice_beam = result.beam;
   }
-  if (aligner) return TimeWords(*aligner);
+  if (aligner) return TimeWords(decoded_.lattice, *aligner);
   return graph_.ToHypothesis(ShortestPath(decoded_.lattice, scales()).Words());
 }
 
@@ -259,13 +275,8 @@ void LatticeSearch::PruneIfDue() {
                  2 * interval << std::countr_zero(frames_searched / interval));
 }
 
-DecodedLattice LatticeSearch::MakeRawLattice() {
-  std::vector<float> final_costs;
-  final_costs.reserve(nodes_.size());
-  for (const Node& node : nodes_) final_costs.push_back(graph_.FinalCost(node.state));
-  const bool reached_final = std::ranges::min(final_costs) < kInfiniteCost;
-  if (!reached_final) std::ranges::fill(final_costs, 0);
-
+// It empties `trellis`. There is a final cost for each node.
+Lattice LatticeSearch::MakeRawLattice(Trellis& trellis, std::vector<float> final_costs) const {
   std::vector<float> extra_costs;
   extra_costs.reserve(nodes_.size());
   for (size_t i = 0; i < nodes_.size(); ++i) extra_costs.push_back(nodes_[i].cost + final_costs[i]);
@@ -274,16 +285,14 @@ DecodedLattice LatticeSearch::MakeRawLattice() {
     extra_costs[i] -= best;
     if (extra_costs[i] > options_.lattice_beam) final_costs[i] = kInfiniteCost;
   }
-  trellis_.Prune(std::move(extra_costs), options_.lattice_beam, trellis_.num_columns());
-  return {trellis_.TakeLattice(num_frames_, final_costs, options_.search.word_penalty),
-          options_.lattice_beam, reached_final};
+  trellis.Prune(std::move(extra_costs), options_.lattice_beam, trellis.num_columns());
+  return trellis.TakeLattice(num_frames_, final_costs, options_.search.word_penalty);
 }
 
-Hypothesis LatticeSearch::TimeWords(const WordAligner& aligner) const {
+Hypothesis LatticeSearch::TimeWords(const Lattice& lattice, const WordAligner& aligner) const {
   constexpr double kNoLimit = std::numeric_limits<double>::infinity();
-  const Lattice aligned =
-      JoinKnownWords(aligner.Align(decoded_.lattice, kNoLimit, graph_.extra_words()).lattice,
-                     aligner.lang(), scales());
+  const Lattice aligned = JoinKnownWords(
+      aligner.Align(lattice, kNoLimit, graph_.extra_words()).lattice, aligner.lang(), scales());
   const std::vector<int> best_words = ShortestPath(aligned, scales()).Words();
   Hypothesis hypothesis{.words = {}, .has_times = true};
   for (const auto& [word, begin, end, confidence] :

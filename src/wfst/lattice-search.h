@@ -45,8 +45,8 @@ struct DecodedLattice {
 /// Beam search that keeps, of the paths that it meets, all those within the lattice beam of the
 /// best. The input label k reads column k - 1 of the scores.
 ///
-/// If the graph has its lexicon, the words of Finish have times and confidences from the lattice.
-/// Those of a partial result never do.
+/// If the graph has its lexicon, words have times and confidences from the lattice. A partial
+/// result then costs as much as Finish.
 class LatticeSearch final : public Search {
  public:
   LatticeSearch(const DecodingGraph& graph, const LatticeSearchOptions& options);
@@ -88,8 +88,8 @@ class LatticeSearch final : public Search {
   void EnterPhrases(const PhraseView& view, float cutoff);
   uint32_t NodeOf(int32_t state);
   void PruneIfDue();
-  DecodedLattice MakeRawLattice();
-  Hypothesis TimeWords(const WordAligner& aligner) const;
+  Lattice MakeRawLattice(Trellis& trellis, std::vector<float> final_costs) const;
+  Hypothesis TimeWords(const Lattice& lattice, const WordAligner& aligner) const;
 
   LatticeScales scales() const { return {.acoustic_scale = options_.search.acoustic_scale}; }
 

@@ -38,6 +38,9 @@ expect_utterances() { LC_ALL=C join data/segments data/utt2spk | LC_ALL=C join -
   write_lines corpus/all.stm 'call A ann 0 2 hello' 'call B bob 1 3 hi'
   import corpus/all.stm data
   expect_utterances 'call-A-00000000 call-A 0.000 2.000 0 ann hello' 'call-B-00001000 call-B 1.000 3.000 1 bob hi'
+  head -n 1 corpus/all.stm >corpus/left.stm
+  import corpus/left.stm data
+  expect_utterances 'call-00000000 call 0.000 2.000 0 ann hello'
   for line in 'call A 4 5 hello' 'call A ann 5 4 hello' 'call A ann 4 5 { a / b' 'gone A ann 4 5 hello'; do
     echo "$line" | cat corpus/all.stm - >corpus/bad.stm
     run -1 import corpus/bad.stm data

@@ -181,6 +181,18 @@ TEST_P(LiveDecoderTest, PartialResultsGrowAndAreEmptyAfterTheEndpoint) {
       ElementsAre(0));
 }
 
+TEST_P(LiveDecoderTest, APartialResultsWordsHaveTheirTimes) {
+  Speech speech;
+  speech.AddNoise(1);
+  speech.AddWords(4);
+  speech.AddNoise(0.1);
+  stream_->Begin({.live = LiveOptions()});
+  stream_->Accept(speech.samples());
+  const Utterance partial = stream_->Partial();
+  EXPECT_TRUE(partial.has_times);
+  ExpectWordsOf(speech, partial.words);
+}
+
 TEST_P(LiveDecoderTest, SpeechWithoutAPauseIsCutBetweenWordsInBoundedTime) {
   Speech speech;
   speech.AddNoise(0.5);

@@ -23,6 +23,9 @@ sub stm_entries {
 
     # Where every segment is on channel 1, that is only a filler, and stereo is to be mixed.
     my $has_sides = keys %index_of > 1 || any { $_ } values %index_of;
+
+    # A letter, though, names one side of a call, even if the other has not been transcribed.
+    my $is_left_side = !$has_sides && any { lc eq 'a' } keys %index_of;
     my @entries;
     for my $segment (@segments) {
         my ($start, $end) = map { sprintf '%.3f', $_ } @{$segment}{qw(start end)};
@@ -38,6 +41,7 @@ sub stm_entries {
         $entry{is_gap} = $entry{text} eq '' || is_ignored($segment->{words});
         fail("$entry{place}: it has words, but ends where it starts. Correct its times.")
           if $end == $start && !$entry{is_gap};
+        $entry{channel} = 0 if $is_left_side;
         if ($has_sides) {
             $entry{id} .= "-$segment->{channel}";
             $entry{channel} = $index_of{ $segment->{channel} } // fail(
