@@ -80,7 +80,7 @@ void LiveDecoder::Step() {
   const bool may_be_pause = quiet_steps_ > 0 && HeardSound();
   if (quiet_steps_ >= activity_.Steps(options_.endpoint_seconds)) {
     if (may_be_pause) return Review(Cause::kQuiet);
-    loud_steps_ = 0;
+    loud_steps_ = faint_steps_ = 0;
   } else if (may_be_pause) {
     return;  // Work now would delay the endpoint, and some networks must not hear the pause.
   }

@@ -77,6 +77,16 @@ std::shared_ptr<const PhraseSet> Recognizer::CompilePhrases(std::span<const Phra
   return searches_->Compile(all);
 }
 
+bool Recognizer::CanBoost(const Phrase& phrase) const {
+  const ScopedLogHandler logging(options_.log);
+  try {
+    searches_->Compile({&phrase, 1});
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
 double Recognizer::FrameSeconds() const {
   return static_cast<double>(features_.FrameShift()) / features_.sample_frequency;
 }

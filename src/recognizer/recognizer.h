@@ -56,6 +56,9 @@ class Recognizer {
   /// that they name. Throws an Error, which begins with its place, for a phrase that is unusable.
   std::shared_ptr<const PhraseSet> CompilePhrases(std::span<const Phrase> phrases) const;
 
+  /// Whether it could be boosted, without help from the pronunciations of other phrases.
+  bool CanBoost(const Phrase& phrase) const;
+
   const Model& model() const { return model_; }
   int sample_rate() const { return static_cast<int>(features_.sample_frequency); }
 

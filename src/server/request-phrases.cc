@@ -1,6 +1,9 @@
 #include "server/request-phrases.h"
 
+#include <algorithm>
+#include <iterator>
 #include <utility>
+#include <vector>
 
 #include "base/semaphore-turn.h"
 #include "phrases/phrase-set.h"
@@ -9,11 +12,13 @@
 namespace ossicle {
 
 std::shared_ptr<const PhraseSet> RequestPhrases::Compile(std::span<const Phrase> required,
-                                                         std::span<const Phrase> hints) {
+                                                         std::span<const Phrase> hints,
+                                                         const std::function<void()>& check) {
   if (required.empty() && hints.empty()) return nullptr;
-  const SemaphoreTurn turn(turns_);
+  const SemaphoreTurn turn(turns_, check);
   std::vector<Phrase> phrases(required.begin(), required.end());
-  AppendUsable(hints, phrases);
+  std::ranges::copy_if(hints, std::back_inserter(phrases),
+                       [&](const Phrase& hint) { return recognizer_.CanBoost(hint); });
   if (phrases.empty()) return nullptr;
   std::shared_ptr<const PhraseSet> compiled;
   try {
@@ -22,19 +27,6 @@ std::shared_ptr<const PhraseSet> RequestPhrases::Compile(std::span<const Phrase>
     throw Refusal({400, "invalid_value", "keywords"}, "{}", error.what());
   }
   return Charge(std::move(compiled));
-}
-
-// It halves the list to find the bad ones, since every attempt also compiles the server's own.
-void RequestPhrases::AppendUsable(std::span<const Phrase> phrases,
-                                  std::vector<Phrase>& usable) const {
-  try {
-    recognizer_.CompilePhrases(phrases);
-    usable.insert(usable.end(), phrases.begin(), phrases.end());
-  } catch (const Error&) {
-    if (phrases.size() <= 1) return;
-    AppendUsable(phrases.first(phrases.size() / 2), usable);
-    AppendUsable(phrases.subspan(phrases.size() / 2), usable);
-  }
 }
 
 std::shared_ptr<const PhraseSet> RequestPhrases::Charge(
@@ -48,7 +40,8 @@ std::shared_ptr<const PhraseSet> RequestPhrases::Charge(
   const auto bytes = static_cast<int64_t>(phrases->MemoryBytes());
   if (bytes > memory_.most_for_one()) {
     throw Refusal({413, "too_many_phrases", "keywords"},
-                  "the phrases need over {:g} MB of memory. Send fewer.",
+                  "the phrases, with any of the server's own, need over {:g} MB of memory. Send "
+                  "fewer, or raise its --max-memory-mb.",
                   static_cast<double>(memory_.most_for_one()) / 1e6);
   }
   const auto charged = std::make_shared<Charged>(memory_);

@@ -1,9 +1,9 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <semaphore>
 #include <span>
-#include <vector>
 
 #include "recognizer/recognizer.h"
 #include "server/quota.h"
@@ -19,12 +19,12 @@ class RequestPhrases {
       : recognizer_(recognizer), memory_(memory), turns_(most_at_once) {}
 
   /// Leaves out those of `hints` that the model cannot spell. Throws a Refusal for such a one of
-  /// `required`, or if there is no room.
-  std::shared_ptr<const PhraseSet> Compile(std::span<const Phrase> required,
-                                           std::span<const Phrase> hints = {});
+  /// `required`, or if there is no room. `check` may throw to end the wait for a turn.
+  std::shared_ptr<const PhraseSet> Compile(
+      std::span<const Phrase> required, std::span<const Phrase> hints = {},
+      const std::function<void()>& check = [] {});
 
  private:
-  void AppendUsable(std::span<const Phrase> phrases, std::vector<Phrase>& usable) const;
   std::shared_ptr<const PhraseSet> Charge(std::shared_ptr<const PhraseSet> phrases) const;
 
   const Recognizer& recognizer_;

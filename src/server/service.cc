@@ -189,12 +189,15 @@ void Service::ServeUpload(Exchange& exchange) {
 void Service::ServeLiveStream(Exchange& exchange) {
   Quota::Share place(connections_);
   Admit(place);
-  const std::unique_ptr<LiveRecognizer> recognizer = transcriber_.NewLiveRecognizer();
+  std::unique_ptr<LiveRecognizer> recognizer = transcriber_.NewLiveRecognizer();
   exchange.websocket = exchange.connection.Upgrade();
   exchange.status = 101;
-  // A client that has its last result may connect again at once, and must find its place free.
+  // A client that has its last result may connect again at once, and must find room.
   const std::optional<Refusal> refusal =
-      RunVoskSession(*exchange.websocket, *recognizer, options_, [&] { place.Release(); });
+      RunVoskSession(*exchange.websocket, *recognizer, options_, [&] {
+        recognizer.reset();
+        place.Release();
+      });
   if (refusal) exchange.refusal = refusal->cause().code;
 }
 

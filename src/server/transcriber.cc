@@ -66,17 +66,21 @@ bool AppendFinals(Stream& stream, std::vector<WordHypothesis>& words) {
 
 class Transcriber::LiveStream final : public LiveRecognizer {
  public:
-  explicit LiveStream(Transcriber& owner)
-      : owner_(owner),
-        count_(owner.num_live_streams_),
-        stream_(owner.recognizer_.NewStream([&owner](std::vector<Matrix> pieces) {
-          return EnginePool::Turn(owner.live_engines_, Clock::now()).engine()(std::move(pieces));
-        })) {}
+  explicit LiveStream(Transcriber& owner) : owner_(owner), count_(owner.num_live_streams_) {}
 
   void Begin(int sample_rate, std::span<const Phrase> phrases) override {
-    stream_->Begin({.sample_rate = sample_rate,
-                    .live = owner_.settings_.live,
-                    .phrases = owner_.phrases_.Compile(phrases)});
+    if (!stream_ || !std::ranges::equal(phrases, phrases_)) {
+      // The old phrases give back their memory first, and the stream's search holds them too.
+      stream_.reset();
+      compiled_.reset();
+      compiled_ = owner_.live_phrases_.Compile(phrases);
+      phrases_.assign(phrases.begin(), phrases.end());
+      stream_ = owner_.recognizer_.NewStream([this](std::vector<Matrix> pieces) {
+        return EnginePool::Turn(owner_.live_engines_, Clock::now()).engine()(std::move(pieces));
+      });
+    }
+    stream_->Begin(
+        {.sample_rate = sample_rate, .live = owner_.settings_.live, .phrases = compiled_});
     sample_rate_ = sample_rate;
     partial_.clear();
   }
@@ -115,7 +119,9 @@ class Transcriber::LiveStream final : public LiveRecognizer {
 
   Transcriber& owner_;
   const ScopedCount count_;
-  const std::unique_ptr<Stream> stream_;
+  std::vector<Phrase> phrases_;
+  std::shared_ptr<const PhraseSet> compiled_;
+  std::unique_ptr<Stream> stream_;  // Null unless the last Begin had its phrases.
   int sample_rate_ = 0;
   TimedWords partial_;
   Clock::time_point next_partial_;
@@ -126,7 +132,8 @@ Transcriber::Transcriber(const Recognizer& recognizer, const Settings& settings,
     : recognizer_(recognizer),
       settings_(settings),
       metrics_(metrics),
-      phrases_(recognizer, memory, std::max(2, settings.num_threads)),
+      upload_phrases_(recognizer, memory, settings.num_threads),
+      live_phrases_(recognizer, memory, settings.num_threads),
       upload_engines_(NewEngines(recognizer, settings.num_threads)),
       live_engines_(NewEngines(recognizer, settings.num_threads)) {}
 
@@ -156,7 +163,7 @@ Transcript Transcriber::TranscribeHere(const TranscriptionRequest& request,
                                        const Observer& observer) {
   YieldToLiveStreams();
   const std::shared_ptr<const PhraseSet> phrases =
-      phrases_.Compile(request.keywords, request.hints);
+      upload_phrases_.Compile(request.keywords, request.hints, observer.check);
   const Audio audio = OpenAudioBytes(request.file);
   if (audio.num_samples() == 0) throw Failure("empty", "it has no samples.");
 

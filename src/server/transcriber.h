@@ -57,7 +57,8 @@ class Transcriber {
   const Recognizer& recognizer_;
   const Settings settings_;
   ServerMetrics& metrics_;
-  RequestPhrases phrases_;
+  RequestPhrases upload_phrases_;
+  RequestPhrases live_phrases_;
   EnginePool upload_engines_;
   EnginePool live_engines_;
   std::atomic<int> num_uploads_ = 0;

@@ -15,7 +15,7 @@ UploadMemory::UploadMemory(Quota& memory, double max_seconds, std::function<void
 
 void UploadMemory::Reserve(int64_t bytes) {
   check_();
-  if (share_.TryGrowFairly(bytes)) return;
+  if (bytes == 0 || share_.TryGrowFairly(bytes)) return;
   if (share_.size() + bytes > most_) {
     throw Refusal({413, "file_too_large", "file"},
                   "the file and its decoded samples need over {:g} MB of memory. Split it, or send "

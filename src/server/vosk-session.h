@@ -10,8 +10,8 @@ namespace ossicle {
 
 /// Speaks Vosk's protocol until the client sends eof, and closes the WebSocket. If the client has
 /// to be refused instead, it first gets the result of all that it has sent, and then the reason,
-/// which is also returned. It calls `on_end` before it sends its last messages.
-/// Throws ConnectionLost.
+/// which is also returned. It calls `on_end` when it has done with the recognizer, before it sends
+/// its last messages. Throws ConnectionLost.
 std::optional<Refusal> RunVoskSession(
     WebSocket& socket, LiveRecognizer& recognizer, const ServerOptions& options,
     const std::function<void()>& on_end = [] {});

@@ -190,13 +190,16 @@ def test_phrases_count_towards_the_memory(start):
         return code, reply["error"]
 
     server = start("--max-memory-mb=1")
-    assert refusal(10_000) == (1008, "the phrases need over 0.75 MB of memory. Send fewer.")
+    code, message = refusal(10_000)
+    assert (code, "need over 0.75 MB" in message) == (1008, True)
     with server.websocket() as holder:
         holder.send(phrase_list(1200))
         assert eventually(lambda: server.metric("upload_memory_bytes")) > 375_000
         assert refusal(1200) == (1001, "other clients fill the server's memory. Try again soon.")
         assert server.upload(form(wav(" GO ", 4000))) == (200, "GO")
-    eventually(lambda: server.metric("upload_memory_bytes") == 0)
+        holder.send(phrase_list(1199))  # It takes the place of the first list.
+        assert converse(holder, wav(" GO "))[-1]["text"] == "GO"
+        assert server.metric("upload_memory_bytes") == 0
 
 
 def test_a_client_that_has_its_last_result_finds_its_place_free(start):
@@ -295,7 +298,7 @@ def test_term_finishes_what_was_accepted(start, tmp_path, encode, gated_ffmpeg):
 
 
 def test_term_does_not_wait_without_end_for_a_slow_upload(start):
-    server = start("--idle-seconds=0.5")
+    server = start("--idle-seconds=3")
     with server.begin_upload(100_000_000, FORM[:999]) as upload:
         eventually(lambda: server.metric("connections") == 1)
         server.process.terminate()

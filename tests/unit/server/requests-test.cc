@@ -207,6 +207,7 @@ TEST(UploadMemoryTest, ALargeUploadLeavesRoomForSmallOnesAndGivesAllBack) {
     EXPECT_EQ(status(first, 1), 413);
     EXPECT_EQ(status(second, 100), 200);
     EXPECT_EQ(status(second, 1), 503);
+    EXPECT_EQ(status(first, 0), 200);
   }
   EXPECT_EQ(quota.used(), 100);
   EXPECT_EQ(status(second, 1), 200);
