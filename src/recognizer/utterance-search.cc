@@ -39,8 +39,9 @@ UtteranceSearch::UtteranceSearch(Worker& worker, const Tokenizer& tokenizer,
   worker_.search->SetPhrases(phrases);
 }
 
-void UtteranceSearch::Add(const Matrix& log_posteriors) {
+void UtteranceSearch::Add(Matrix log_posteriors) {
   if (log_posteriors.empty()) return;
+  RemoveRepeat(log_posteriors);
   const Matrix scores = worker_.scorer.ApplyPriors(log_posteriors);
   for (int row = 0; row < scores.rows(); ++row) {
     const int unit = BestColumn(log_posteriors.Row(row));
@@ -51,6 +52,18 @@ void UtteranceSearch::Add(const Matrix& log_posteriors) {
     if (++num_rows_ - spoken_.end >= long_gap_) End();
   }
   if (spoken_.end > 0) CatchUp();
+}
+
+// The end of a pause is scored twice, and the second time a network may put the last unit later.
+void UtteranceSearch::RemoveRepeat(Matrix& log_posteriors) const {
+  if (spoken_.end > 0) return;
+  for (int row = 0; row < log_posteriors.rows(); ++row) {
+    if (first_frame_ + int64_t{num_rows_ + row} * stride_ >= previous_rows_end_) return;
+    const int unit = BestColumn(log_posteriors.Row(row));
+    if (IsGap(unit)) continue;
+    if (unit != previous_unit_) return;
+    std::swap(log_posteriors(row, 0), log_posteriors(row, unit));
+  }
 }
 
 bool UtteranceSearch::EndsBefore(int unit) const {
@@ -79,13 +92,16 @@ void UtteranceSearch::End() {
       Place(std::move(best), spoken_.end > 0 ? spoken_ : Extent{num_rows_, num_rows_});
   if (!utterance.words.empty()) previous_end_ = utterance.end;
   first_frame_ += int64_t{num_rows_} * stride_;
+  previous_rows_end_ = first_frame_;
+  previous_unit_ = last_unit_;
   rows_.clear();
   num_rows_ = num_searched_ = rows_in_partial_ = last_unit_ = 0;
   spoken_ = {};
   on_final_(std::move(utterance));
 }
 
-Utterance UtteranceSearch::Partial(const Matrix& tentative) {
+Utterance UtteranceSearch::Partial(Matrix tentative) {
+  RemoveRepeat(tentative);
   Extent spoken = spoken_;
   for (int row = 0; row < tentative.rows(); ++row) {
     if (!IsGap(BestColumn(tentative.Row(row)))) spoken.Add(num_rows_ + row);

@@ -25,11 +25,11 @@ class UtteranceSearch {
   /// Between utterances, says at which frame the next row is.
   void Seek(int64_t frame) { first_frame_ = frame; }
 
-  void Add(const Matrix& log_posteriors);
+  void Add(Matrix log_posteriors);
   void End();
 
   /// The words so far, if these rows come next. It changes no later result.
-  Utterance Partial(const Matrix& tentative);
+  Utterance Partial(Matrix tentative);
 
   /// Whether no unit is the best in the last `seconds` of these rows.
   bool EndsInGap(const Matrix& log_posteriors, double seconds) const;
@@ -44,6 +44,7 @@ class UtteranceSearch {
   };
 
   bool IsGap(int unit) const { return unit == 0 || unit == tokenizer_.space(); }
+  void RemoveRepeat(Matrix& log_posteriors) const;
   bool EndsBefore(int unit) const;
   void CatchUp();
   Utterance Place(Hypothesis hypothesis, Extent extent) const;
@@ -58,7 +59,9 @@ class UtteranceSearch {
   double longest_;
 
   int64_t first_frame_ = 0;
-  double previous_end_ = 0;
+  double previous_end_ = 0;  // Of the last utterance's words.
+  int64_t previous_rows_end_ = 0;
+  int previous_unit_ = 0;
   std::vector<float> rows_;  // Of the utterance, since a partial result may spoil the search.
   int num_rows_ = 0;
   int num_searched_ = 0;

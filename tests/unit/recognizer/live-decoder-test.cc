@@ -336,6 +336,31 @@ TEST(LiveStreamTest, ANetworkThatCutsPausesHearsTheSpeechBeforeAShortOneAlone) {
   EXPECT_LT(seconds_in_last_window(3), kContext);
 }
 
+TEST(LiveStreamTest, AUnitThatTheNextWindowPutsAfterAnEndpointIsNotSaidTwice) {
+  Speech speech;
+  speech.AddNoise(1);
+  speech.AddWords(1);
+  speech.AddNoise(0.8);
+  speech.AddWords(1);
+  const Recognizer recognizer(MelModel(), {});
+  const auto text_with = [&](int late_unit) {
+    const std::unique_ptr<Stream> stream = recognizer.NewStream(
+        [&, engine = recognizer.NewEngine(), first_rows = 0](std::vector<Matrix> pieces) mutable {
+          std::vector<Matrix> scores = engine(std::move(pieces));
+          if (first_rows == 0) {
+            first_rows = scores[0].rows();
+          } else {  // Both windows begin near the start, so this row is in their overlap.
+            const std::span<float> row = scores[0].Row(first_rows - 3);
+            std::swap(row[0], row[late_unit]);
+          }
+          return scores;
+        });
+    return JoinText(Feed(*stream, speech.samples()).Words());
+  };
+  EXPECT_EQ(text_with(/*late_unit=*/3), "abc abc");
+  EXPECT_EQ(text_with(/*late_unit=*/1), "abc a abc");
+}
+
 TEST(LiveStreamTest, BlanksEndAnUtteranceWhereTheAudioIsNeverQuiet) {
   Speech speech;
   for (int i = 0; i < 3; ++i) {
