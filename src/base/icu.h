@@ -1,6 +1,6 @@
 #pragma once
 
-// ICU's conventions in our terms, for the sources of this library alone.
+// ICU's conventions in our terms. Only sources include it, so that no header needs ICU's.
 
 #include <unicode/brkiter.h>
 #include <unicode/uniset.h>

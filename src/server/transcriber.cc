@@ -121,7 +121,7 @@ class Transcriber::LiveStream final : public LiveRecognizer {
   const ScopedCount count_;
   std::vector<Phrase> phrases_;
   std::shared_ptr<const PhraseSet> compiled_;
-  std::unique_ptr<Stream> stream_;  // Null unless the last Begin had its phrases.
+  std::unique_ptr<Stream> stream_;  // Null before Begin, and if that has refused its phrases.
   int sample_rate_ = 0;
   TimedWords partial_;
   Clock::time_point next_partial_;
